@@ -1,0 +1,43 @@
+"""All that a plugin may import."""
+
+from annlang.plugin.errors import Mistake, Span, counted, did_you_mean, listing
+from annlang.plugin.hooks import hookimpl
+from annlang.plugin.preparing import Encoder, Encoding, Keep, Prepare, Transform
+from annlang.plugin.reading import DatasetSource, Reader, ReadOptions
+from annlang.plugin.selecting import Context, Selection, Selector, TrainedStage
+from annlang.plugin.training import Backend, Committee, Monitor, Training
+from annlang.plugin.values import Dataset, Fitted, Floats, Indices, Mask
+from annlang.plugin.words import Percent, Word, option
+
+__all__ = [
+    "Backend",
+    "Committee",
+    "Context",
+    "Dataset",
+    "DatasetSource",
+    "Encoder",
+    "Encoding",
+    "Fitted",
+    "Floats",
+    "Indices",
+    "Keep",
+    "Mask",
+    "Mistake",
+    "Monitor",
+    "Percent",
+    "Prepare",
+    "ReadOptions",
+    "Reader",
+    "Selection",
+    "Selector",
+    "Span",
+    "TrainedStage",
+    "Training",
+    "Transform",
+    "Word",
+    "counted",
+    "did_you_mean",
+    "hookimpl",
+    "listing",
+    "option",
+]

@@ -1,0 +1,63 @@
+"""Words that turn values into other values: Prepare steps and encoders.
+
+Matrices are read-only float32 arrays, samples x genes, with NaN for a missing value. `fit` sees training samples
+alone, and `apply` must give a sample the same result alone or in a batch.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from annlang.plugin.values import Fitted, Floats, Indices
+from annlang.plugin.words import Word
+
+
+@dataclass(frozen=True, eq=False)
+class Transform(Fitted, ABC):
+    """A fitted Prepare step that changes values."""
+
+    @abstractmethod
+    def apply(self, matrix: Floats) -> Floats:
+        """A new matrix of the same shape."""
+
+    def restrict(self, genes: Indices) -> "Transform | None":
+        """The same transform for a matrix of these columns alone, or None if it needs every gene (as cpm does)."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Keep(Fitted):
+    """A fitted Prepare step that drops genes."""
+
+    genes: Indices  # the columns that stay, ascending
+
+
+@dataclass(frozen=True)
+class Prepare(Word, ABC):
+    """A step that comes before training and sees no labels."""
+
+    kind = "prepare"
+
+    @abstractmethod
+    def fit(self, matrix: Floats) -> Transform | Keep: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding(Fitted, ABC):
+    """A fitted encoder."""
+
+    @abstractmethod
+    def apply(self, matrix: Floats) -> Floats:
+        """The models' inputs: samples x genes x width, all finite."""
+
+
+@dataclass(frozen=True)
+class Encoder(Word, ABC):
+    """A word that follows `encode`. It is fitted afresh for each stage, on that stage's genes."""
+
+    kind = "encoder"
+
+    def check(self, matrix: Floats) -> None:
+        """Raise a Mistake if the data is on a scale that this encoder would ruin. It sees all prepared genes."""
+
+    @abstractmethod
+    def fit(self, matrix: Floats) -> Encoding: ...

@@ -1,0 +1,79 @@
+"""Selectors: words that narrow the current genes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from annlang.plugin.errors import Mistake
+from annlang.plugin.training import Backend
+from annlang.plugin.values import Floats, Indices, Mask
+from annlang.plugin.words import Word
+
+
+class TrainedStage(Protocol):
+    """A committee with its training samples, seen gene by gene whatever the encoder's width."""
+
+    @property
+    def backend(self) -> Backend: ...
+
+    @property
+    def train(self) -> Mask:
+        """Models x samples: what each model learnt from."""
+
+    @property
+    def votes(self) -> Floats:
+        """Models x samples x classes."""
+
+    @property
+    def sensitivity(self) -> Floats:
+        """One value for each gene."""
+
+    def influence(self, samples: Indices) -> Floats:
+        """Samples x outputs x genes, from the models that did not train on each sample."""
+
+
+class Trainer(Protocol):
+    def __call__(self, *, genes: Indices | None = None, encoder: str | None = None, **options: Any) -> TrainedStage:
+        """Train like the last stage, but on some of the current genes, or with another encoder or backend options."""
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """All that a selector may know. It holds training samples alone."""
+
+    matrix: Floats  # samples x current genes, prepared, read-only; NaN is missing
+    labels: Indices  # each sample's class, from 0; in a fold, a class may be absent
+    classes: tuple[str, ...]
+    groups: Indices  # samples that share a number belong on one side of any split
+    random: np.random.Generator
+    stage: TrainedStage | None  # the last stage, for a selector that `needs` something of it
+    train: Trainer
+    # `shared(key, compute)` computes once for all the values of a list such as `keep 10, 20, 40`.
+    shared: Callable[[Any, Callable[[], Any]], Any] = lambda key, compute: compute()
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The first `keep` genes of `ranking` stay.
+
+    An objection stops the final fit. An outer fold goes on despite it, with the first five genes if `keep` is 0.
+    """
+
+    ranking: Indices  # columns of the context's matrix, best first; it may stop after `keep`, unless that is 0
+    keep: int
+    note: str = ""  # a sentence for the user, such as what a threshold meant
+    objection: Mistake | None = None
+
+
+@dataclass(frozen=True)
+class Selector(Word, ABC):
+    """A statement that narrows the current genes. The language adds `as NAME` to it."""
+
+    kind = "selector"
+    needs: ClassVar[str | None] = None  # "sensitivity" or "influence", if it reads the last stage
+
+    @abstractmethod
+    def select(self, context: Context) -> Selection: ...

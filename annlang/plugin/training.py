@@ -1,0 +1,76 @@
+"""Backends, and the committees that they train."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from annlang.plugin.values import Fitted, Floats, Indices, Mask
+from annlang.plugin.words import Word
+
+Map: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+@dataclass
+class Monitor:
+    """Where a backend reports on its training. Only the final fit has one."""
+
+    notes: list[str] = field(default_factory=list)  # whole sentences: saturation, missed targets, overtraining
+    # Mean summed squared error per sample, models x epochs, for up to 200 models; NaN once a model has stopped.
+    training_error: Floats | None = None
+    validation_error: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """One stage's job: a whole committee at once, so that its models can share work."""
+
+    inputs: Floats  # samples x inputs, float32, finite, read-only
+    labels: Indices  # each sample's class, from 0
+    classes: int  # a model may have no sample of some class
+    train: Mask  # models x samples: what each model learns from; the rest is its validation set
+    seed: int
+    # An ordered map over the idle workers. Split long work into pieces of well under a second: an interrupt is
+    # noticed between them. Results must not depend on which pieces run together.
+    map: Map = map
+    monitor: Monitor | None = None
+
+    def balanced_weights(self) -> Floats:
+        """Models x classes: a weight for each sample of a class, so that classes count equally and the mean is 1."""
+        counts = self.train.astype(np.float32) @ np.eye(self.classes, dtype=np.float32)[self.labels]
+        present = counts > 0
+        fair_share = counts.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True, dtype=np.float32)
+        return np.divide(fair_share, counts, out=np.zeros_like(counts), where=present)
+
+
+@dataclass(frozen=True, eq=False)
+class Committee(Fitted, ABC):
+    """The trained models of one stage."""
+
+    @abstractmethod
+    def votes(self, inputs: Floats) -> Floats:
+        """Models x samples x classes, each from 0 to 1. One output v for two classes votes (1 - v, v)."""
+
+    def sensitivity(self, inputs: Floats) -> Floats:
+        """For each input, the mean absolute derivative of the outputs, over samples, outputs and models."""
+        raise NotImplementedError
+
+    def influence(self, inputs: Floats, models: Mask) -> Floats:
+        """Samples x outputs x inputs: how far each output moves when one input is lowered to 85% of its value.
+
+        It is the mean absolute change over the models that `models` (models x samples) marks for that sample.
+        """
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Backend(Word, ABC):
+    """A word that follows `backend`. `roundrobin` and `retrain` take its options too."""
+
+    kind = "backend"
+    offers: ClassVar[tuple[str, ...]] = ()  # which of "sensitivity" and "influence" its committee implements
+
+    @abstractmethod
+    def fit(self, training: Training) -> Committee: ...

@@ -1,0 +1,37 @@
+"""The values that pass between the engine and plugins."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating]
+Indices: TypeAlias = NDArray[np.integer]
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Expression values with their names. Ids are unique; annotations are text, with "" for a blank."""
+
+    matrix: Floats  # samples x genes; NaN is missing, and nothing is infinite
+    samples: tuple[str, ...]
+    genes: tuple[str, ...]
+    sample_annotations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    gene_annotations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    label_column: str | None = None  # the annotation to learn where the study names none
+    classes: tuple[str, ...] = ()  # the classes of that column to learn where the study names none
+    remarks: tuple[str, ...] = ()  # what was read and what was set aside; every run prints them
+    files: tuple[Path, ...] = ()  # their checksums go into the results
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """What a word has learnt: a frozen dataclass of arrays, JSON values, tuples and other Fitted values.
+
+    It is saved field by field, with no pickle, and restored by class name from the word's own package. So define
+    it in a module that the plugin imports on loading, and keep the names of the class and its fields stable.
+    """
