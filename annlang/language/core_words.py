@@ -1,0 +1,238 @@
+"""The statements that the core declares. They are declared as a plugin's words are."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from annlang.language.options import Repeats
+from annlang.plugin import Mistake, Percent, ReadOptions, Word, option
+
+
+@dataclass(frozen=True)
+class Setting(Word):
+    """A statement that may stand anywhere, and is no part of the recipe."""
+
+    kind = "setting"
+
+
+@dataclass(frozen=True)
+class CoreStep(Word):
+    kind = "step"
+    form: ClassVar[str | None] = None  # the usage line, where the options alone do not give it
+
+
+@dataclass(frozen=True)
+class Title(Setting):
+    """Name the study in its tables and its report."""
+
+    word = "title"
+    text: str = option(positional=True, help="The title, in double quotes.")
+
+
+@dataclass(frozen=True)
+class Seed(Setting):
+    """Choose other random splits and starting weights.
+
+    Without it the seed is 1, so a study always repeats.
+    """
+
+    word = "seed"
+    number: int = option(positional=True, least=0, most=2**53, help="The seed.")
+
+
+@dataclass(frozen=True)
+class DataFile(ReadOptions, Setting):
+    """Read the expression values from a file, or load a named dataset, as in `data khan`.
+
+    A path is relative to the study file. The format is told from the contents.
+    """
+
+    word = "data"
+    file: Path = option(positional=True, help="The data file.")
+
+
+@dataclass(frozen=True)
+class Labels(Setting):
+    """Say where the classes come from.
+
+    A sample sheet is joined to the data by sample id. Without one, the column is an annotation in the data itself.
+    A sample with a blank or NA label is unlabelled: it is scored, and never trained on.
+    """
+
+    word = "labels"
+    file: Path | None = option(None, positional=True, help="The sample sheet.")
+    column: str | None = option(None, help="The column that holds the classes.")
+    id: str | None = option(None, help="The sheet's column of sample ids.")
+    positive: str | None = option(None, help="Of two classes, the one to detect.")
+
+
+@dataclass(frozen=True)
+class Samples(Setting):
+    """Use only some of the samples.
+
+    It may be repeated; a sample must then pass every one. `sample` is a column too.
+    """
+
+    word = "samples"
+    where: str = option(help="The column to look at.")
+    negation: Literal["not"] | None = option(None, positional=True, help="Drop these values instead.")
+    values: tuple[str, ...] = option(positional=True, help="The values to keep.")
+
+
+@dataclass(frozen=True)
+class Classes(Setting):
+    """Learn only these classes.
+
+    Samples of other classes are outsiders. They are never trained on, and under `reject` they should be rejected.
+    """
+
+    word = "classes"
+    names: tuple[str, ...] = option(positional=True, help="Two or more classes.")
+
+    def __post_init__(self) -> None:
+        if len(self.names) < 2:
+            raise Mistake("`classes` needs two or more classes.", "Write `classes A, B`.")
+        if len({name.casefold() for name in self.names}) < len(self.names):
+            raise Mistake("A class is listed twice.")
+
+
+@dataclass(frozen=True)
+class Group(Setting):
+    """Keep related samples, such as one patient's, on one side of every split.
+
+    A sample with a blank in the column is a group of its own.
+    """
+
+    word = "group"
+    column: str = option(positional=True, help="The column that related samples share.")
+
+
+@dataclass(frozen=True)
+class Holdout(Setting):
+    """Set samples aside before anything is learnt, for the final model to score once."""
+
+    word = "holdout"
+    size: int | Percent | None = option(None, positional=True, least=1, help="How many to draw, class by class.")
+    by: tuple[str, str] | None = option(None, help="Hold out the samples that have this value in this column.")
+
+    def __post_init__(self) -> None:
+        if (self.size is None) == (self.by is None):
+            raise Mistake("`holdout` takes a size or a column.", "Write `holdout 30%` or `holdout by split test`.")
+        if isinstance(self.size, Percent) and not 0 < self.size.value < 100:
+            raise Mistake("`holdout` must be above 0% and below 100%.")
+
+
+@dataclass(frozen=True)
+class Validate(Setting):
+    """Set the outer loop, which measures the error. Without this statement it is `validate 10`.
+
+    The whole recipe runs again in each fold, from its first step, on that fold's training samples alone. The folds
+    depend only on the seed, samples, labels and groups, so two studies of the same data share them.
+    """
+
+    word = "validate"
+    folds: int | Literal["loo", "off"] | None = option(
+        None, positional=True, least=2, most=10_000, help="The number of folds; `loo` leaves out one sample or group."
+    )
+    repeats: Repeats = option(1, positional=True, least=1, most=1_000, help="Repeat with fresh folds.")
+    by: str | None = option(None, help="Leave out one value of this column at a time, such as a cohort or a batch.")
+
+    def __post_init__(self) -> None:
+        if (self.folds is None) == (self.by is None):
+            raise Mistake("`validate` takes folds or a column.", "Write `validate 10` or `validate by cohort`.")
+        if self.repeats > 1 and not isinstance(self.folds, int):
+            raise Mistake("Only random folds can be repeated.", "Remove the repeats, or write `validate 10 x3`.")
+
+
+@dataclass(frozen=True)
+class Permute(Setting):
+    """Repeat the whole validated study on shuffled labels, for a p-value.
+
+    The smallest possible p is 1 / (runs + 1). An interrupted run resumes from its finished shuffles.
+    """
+
+    word = "permute"
+    runs: int = option(positional=True, least=1, most=100_000, help="The number of shuffles.")
+
+
+@dataclass(frozen=True)
+class Survival(Setting):
+    """Name the follow-up columns, for survival curves of the predicted groups.
+
+    With a horizon, the classes are `event` and `free` at that time. Samples censored before it have no class: they
+    are not trained on or counted in the error, but they are scored and enter the curves.
+    """
+
+    word = "survival"
+    time: str = option(positional=True, help="The column of follow-up times.")
+    event: str = option(positional=True, help="The column that says whether the event happened (1) or not (0).")
+    horizon: float | None = option(None, above=0, help="The time at which to predict, in the column's unit.")
+
+
+@dataclass(frozen=True)
+class Encode(CoreStep):
+    """Choose how values become the models' inputs. It holds until changed; the default is `raw`."""
+
+    word = "encode"
+    form = "encode ENCODER"
+
+
+@dataclass(frozen=True)
+class ChooseBackend(CoreStep):
+    """Choose the kind of model. It holds until changed; the default is `network`."""
+
+    word = "backend"
+    form = "backend BACKEND [its options]"
+
+
+@dataclass(frozen=True)
+class RoundRobin(CoreStep):
+    """Train a stage: split the samples into stratified folds, and train one model without each fold.
+
+    The models together are a committee, and a new sample gets their mean vote. The backend's options may follow,
+    and hold until the next `backend`. The last stage is the final model.
+    """
+
+    word = "roundrobin"
+    folds: int | Literal["loo"] = option(
+        positional=True, least=2, most=10_000, help="The number of folds; `loo` leaves out one sample or group."
+    )
+    repeats: Repeats = option(1, positional=True, least=1, most=10_000, help="Repeat with fresh folds.")
+
+
+@dataclass(frozen=True)
+class Retrain(CoreStep):
+    """Train a stage on the current genes, with the folds and repeats of the last `roundrobin`."""
+
+    word = "retrain"
+    form = "retrain [the backend's options]"
+
+
+@dataclass(frozen=True)
+class Genes(CoreStep):
+    """Switch to another set of genes.
+
+    A set is a name given earlier with `as`, `all` (what the filters left), `even` or `odd` (of the current genes in
+    file order, from 1), or a file in double quotes with one gene id on each line. `+` is the union of two sets, `&`
+    their intersection and `-` their difference, from left to right.
+    """
+
+    word = "genes"
+    form = "genes SET [+|&|- SET] [as NAME]"
+
+
+@dataclass(frozen=True)
+class Reject(CoreStep):
+    """Let the final model withhold a diagnosis when the vote is far from the ideal vote of its class.
+
+    Each class's limit is this percentile of single models' distances, on samples that they did not train on.
+    """
+
+    word = "reject"
+    percentile: Percent = option(positional=True, above=0, help="Where the limit lies, usually 95%.")
+
+
+CORE_WORDS: tuple[type[Word], ...] = (
+    *(Title, Seed, DataFile, Labels, Samples, Classes, Group, Holdout, Validate, Permute, Survival),
+    *(Encode, ChooseBackend, RoundRobin, Retrain, Genes, Reject),
+)

@@ -1,0 +1,86 @@
+"""The execution plan: a checked study, as the engine runs it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from annlang.language.core_words import DataFile, Holdout, Labels, RoundRobin, Samples, Survival, Validate
+from annlang.plugin import Backend, DatasetSource, Encoder, Percent, Prepare, Selector, Span
+
+DEFAULT_SEED = 1
+
+
+@dataclass(frozen=True)
+class Train:
+    scheme: RoundRobin | None  # None repeats the last one
+    options: Mapping[str, Any]  # each goes to the backend that has it
+
+
+@dataclass(frozen=True)
+class Select:
+    selector: Selector
+    name: str | None
+
+
+@dataclass(frozen=True)
+class GeneSet:
+    """Terms from left to right: each an operator (`+` for the first) and a set's name or a file."""
+
+    terms: tuple[tuple[str, str | Path], ...]
+    name: str | None
+
+
+Action = Prepare | Encoder | Backend | Train | Select | GeneSet
+
+
+@dataclass(frozen=True)
+class Choice:
+    action: Action
+    label: str = ""  # what sets it apart from the step's other choices, as in "keep 96"
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    span: Span | None  # None for a default that the study did not spell out
+    choices: tuple[Choice, ...]  # more than one where the statement has lists
+
+    @property
+    def trains(self) -> bool:
+        return isinstance(self.choices[0].action, Train)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that is learnt from samples."""
+
+    steps: tuple[Step, ...]
+    reject: Percent | None = None
+    encoders: Mapping[str, type[Encoder]] = field(default_factory=dict)  # those that a selector may ask for
+
+    @property
+    def segments(self) -> list[tuple[Step, ...]]:
+        """The steps of each stage, up to and including its training."""
+        ends = [position + 1 for position, step in enumerate(self.steps) if step.trains]
+        return [self.steps[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+@dataclass(frozen=True)
+class Plan:
+    text: str
+    name: str
+    folder: Path  # what the study's paths are relative to
+    recipe: Recipe
+    title: str | None = None
+    seed: int = DEFAULT_SEED
+    data: DataFile | DatasetSource | None = None
+    labels: Labels = field(default_factory=Labels)
+    samples: tuple[tuple[Samples, Span], ...] = ()
+    classes: tuple[str, ...] = ()
+    group: str | None = None
+    holdout: Holdout | None = None
+    validate: Validate = field(default_factory=lambda: Validate(folds=10))
+    permute: int = 0
+    survival: Survival | None = None
+    spans: Mapping[str, Span] = field(default_factory=dict)  # where each setting stands, for messages

@@ -1,0 +1,189 @@
+"""The steps of a study: each is checked against those before it."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from annlang.language.bind import bind
+from annlang.language.core_words import ChooseBackend, Encode, Genes, Retrain, RoundRobin
+from annlang.language.gene_sets import split_name, terms_of
+from annlang.language.options import options_of
+from annlang.language.parse import Item, Statement
+from annlang.language.plan import Choice, GeneSet, Select, Step, Train
+from annlang.language.statements import (
+    MOST_CHOICES,
+    build,
+    combinations,
+    instances,
+    look_up,
+    options_of_any,
+    own_options,
+)
+from annlang.plugin import Mistake, Prepare, Selector
+from annlang.registry import Registry
+
+DEFAULTS = {"encoder": ("encode", "raw"), "backend": ("backend", "network")}
+MOST_MODELS = 100_000
+
+
+class StepChecker:
+    """Gathers steps in order. After a mistake it carries on as if the statement had been right."""
+
+    def __init__(self, registry: Registry, mistakes: list[Mistake]) -> None:
+        self.steps: list[Step] = []
+        self._registry = registry
+        self._mistakes = mistakes
+        self._chosen: dict[str, list[Any]] = {}  # the encoders and backends that may be current; [] if unknown
+        self._stage_backends: list[Any] | None = None
+        self._has_scheme = False
+        self._past_prepare = False
+        self._waiting: list[Statement] = []  # statements that no training has followed yet
+        self._candidates = 1
+        # A gene set is known here only by the statement that made it.
+        self._genes: object = "all"
+        self._stage_genes: object = None
+        self._sets: dict[str, object] = {}
+
+    def add(self, declaration: Any, statement: Statement) -> None:
+        items = statement.items[1:]
+        if declaration in (RoundRobin, Retrain):
+            choices = self._train(declaration, items, statement)
+        else:
+            self._waiting.append(statement)
+            if declaration in (Encode, ChooseBackend):
+                choices = self._choose("encoder" if declaration is Encode else "backend", items, statement)
+            elif declaration is Genes:
+                choices = self._gene_set(items, statement)
+            elif issubclass(declaration, Selector):
+                choices = self._select(declaration, items, statement)
+            else:
+                choices = self._prepare(declaration, items, statement)
+        self.steps.append(Step(statement.text, statement.span, tuple(choices)))
+        self._candidates *= len(choices) or 1
+        too_many = self._candidates > MOST_CHOICES
+        if too_many or declaration in (RoundRobin, Retrain):
+            self._candidates = 1
+        if too_many:
+            raise Mistake(f"The lists of this stage multiply to more than {MOST_CHOICES:,} candidates.", "Shorten them.")
+
+    def skip(self, statement: Statement) -> None:
+        """Allow for whatever a statement with an unknown word was meant to do."""
+        with suppress(Mistake):
+            if name := split_name(statement.items)[1]:
+                self._sets[name] = statement
+
+    def finish(self) -> None:
+        if self._stage_backends is None:
+            span = self._waiting[-1].span if self._waiting else None
+            self._mistakes.append(Mistake("The study trains nothing.", "End it with `roundrobin 10`.", span))
+            return
+        for statement in self._waiting:
+            self._mistakes.append(
+                Mistake("No training follows this step, so it has no effect.", "Add `retrain` after it.", statement.span)
+            )
+
+    def _prepare(self, declaration: type[Prepare], items: Sequence[Item], statement: Statement) -> list[Choice]:
+        if self._past_prepare:
+            self._waiting.pop()
+            self._mistakes.append(
+                Mistake(
+                    f"`{declaration.word}` prepares the data, so it comes before training and selection.",
+                    "Move it up.",
+                    statement.span,
+                )
+            )
+        found = instances([declaration], declaration.word, items, statement, self._mistakes)
+        return [Choice(word, label) for word, label in found.items()]
+
+    def _choose(self, kind: str, items: Sequence[Item], statement: Statement) -> list[Choice]:
+        self._chosen[kind] = []
+        head, default = DEFAULTS[kind]
+        if not items:
+            raise Mistake(f"`{head}` needs the name of the {kind}.", f"Write `{head} {default}`, for example.")
+        declarations = list(dict.fromkeys(look_up(self._registry, kind, token) for token in items[0]))
+        owner = f"{head} {', '.join(declaration.word for declaration in declarations)}"
+        found = instances(declarations, owner, items[1:], statement, self._mistakes)
+        self._chosen[kind] = list(found)
+        return [Choice(word, label) for word, label in found.items()]
+
+    def _current(self, kind: str) -> list[Any]:
+        if kind not in self._chosen:
+            self._chosen[kind] = []
+            head, name = DEFAULTS[kind]
+            declaration = self._registry.find(kind, name)
+            if declaration is None:
+                raise Mistake(f"The default {kind} `{name}` is not installed.", " ".join(self._registry.broken))
+            self._chosen[kind] = [declaration()]
+            self.steps.append(Step(f"{head} {name}", None, (Choice(declaration()),)))
+        return self._chosen[kind]
+
+    def _train(self, declaration: Any, items: Sequence[Item], statement: Statement) -> list[Choice]:
+        had_scheme, self._has_scheme = self._has_scheme, True
+        self._past_prepare, self._waiting = True, []
+        self._stage_genes, self._stage_backends = self._genes, []
+        self._current("encoder")
+        backends = self._stage_backends = self._current("backend")
+        if declaration is Retrain and not had_scheme:
+            raise Mistake("`retrain` repeats the last `roundrobin`, and there is none.", "Write `roundrobin 10` here.")
+        # While the backend is in doubt, any backend's option may have been meant.
+        kinds = [type(word) for word in backends] or [entry.declaration for entry in self._registry.entries("backend")]
+        backend_options = [replace(option, default=None, positional=False) for option in options_of_any(kinds)]
+        options = [*options_of(declaration), *backend_options]
+        bound = bind(declaration.word, items, options, statement.span, self._mistakes)
+        choices = []
+        for values, label in combinations(bound, options) if bound is not None else ():
+            scheme = own_options(declaration, values)
+            changes = {name: value for name, value in values.items() if name not in scheme}
+            for backend in backends:
+                build(type(backend), own_options(type(backend), vars(backend)) | own_options(type(backend), changes))
+            if math.prod(value for value in scheme.values() if isinstance(value, int)) > MOST_MODELS:
+                raise Mistake(f"A stage may have up to {MOST_MODELS:,} models.", "Use fewer folds or repeats.")
+            choices.append(Choice(Train(RoundRobin(**scheme) if scheme else None, changes), label))
+        return choices
+
+    def _select(self, declaration: type[Selector], items: Sequence[Item], statement: Statement) -> list[Choice]:
+        genes_before, self._genes = self._genes, statement
+        self._past_prepare = True
+        items, name = split_name(items)
+        self._remember(name)
+        if declaration.needs:
+            self._check_stage_for(declaration, genes_before, statement)
+        found = instances([declaration], declaration.word, items, statement, self._mistakes)
+        return [Choice(Select(word, name), label) for word, label in found.items()]
+
+    def _check_stage_for(self, selector: type[Selector], genes: object, statement: Statement) -> None:
+        word = f"`{selector.word}`"
+        if self._stage_backends is None:
+            problem = f"{word} reads a trained stage, and there is none yet.", "Put `roundrobin 10` before it."
+        elif self._stage_genes is not genes:
+            problem = f"{word} reads the last stage, which was trained on other genes.", "Put `retrain` before it."
+        elif lacking := [backend for backend in self._stage_backends if selector.needs not in backend.offers]:
+            able = [
+                f"`{entry.declaration.word}`"
+                for entry in self._registry.entries("backend")
+                if selector.needs in getattr(entry.declaration, "offers", ())
+            ]
+            problem = (
+                f"{word} needs each gene's {selector.needs}, which `backend {lacking[0].word}` does not give.",
+                f"Train the stage before it with {' or '.join(able)}.",
+            )
+        else:
+            return
+        self._mistakes.append(Mistake(*problem, statement.span))
+
+    def _gene_set(self, items: Sequence[Item], statement: Statement) -> list[Choice]:
+        self._genes, self._past_prepare = statement, True
+        items, name = split_name(items)
+        try:
+            terms = terms_of(items, self._sets, statement.span)
+            if len(terms) == 1 and isinstance(only := terms[0][1], str):
+                self._genes = "all" if only == "all" else self._sets.get(only, statement)
+        finally:
+            self._remember(name)
+        return [Choice(GeneSet(terms, name))]
+
+    def _remember(self, name: str | None) -> None:
+        if name:
+            self._sets[name] = self._genes
