@@ -1,0 +1,43 @@
+"""`encode raw`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlang.plugin import Encoder, Encoding, Floats
+from annlang_encoders.blocks import blocks
+
+
+@dataclass(frozen=True, eq=False)
+class RawEncoding(Encoding):
+    means: Floats
+
+    def apply(self, matrix: Floats) -> Floats:
+        # The minimum is NaN if any value is. A complete matrix is passed on without a copy.
+        if np.isnan(matrix.min(initial=0)):
+            matrix = matrix.copy()
+            for rows in blocks(*matrix.shape):
+                np.copyto(matrix[rows], self.means, where=np.isnan(matrix[rows]))
+        return matrix[:, :, None]
+
+
+@dataclass(frozen=True)
+class Raw(Encoder):
+    """Give the models each value as it is, one input for each gene.
+
+    This is the default. A missing value becomes the gene's mean over the training samples.
+    """
+
+    word = "raw"
+
+    def fit(self, matrix: Floats) -> RawEncoding:
+        sums = np.zeros(matrix.shape[1])
+        counts = np.full(matrix.shape[1], len(matrix))
+        for rows in blocks(*matrix.shape):
+            values = matrix[rows]
+            missing = np.isnan(values)
+            if missing.any():
+                values = np.where(missing, 0, values)
+                counts -= missing.sum(axis=0)
+            sums += values.sum(axis=0, dtype=np.float64)
+        return RawEncoding((sums / np.maximum(counts, 1)).astype(np.float32))
