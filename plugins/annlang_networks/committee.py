@@ -1,0 +1,74 @@
+"""`backend committee`: the linear models of Khan et al. (2001)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlang.plugin import Backend, Floats, Indices, Training, option
+from annlang_networks import axes, draws
+from annlang_networks.arrays import LANES, aligned_zeros
+from annlang_networks.fitted import Networks
+from annlang_networks.monitoring import report
+from annlang_networks.teams import Teams, output_count
+
+START = 0.1  # the limit of a starting weight, before it is divided by the number of components
+
+
+@dataclass(frozen=True)
+class ComponentCommittee(Backend):
+    """Many small linear models on the principal components of the genes, as in Khan et al. (2001).
+
+    The genes are centred but not scaled, so give it log values. The components come from the training samples alone,
+    and are found again at every stage. Each model has a logistic output for each class (one for two classes) and no
+    hidden layer. The models are so quick to train that thousands are practical, as in `roundrobin 3 x1250`.
+    """
+
+    word = "committee"
+    offers = ("sensitivity", "influence")
+
+    components: int = option(10, least=1, most=2000, help="The number of components; fewer if the data has fewer.")
+    rate: float = option(0.7, above=0, most=100, help="The learning rate of the first pass.")
+    decay: float = option(0.99, above=0, most=1, help="What the rate is multiplied by after each pass.")
+    momentum: float = option(0.3, least=0, below=1, help="The share of each change that carries over to the next.")
+    epochs: int = option(100, least=1, most=100_000, help="The number of passes through the training samples.")
+    batch: int = option(10, least=1, most=1_000_000, help="The number of samples behind each change of the weights.")
+    balance: bool = option(False, help="Weight the samples so that every class counts equally.")
+
+    def fit(self, training: Training) -> Networks:
+        values, centre, gain = axes.centred(training.inputs)
+        scores, components = axes.principal_components(values, self.components, training)
+        del values
+        deviation = float(scores[:, 0].std()) or 1.0
+        first, bias = self._train(scores / deviation, training)
+        return Networks(centre, components * (gain / deviation), first, bias)
+
+    def _train(self, scores: Floats, training: Training) -> tuple[Floats, Floats]:
+        from annlang_networks.committee_kernel import train_committee
+
+        (samples, width), outputs = scores.shape, output_count(training)
+        rows = np.ones((samples, width + 1), np.float32)
+        rows[:, :width] = scores
+        teams = Teams(training, _equally_trained(training), self.epochs, self.balance)
+        counts = teams.counts[teams.models[:, 0]].astype(np.int32)
+        shape = len(training.train), outputs, width + 1
+        weights = teams.pack(draws.starting_weights(training.seed, draws.FIRST_LAYER, shape, START / width))
+        rates = (self.rate * self.decay ** np.arange(self.epochs, dtype=np.float64)).astype(np.float32)
+
+        def train(epoch: int, orders: Indices, piece: slice) -> None:
+            seated, called = aligned_zeros(samples, width + 1, LANES), np.zeros(samples + 1, np.int32)
+            scratch = seated, called, aligned_zeros(min(self.batch, samples), LANES)
+            place = piece.start, piece.stop, epoch, orders
+            train_committee(teams.roster, *place, rows, counts, weights, *scratch, rates, np.float32(self.momentum))
+
+        teams.run(train, outputs * (2 * width + 20))
+        unpacked = teams.unpack(weights)
+        trained = unpacked[..., :width].copy(), unpacked[..., width].copy()
+        report(teams, Networks(np.zeros(width, np.float32), None, *trained), scores, self.rate, None)
+        return trained
+
+
+def _equally_trained(training: Training) -> list[Indices]:
+    """Teams whose models have the same number of training samples, so that their batches end together."""
+    counts = training.train.sum(axis=1)
+    alike = (np.flatnonzero(counts == count) for count in np.unique(counts))
+    return [models[start : start + LANES] for models in alike for start in range(0, len(models), LANES)]
