@@ -1,0 +1,77 @@
+"""Normalizing intensities: by quantiles (Bolstad et al. 2003), medians or z-scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlang.plugin import Floats, Mask
+from annlang_prepare.logarithm import LARGEST_LOG
+from annlang_prepare.samplewise import Samplewise, measured
+
+
+@dataclass(frozen=True, eq=False)
+class Quantiles(Samplewise):
+    reference: Floats  # the training samples' mean distribution: one value for each gene, ascending
+
+    def normalized(self, values: Floats, columns: Mask | slice) -> Floats:
+        # The values came from single precision, which sorts faster.
+        _, places, ties = np.unique(values.astype(np.float32), return_inverse=True, return_counts=True)
+        mean_ranks = ties.cumsum() - (ties + 1) / 2
+        return at_shares(self.reference, mean_ranks / max(len(values) - 1, 1))[places]
+
+
+def fit_quantiles(matrix: Floats) -> Quantiles:
+    shares = np.linspace(0, 1, matrix.shape[1])
+    total, samples = np.zeros(len(shares)), 0
+    for _, _, values in measured(matrix):
+        ascending = np.sort(values.astype(np.float32))
+        total += ascending if len(values) == len(shares) else at_shares(ascending, shares)
+        samples += 1
+    return Quantiles(total / max(samples, 1))
+
+
+def at_shares(ascending: Floats, shares: Floats) -> Floats:
+    return np.interp(shares * (len(ascending) - 1), np.arange(len(ascending), dtype=np.float64), ascending)
+
+
+@dataclass(frozen=True, eq=False)
+class Medians(Samplewise):
+    logged: bool
+    typical: float
+
+    def normalized(self, values: Floats, columns: Mask | slice) -> Floats:
+        median = level(values, self.logged)
+        if self.logged:
+            return values + (self.typical - median)
+        return values * (self.typical / median) if median > 0 and self.typical > 0 else values
+
+
+def fit_median(matrix: Floats) -> Medians:
+    logged = looks_logged(matrix)
+    medians = [level(values, logged) for _, _, values in measured(matrix)]
+    return Medians(logged, float(np.median(medians or [0])))
+
+
+def level(values: Floats, logged: bool) -> float:
+    """A sample's median. Unlogged zeros are left out, as most counts may be 0."""
+    ascending = np.sort(values if logged else values[values != 0])
+    return float(ascending[(len(ascending) - 1) // 2] + ascending[len(ascending) // 2]) / 2 if len(ascending) else 0.0
+
+
+def looks_logged(matrix: Floats) -> bool:
+    """Unlogged values are large, or whole counts, or positive with a long upper tail."""
+    values = matrix[:: max(1, matrix.size // 200_000)]
+    values = values[~np.isnan(values)]
+    if not values.any():
+        return True
+    middle, high = np.quantile(values[values != 0], [0.5, 0.99])
+    counts = values.min() >= 0 and (values == values.round()).all()
+    return not (high > LARGEST_LOG or counts or (values.min() > 0 and high > 5 * middle))
+
+
+@dataclass(frozen=True, eq=False)
+class SampleZScores(Samplewise):
+    def normalized(self, values: Floats, columns: Mask | slice) -> Floats:
+        deviations = values - values.mean()
+        spread = np.sqrt(np.square(deviations).sum() / max(len(values) - 1, 1))
+        return deviations / (spread or 1)

@@ -1,0 +1,68 @@
+"""The `log2` word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlang.plugin import Floats, Indices, Mistake, Prepare, Transform, option
+from annlang_prepare.summaries import highest, lowest, row_blocks
+
+LARGEST_LOG = 32  # a log2 beyond this is more than any instrument measures
+LOGGED_ALREADY = "If they are logged already, as their range suggests, leave out `log2`."
+
+
+@dataclass(frozen=True, eq=False)
+class Logarithm(Transform):
+    floor: float | None
+    plus: float
+
+    def apply(self, matrix: Floats) -> Floats:
+        if self.floor is None and lowest(matrix) + self.plus <= 0:
+            raise self.no_logarithm(matrix)
+        logged = np.empty(matrix.shape, np.float32)
+        for rows in row_blocks(matrix):
+            positive = matrix[rows] + self.plus if self.floor is None else np.maximum(matrix[rows], self.floor)
+            np.log2(positive, out=logged[rows])
+        return logged
+
+    def restrict(self, genes: Indices) -> "Logarithm":
+        return self
+
+    def no_logarithm(self, matrix: Floats) -> Mistake:
+        low, high = lowest(matrix), highest(matrix)
+        if low == 0:
+            cure = "Write `log2 plus 1` for counts, or `log2 floor F` to raise all values below F to F."
+        elif high <= LARGEST_LOG:
+            cure = f"{LOGGED_ALREADY} Otherwise write `log2 floor F` to raise all values below F to F."
+        else:
+            cure = "Write `log2 floor 20`, or another floor near the noise level, to raise the low values first."
+        return Mistake(
+            f"`log2` cannot take values of {0 - self.plus:g} or less, and these run from {low:,.6g} to {high:,.6g}.",
+            cure,
+        )
+
+
+@dataclass(frozen=True)
+class Log2(Prepare):
+    """Take the base-2 logarithm of every value.
+
+    Values of 0 or less have no logarithm: use `plus 1` for counts, and a floor for intensities (20 is usual for
+    Affymetrix average differences). Missing values stay missing.
+    """
+
+    word = "log2"
+
+    floor: float | None = option(None, above=0, help="Raise lower values to this first.")
+    plus: float | None = option(None, above=0, help="Add this to every value first.")
+
+    def __post_init__(self) -> None:
+        if self.floor is not None and self.plus is not None:
+            raise Mistake("`log2` takes `floor` or `plus`, not both.", "Use `plus 1` for counts, or else a floor.")
+
+    def fit(self, matrix: Floats) -> Logarithm:
+        if self.floor is not None and (high := highest(matrix)) <= self.floor:
+            raise Mistake(
+                f"`log2 floor {self.floor:g}` would make all values equal, because the largest is {high:,.6g}.",
+                f"{LOGGED_ALREADY} Otherwise lower the floor." if high <= LARGEST_LOG else "Lower the floor.",
+            )
+        return Logarithm(self.floor, self.plus or 0.0)

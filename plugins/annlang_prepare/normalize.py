@@ -1,0 +1,43 @@
+"""The `normalize` word."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from annlang.plugin import Floats, Prepare, Transform, option
+from annlang_prepare.counts import PerMillion, fit_tmm
+from annlang_prepare.intensities import SampleZScores, fit_median, fit_quantiles
+
+
+@dataclass(frozen=True)
+class Normalize(Prepare):
+    """Make samples comparable, by removing differences in their overall level.
+
+    For read counts, before `log2 plus 1`:
+    `cpm` gives counts per million, and `tmm` does so with edgeR's correction for a few dominant genes.
+
+    For intensities, best after `log2`:
+    `quantile` gives every sample the training samples' mean distribution, as limma does.
+    `median` moves every sample's median to the training samples' typical one. Logged values are shifted; unlogged
+    ones, known by their range, are multiplied, and their zeros are not counted.
+    `zscore` gives every sample mean 0 and standard deviation 1.
+
+    A new sample is treated by itself, against references kept from training. All the genes that reach this step must
+    be measured in it, however small the final panel.
+    """
+
+    word = "normalize"
+
+    method: Literal["cpm", "tmm", "quantile", "median", "zscore"] = option(positional=True, help="The method.")
+
+    def fit(self, matrix: Floats) -> Transform:
+        match self.method:
+            case "cpm":
+                return PerMillion()
+            case "tmm":
+                return fit_tmm(matrix)
+            case "quantile":
+                return fit_quantiles(matrix)
+            case "median":
+                return fit_median(matrix)
+            case "zscore":
+                return SampleZScores()
