@@ -1,0 +1,40 @@
+"""What all the baselines share."""
+
+from abc import ABC
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import numpy as np
+
+from annlang.plugin import Backend, Floats, Mistake, Training, option
+
+
+@dataclass(frozen=True)
+class Baseline(Backend, ABC):
+    offers = ("sensitivity",)
+
+    balance: bool = option(False, help="Let every class count equally, however few samples it has.")
+
+    def sample_weights(self, training: Training) -> Floats:
+        """Models x samples, with 0 for a sample that the model does not learn from."""
+        weights = training.balanced_weights()[:, training.labels] if self.balance else 1
+        return training.train.astype(np.float64) * weights
+
+    def require_sklearn(self) -> None:
+        if find_spec("sklearn") is None:
+            raise Mistake(
+                f"`backend {self.word}` needs scikit-learn, which is not installed.",
+                'Run `pip install ".[sklearn]"` in the annlang checkout, or use `backend centroid`.',
+            )
+
+
+def pieces(count: int, size: int, budget: int = 2**21) -> list[slice]:
+    """Slices that cover `count` items of `size` values each, with about `budget` values in a slice."""
+    step = max(1, budget // max(size, 1))
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+
+def typical_deviation(deviations: Floats) -> float:
+    """Added to each input's deviation, this stops a nearly constant input from looking decisive."""
+    varying = deviations[deviations > 0]
+    return float(np.median(varying)) if len(varying) else 1.0
