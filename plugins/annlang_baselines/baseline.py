@@ -15,6 +15,9 @@ class Baseline(Backend, ABC):
 
     balance: bool = option(False, help="Let every class count equally, however few samples it has.")
 
+    def described(self, models: str) -> str:
+        return f"The models were {models}{', with classes weighted equally' if self.balance else ''}."
+
     def sample_weights(self, training: Training) -> Floats:
         """Models x samples, with 0 for a sample that the model does not learn from."""
         weights = training.balanced_weights()[:, training.labels] if self.balance else 1

@@ -26,6 +26,10 @@ class Centroid(Baseline):
 
     shrink: float | None = option(None, least=0, help="The shrinkage (PAM's threshold); 0 keeps every gene.")
 
+    def methods(self) -> str:
+        threshold = "set from the training data" if self.shrink is None else f"of {self.shrink:g}"
+        return self.described(f"nearest shrunken centroids (Tibshirani et al. 2002) with a threshold {threshold}")
+
     def fit(self, training: Training) -> LinearCommittee:
         models, width = len(training.train), training.inputs.shape[1]
         means = training.inputs.mean(axis=0, dtype=np.float64).astype(np.float32)

@@ -58,6 +58,10 @@ class Forest(Baseline):
         None, least=1, most=10_000, help="Trees in each model. By default the models share 500, with at least 10 each."
     )
 
+    def methods(self) -> str:
+        size = f" of {self.trees:,} trees" if self.trees else ""
+        return self.described(f"random forests{size}, grown with scikit-learn")
+
     def fit(self, training: Training) -> ForestCommittee:
         self.require_sklearn()
         return flattened(self.grow(training), training)

@@ -71,6 +71,9 @@ class Logistic(Penalized):
 
     word = "logistic"
 
+    def methods(self) -> str:
+        return self.described(f"L2-penalized logistic regressions on scaled inputs (scikit-learn, C = {self.cost:g})")
+
     def solver(self, scaled: ScaledInputs) -> Solver:
         from scipy.linalg import solve_triangular
         from sklearn.linear_model import LogisticRegression
@@ -104,6 +107,9 @@ class Svm(Penalized):
     """
 
     word = "svm"
+
+    def methods(self) -> str:
+        return self.described(f"linear support vector machines on scaled inputs (scikit-learn, C = {self.cost:g})")
 
     def solver(self, scaled: ScaledInputs) -> Solver:
         from sklearn.svm import SVC

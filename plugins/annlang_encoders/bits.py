@@ -47,6 +47,9 @@ class ThreeBit(Encoder):
     def check(self, matrix: Floats) -> None:
         require_log_ratios(matrix, self.word)
 
+    def methods(self) -> str:
+        return "Each log ratio was coded as one bit for its sign and two for its size (O'Neill & Song 2003)."
+
     def fit(self, matrix: Floats) -> ThreeBitEncoding:
         return ThreeBitEncoding()
 
@@ -63,6 +66,9 @@ class TwoBit(Encoder):
 
     def check(self, matrix: Floats) -> None:
         require_log_ratios(matrix, self.word)
+
+    def methods(self) -> str:
+        return "The sign of each log ratio was coded as two bits (O'Neill & Song 2003)."
 
     def fit(self, matrix: Floats) -> TwoBitEncoding:
         return TwoBitEncoding()

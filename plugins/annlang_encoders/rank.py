@@ -38,6 +38,9 @@ class Rank(Encoder):
 
     word = "rank"
 
+    def methods(self) -> str:
+        return "Each value was replaced by its quantile among the gene's training values."
+
     def fit(self, matrix: Floats) -> RankEncoding:
         samples, genes = matrix.shape
         places = np.arange(min(samples, MOST_LANDMARKS))

@@ -30,6 +30,9 @@ class Raw(Encoder):
 
     word = "raw"
 
+    def methods(self) -> str:
+        return "Values were used as they were, with any missing one replaced by the gene's training mean."
+
     def fit(self, matrix: Floats) -> RawEncoding:
         sums = np.zeros(matrix.shape[1])
         counts = np.full(matrix.shape[1], len(matrix))

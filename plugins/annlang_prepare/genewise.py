@@ -28,6 +28,9 @@ class Center(Prepare):
 
     word = "center"
 
+    def methods(self) -> str:
+        return "Each gene was centred on its training mean."
+
     def fit(self, matrix: Floats) -> Centering:
         return Centering(gene_means(matrix)[0].astype(np.float32))
 
@@ -51,6 +54,9 @@ class Scale(Prepare):
     """
 
     word = "scale"
+
+    def methods(self) -> str:
+        return "Each gene was divided by its standard deviation in the training samples."
 
     def fit(self, matrix: Floats) -> Scaling:
         deviations = np.sqrt(gene_variances(matrix)).astype(np.float32)
@@ -79,6 +85,9 @@ class Impute(Prepare):
     """
 
     word = "impute"
+
+    def methods(self) -> str:
+        return "Missing values were replaced by the gene's training mean."
 
     def fit(self, matrix: Floats) -> Imputation:
         return Imputation(gene_means(matrix)[0].astype(np.float32))

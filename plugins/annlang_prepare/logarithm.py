@@ -59,6 +59,12 @@ class Log2(Prepare):
         if self.floor is not None and self.plus is not None:
             raise Mistake("`log2` takes `floor` or `plus`, not both.", "Use `plus 1` for counts, or else a floor.")
 
+    def methods(self) -> str:
+        first = (
+            f" after adding {self.plus:g}" if self.plus else f" with a floor of {self.floor:g}" if self.floor else ""
+        )
+        return f"Values were log2-transformed{first}."
+
     def fit(self, matrix: Floats) -> Logarithm:
         if self.floor is not None and (high := highest(matrix)) <= self.floor:
             raise Mistake(

@@ -29,6 +29,16 @@ class Normalize(Prepare):
 
     method: Literal["cpm", "tmm", "quantile", "median", "zscore"] = option(positional=True, help="The method.")
 
+    def methods(self) -> str:
+        return {
+            "cpm": "Counts were converted to counts per million.",
+            "tmm": "Counts were converted to counts per million, with library sizes corrected by the trimmed mean of M "
+            "values against a training sample (Robinson & Oshlack 2010).",
+            "quantile": "Samples were quantile-normalized to the mean distribution of the training samples.",
+            "median": "Samples were normalized to a common median, taken from the training samples.",
+            "zscore": "Each sample was standardized to mean 0 and standard deviation 1.",
+        }[self.method]
+
     def fit(self, matrix: Floats) -> Transform:
         match self.method:
             case "cpm":
