@@ -1,10 +1,147 @@
-"""`annlang inspect`: what was read."""
+"""`annlang inspect`: what is read from a file, before any study is run on it."""
 
+import json
+from collections import Counter
+from enum import StrEnum
 from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from annlang.plugin import Dataset, Mistake, ReadOptions, counted, listing
 
 
-def inspect(data: str) -> None:
-    """Show what is read from a data file."""
-    from annlang.data import load_data
+class Rows(StrEnum):
+    genes = "genes"
+    samples = "samples"
 
-    print(load_data(Path(data), []).matrix.shape)
+
+def inspect(
+    data: Annotated[str, typer.Argument(help="A data file, a sample sheet or the name of a dataset.")],
+    labels: Annotated[Path | None, typer.Option(help="A sample sheet to join.")] = None,
+    column: Annotated[str | None, typer.Option(help="The column that holds the classes.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The worksheet of a workbook, or the layer of an h5ad.")] = None,
+    rows: Annotated[Rows | None, typer.Option(help="What the rows are.", case_sensitive=False)] = None,
+    id: Annotated[str | None, typer.Option(help="The column that holds the gene ids.")] = None,
+    ignore: Annotated[list[str] | None, typer.Option(help="A column to set aside. May be repeated.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    save_labels: Annotated[Path | None, typer.Option(help="Write the samples as a CSV sheet to edit.")] = None,
+) -> None:
+    """Show what is read from a data file: its genes, samples and annotations, and what is set aside."""
+    options = ReadOptions(sheet=sheet, rows=rows.value if rows else None, id=id, ignore=tuple(ignore or ()))
+    dataset = _load(data, options, labels, column)
+    summary = _summary(dataset, column)
+    if save_labels:
+        _save_sheet(dataset, save_labels)
+    if as_json:
+        print(json.dumps(summary, indent=2))
+    else:
+        _show(summary, dataset, save_labels)
+
+
+def _load(data: str, options: ReadOptions, labels: Path | None, column: str | None) -> Dataset:
+    from dataclasses import replace
+
+    from annlang.data import NoValues, load_data, load_sheet
+    from annlang.registry import default_registry
+
+    registry = default_registry()
+    named = None if Path(data).is_file() else registry.find("dataset", data)
+    if named and options != ReadOptions():
+        raise Mistake(f"`{data}` is a dataset, not a file.", "Leave out --sheet, --rows, --id and --ignore.")
+    try:
+        source = named().load() if named else Path(data)
+        return load_data(source, registry.readers, options, labels=labels, label_column=column)
+    except NoValues as mistake:
+        if labels:
+            raise
+        dataset = load_sheet(Path(data), registry.readers, options)
+        return replace(dataset, remarks=(*dataset.remarks, str(mistake)))
+
+
+def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
+    import numpy as np
+
+    from annlang.data import column_name, column_values
+    from annlang.data.columns import evident_label
+
+    def plain(value: Any) -> float | None:
+        return None if np.isnan(value) else float(str(value))  # the shortest digits, whatever the precision
+
+    matrix = dataset.matrix
+    return {
+        "genes": len(dataset.genes),
+        "samples": len(dataset.samples),
+        "missing": int(np.isnan(matrix).sum()),
+        "gene_ids": dataset.genes[:5],
+        "sample_ids": dataset.samples[:5],
+        "first_value": plain(matrix[0, 0]) if matrix.size else None,
+        "range": [plain(end.reduce(matrix, axis=None)) for end in (np.fmin, np.fmax)] if matrix.size else None,
+        "columns": {
+            name: dict(Counter(column_values(dataset, name)).most_common()) for name in dataset.sample_annotations
+        },
+        "label_column": column_name(dataset, column) if column else dataset.label_column or evident_label(dataset),
+        "gene_columns": list(dataset.gene_annotations),
+        "remarks": dataset.remarks,
+    }
+
+
+def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    facts = [("Samples", f"{summary['samples']:,}: {listing(dataset.samples, 5)}")]
+    if dataset.genes:
+        first = "missing" if summary["first_value"] is None else f"{summary['first_value']:.15g}"
+        facts += [
+            ("Genes", f"{summary['genes']:,}: {listing(dataset.genes, 5)}"),
+            ("Values", "from {:g} to {:g}; ".format(*summary["range"]) + f"the first is {first}"),
+            ("Missing", f"{counted(summary['missing'], 'cell')} ({summary['missing'] / dataset.matrix.size:.1%})"),
+        ]
+    if summary["gene_columns"]:
+        facts.append(("About genes", listing(summary["gene_columns"], 12)))
+    if summary["label_column"]:
+        facts.append(("Classes in", summary["label_column"]))
+    overview = Table.grid(padding=(0, 2))
+    overview.add_column(style="bold")
+    overview.add_column(overflow="fold")
+    for fact in facts:
+        overview.add_row(*map(_printable, fact))
+    columns = Table(box=None, pad_edge=False)
+    columns.add_column("Column", overflow="fold", max_width=32)
+    columns.add_column("Values", overflow="fold")
+    for name, counts in summary["columns"].items():
+        columns.add_row(_printable(name), _printable(_counts(counts)))
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    for remark in dataset.remarks:
+        console.print(_printable(remark), soft_wrap=True)
+    console.print("", overview, "", columns if summary["columns"] else "The samples have no annotations.", sep="\n")
+    if saved:
+        console.print(f"\nWrote {_printable(str(saved))}. Edit it, then give it with --labels.", soft_wrap=True)
+
+
+def _counts(counts: dict[str, int]) -> str:
+    if len(counts) > 3 and sum(count > 1 for count in counts.values()) < len(counts) / 4:
+        return f"{len(counts):,} different: {listing([value[:40] for value in counts if value], 3)}"
+    return listing([f"{value[:60] or '(blank)'} {count:,}" for value, count in counts.items()], 10)
+
+
+def _printable(text: str) -> str:
+    """A file's text must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _save_sheet(dataset: Dataset, path: Path) -> None:
+    import pandas as pd
+
+    from annlang.data.ids import made_unique
+    from annlang.output.spreadsheet import write_csv
+
+    if path.exists():
+        is_input = any(path.samefile(file) for file in dataset.files)
+        reason = "is one of the files that were read" if is_input else "exists, and may hold your edits"
+        raise Mistake(f"{path} {reason}, so it is not overwritten.", "Give --save-labels another name.")
+    columns = dataset.sample_annotations or {"class": ("",) * len(dataset.samples)}
+    header = made_unique(["sample", *columns])
+    write_csv(pd.DataFrame(dict(zip(header, [dataset.samples, *columns.values()], strict=True))), path)

@@ -2,10 +2,16 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from annlang.plugin import Dataset, Mistake, did_you_mean, listing
 
-_BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "--", "[not available]"})
+NAME_PREFIX = "name_prefix"  # an annotation made from the sample ids; it is offered, and never chosen unasked
+
+_GIVE_A_SHEET = 'Give a sample sheet with `--labels` or `labels "file"`; `annlang inspect --save-labels` starts one.'
+_BLANKS = frozenset(
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "n.a.", "#nv", "?", "--", "[not available]", "[not applicable]"}
+)
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 _EVIDENT_LABELS = ("class", "classes", "label", "labels", "diagnosis", "phenotype", "disease state", "condition")
 
@@ -22,16 +28,21 @@ def tidied(cell: str) -> str:
     return whole[1] if whole else "" if text.casefold() in _BLANKS else text
 
 
-def column_name(dataset: Dataset, typed: str) -> str:
-    """The annotation that the user means. `sample`, the ids, is a column too."""
-    names = [*dataset.sample_annotations, "sample"]
+def spelt(typed: str, columns: Iterable[str], owner_has: str) -> str:
+    """The column that the user means, as its owner spells it."""
+    names = list(dict.fromkeys(filter(None, columns)))
     for name in [typed] if typed in names else names:
         if folded(name) == folded(typed):
             return name
-    hint = f"{did_you_mean(typed, names)} The columns are {listing(list(dict.fromkeys(names)), 20)}."
-    if not dataset.sample_annotations:
-        hint = 'The data has no annotations: give a sample sheet with `--labels` or `labels "file"`.'
-    raise Mistake(f"The samples have no column `{typed}`.", hint.strip())
+    hint = f"{did_you_mean(typed, names)} The columns are {listing(names, 20)}." if names else "There are none."
+    raise Mistake(f"{owner_has} no column `{typed}`.", hint.strip())
+
+
+def column_name(dataset: Dataset, typed: str) -> str:
+    """The annotation that the user means. `sample`, the ids, is a column too."""
+    if not dataset.sample_annotations and folded(typed) != "sample":
+        raise Mistake(f"The samples have no column `{typed}`, nor any other.", _GIVE_A_SHEET)
+    return spelt(typed, [*dataset.sample_annotations, "sample"], "The samples have")
 
 
 def column_values(dataset: Dataset, typed: str) -> tuple[str, ...]:
@@ -46,28 +57,37 @@ def column_values(dataset: Dataset, typed: str) -> tuple[str, ...]:
     return tuple(spellings[value.casefold()] for value in values)
 
 
-def could_be_classes(values: tuple[str, ...]) -> bool:
+def could_be_classes(values: Sequence[str]) -> bool:
     """Whether there are several values, each shared by two samples or more on average."""
     present = [value for value in values if value]
     return 2 <= len(set(present)) <= len(present) / 2
 
 
+def _candidates(dataset: Dataset) -> list[str]:
+    names = [name for name in dataset.sample_annotations if name != NAME_PREFIX]
+    return [name for name in names if could_be_classes(column_values(dataset, name))]
+
+
+def evident_label(dataset: Dataset) -> str | None:
+    """The one column that is called a class, else the one that could be, else the only column."""
+    names = [name for name in dataset.sample_annotations if name != NAME_PREFIX]
+    called = [name for name in names if folded(name).replace("_", " ") in _EVIDENT_LABELS]
+    choices = ([name for name in called if folded(name) == "class"], called, _candidates(dataset), names)
+    return next((choice[0] for choice in choices if len(choice) == 1), None)
+
+
 def label_column(dataset: Dataset, typed: str | None) -> str:
     """The annotation to learn: the one typed, else the data's own, else the one evident choice."""
-    named = typed or dataset.label_column
+    named = typed or dataset.label_column or evident_label(dataset)
     if named:
         return column_name(dataset, named)
     names = list(dataset.sample_annotations)
-    candidates = [name for name in names if could_be_classes(column_values(dataset, name))]
-    for choices in ([name for name in names if folded(name) in _EVIDENT_LABELS], candidates, names):
-        if len(choices) == 1:
-            return choices[0]
-    if not names:
-        raise Mistake(
-            "The data does not say which class each sample belongs to.",
-            'Give a sample sheet with `--labels` or `labels "file"`; `annlang inspect --save-labels` starts one.',
-        )
+    if set(names) <= {NAME_PREFIX}:
+        hint = _GIVE_A_SHEET
+        if names:
+            hint += f" To learn the classes in the samples' names, add `--column {NAME_PREFIX}`."
+        raise Mistake("The data does not say which class each sample belongs to.", hint)
     raise Mistake(
-        f"It is not clear which column holds the classes: it could be {listing(candidates or names, 20)}.",
+        f"It is not clear which column holds the classes: it could be {listing(_candidates(dataset) or names, 20)}.",
         "Name it with `--column` or `labels column`.",
     )

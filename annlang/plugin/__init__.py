@@ -1,9 +1,10 @@
 """All that a plugin may import."""
 
 from annlang.plugin.errors import Mistake, Span, counted, did_you_mean, listing
+from annlang.plugin.files import DataFile, check_size
 from annlang.plugin.hooks import hookimpl
 from annlang.plugin.preparing import Encoder, Encoding, Keep, Prepare, Transform
-from annlang.plugin.reading import DatasetSource, Reader, ReadOptions
+from annlang.plugin.reading import DatasetSource, Layout, Reader, ReadOptions, Row, Table
 from annlang.plugin.selecting import Context, Selection, Selector, TrainedStage
 from annlang.plugin.training import Backend, Committee, Monitor, Training
 from annlang.plugin.values import Dataset, Fitted, Floats, Indices, Mask
@@ -13,6 +14,7 @@ __all__ = [
     "Backend",
     "Committee",
     "Context",
+    "DataFile",
     "Dataset",
     "DatasetSource",
     "Encoder",
@@ -21,6 +23,7 @@ __all__ = [
     "Floats",
     "Indices",
     "Keep",
+    "Layout",
     "Mask",
     "Mistake",
     "Monitor",
@@ -28,13 +31,16 @@ __all__ = [
     "Prepare",
     "ReadOptions",
     "Reader",
+    "Row",
     "Selection",
     "Selector",
     "Span",
+    "Table",
     "TrainedStage",
     "Training",
     "Transform",
     "Word",
+    "check_size",
     "counted",
     "did_you_mean",
     "hookimpl",

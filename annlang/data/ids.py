@@ -1,0 +1,75 @@
+"""Ids: keeping repeated ones apart, and telling when two spellings name one sample."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+
+from annlang.data.columns import folded, tidied
+
+_FOLDERS_AND_ENDINGS = re.compile(r"^.*[/\\](?=.*\.[a-z])|(\.(bam|sam|cel|fastq|fq|txt|counts?|gz|sorted))+$")
+
+
+def made_unique(ids: Sequence[str]) -> tuple[str, ...]:
+    """The first of a name keeps it, and later ones get _2, _3 and so on. A blank is "unnamed"."""
+    names = [name or "unnamed" for name in ids]
+    taken, copies = set(names), Counter[str]()
+    for place, name in enumerate(names):
+        copies[name] += 1
+        if copies[name] > 1:
+            while f"{name}_{copies[name]}" in taken:
+                copies[name] += 1
+            names[place] = f"{name}_{copies[name]}"
+            taken.add(names[place])
+    return tuple(names)
+
+
+def repeated(ids: Sequence[str]) -> list[str]:
+    return [name for name, count in Counter(ids).items() if name and count > 1]
+
+
+def bare(name: str) -> str:
+    """An id without the folders and endings of a file name."""
+    start, end = 0, len(name)
+    for part in _FOLDERS_AND_ENDINGS.finditer(name.lower()):
+        start, end = (part.end(), end) if part.start() == 0 else (start, part.start())
+    return name[start:end] or name
+
+
+def loose(name: str) -> str:
+    """An id without what R and spreadsheets change: letter case, punctuation, an X before a digit, leading zeros."""
+    key = re.sub(r"[-._ :/()]+", ".", folded(bare(tidied(name) or name))).strip(".")
+    return re.sub(r"^x(?=\d)", "", key) if not re.fullmatch(r"x?\d+", key) else key.lstrip("x").lstrip("0") or "0"
+
+
+def matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
+    """For each sample that a sheet's column names, the rows that do. A looser spelling counts only if it is unique."""
+    found: dict[str, list[int]] = {}
+    spellings: tuple[Callable[[str], str], ...] = (str, folded, loose)
+    for spelling in spellings:
+        used = {row for rows in found.values() for row in rows}
+        open_samples = {sample: spelling(sample) for sample in samples if sample and sample not in found}
+        if not open_samples:
+            break
+        rows_of = defaultdict(list)
+        for row, cell in enumerate(cells):
+            if cell and row not in used:
+                rows_of[spelling(cell)].append(row)
+        rivals = Counter(open_samples.values())
+        found |= {sample: rows_of[key] for sample, key in open_samples.items() if key in rows_of and rivals[key] == 1}
+    return found
+
+
+def partial_matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
+    """The samples whose id holds just one of the sheet's as whole words, as a file name holds an accession."""
+    rows_of = defaultdict(list)
+    for row, cell in enumerate(cells):
+        if len(cell) >= 4 and re.search(r"\d", cell) and re.search(r"[A-Za-z]", cell):  # too particular for chance
+            rows_of[loose(cell)].append(row)
+    found = {}
+    for sample in samples if rows_of else ():
+        words = re.split(r"[-._ :/\\()]+", folded(sample))[:30]
+        parts = {".".join(words[start:end]) for end in range(1, len(words) + 1) for start in range(end)}
+        held = [part for part in parts if part in rows_of]
+        if len(held) == 1:
+            found[sample] = rows_of[held[0]]
+    return found

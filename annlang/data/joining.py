@@ -1,0 +1,142 @@
+"""Joining a sample sheet to the data: by id, and by position only where the sheet's format has no ids."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from annlang.data.classes import name_prefixes
+from annlang.data.columns import evident_label, folded, tidied
+from annlang.data.ids import matches, partial_matches, repeated
+from annlang.data.sheets import UNNAMED, Sheet
+from annlang.plugin import Dataset, Mistake, counted, listing
+
+
+@dataclass(frozen=True)
+class _Match:
+    sheet: Sheet
+    column: str
+    rows: list[list[int]]  # for each sample, the rows of the sheet that name it
+    how: str = ""
+
+    @property
+    def count(self) -> int:
+        return sum(map(bool, self.rows))
+
+
+def join(
+    dataset: Dataset, ids: Sequence[str], sheets: list[Sheet], id_column: str | None, named: Collection[str]
+) -> Dataset:
+    """Add the columns of the sheet that fits best. `ids` are those of the file, in which some may repeat."""
+    match = _best_match(dataset, sheets, id_column)
+    sheet, place = match.sheet, match.sheet.source.place
+    cells = sheet.columns[match.column]
+    used = {row for rows in match.rows for row in rows}
+    absent = [sample for sample, rows in zip(dataset.samples, match.rows, strict=True) if not rows]
+    spare = [cell for row, cell in enumerate(cells) if cell and row not in used]
+    if not used or len(used) < min(len(absent), len(spare)):
+        raise Mistake(
+            f"The sample ids do not match: {place} names {match.count:,} of the data's {counted(len(ids), 'sample')}. "
+            f"The data has {listing(absent, 4)}; the sheet's column `{match.column}` has {listing(spare, 4) or 'none'}.",
+            "Use the same ids in both files, or name the sheet's column of ids with `labels id`.",
+        )
+    # Which of two samples with one id is the sheet's cannot be told, unless the sheet keeps them apart too.
+    doubtful = set(repeated(ids)) & {name for name, rows in zip(ids, match.rows, strict=True) if not rows}
+    rows_of = [[] if name in doubtful else rows for name, rows in zip(ids, match.rows, strict=True)]
+    columns = {
+        name: _values(sheet, name, rows_of, dataset.samples, folded(name) in named)
+        for name in sheet.columns
+        if name != UNNAMED and (name != match.column or match.how or folded(name) in named)
+    }
+    remarks = [f"Joined {place} by its column `{match.column}`{match.how}.", *sheet.remarks]
+    for names, text in (
+        ([name for name in absent if name not in doubtful], "Not in the sheet, so unlabelled"),
+        (sorted(doubtful), "Unlabelled, because the data repeats the id and the sheet cannot tell which is meant"),
+        (spare, "In the sheet, but not in the data"),
+        (repeated([cells[row] for row in sorted(used)]), "In the sheet more than once"),
+        ([f"row {row + 1}" for row, cell in enumerate(cells) if not cell], "Without an id in the sheet, so not used"),
+    ):
+        if names:
+            remarks.append(f"{text} ({len(names):,}): {listing(names)}.")
+    return _with_columns(dataset, sheet, columns, remarks)
+
+
+def join_by_position(dataset: Dataset, sheet: Sheet, reordered: bool) -> Dataset:
+    place, hint = sheet.source.place, "Give a sheet with sample ids; `annlang inspect --save-labels` starts one."
+    if sheet.length != len(dataset.samples):
+        message = f"{place} has {counted(sheet.length, 'label')}, but the data has {len(dataset.samples):,} samples."
+        raise Mistake(message, hint)
+    if reordered:
+        raise Mistake(f"{place} gives classes by position, but clustering has reordered the data's samples.", hint)
+    labels = [folded(label) for label in next(iter(sheet.columns.values()))]
+    prefixes = [folded(prefix) for prefix in name_prefixes(dataset.samples) or ()]
+    if set(prefixes) == set(labels) and prefixes != labels:
+        odd = [name for name, prefix, label in zip(dataset.samples, prefixes, labels, strict=True) if prefix != label]
+        raise Mistake(f"{place} gives classes by position, and they contradict the names {listing(odd, 4)}.", hint)
+    remarks = [f"Joined {place} by position, since its format has no ids.", *sheet.remarks]
+    return _with_columns(dataset, sheet, dict(sheet.columns), remarks)
+
+
+def _best_match(dataset: Dataset, sheets: list[Sheet], id_column: str | None) -> _Match:
+    """The first way of matching that finds any sample, and in it the column that finds the most."""
+    if id_column:
+        sheets = [sheet for sheet in sheets if folded(id_column) in map(folded, sheet.columns)] or sheets
+
+    def tried(forms: list[Sheet], own: Sequence[str], partly: bool = False, how: str = "") -> Iterator[_Match]:
+        for sheet in forms:
+            for column in sheet.id_columns(id_column):
+                found = (partial_matches if partly else matches)(own, sheet.columns[column])
+                yield _Match(sheet, column, [found.get(name, []) for name in own], how)
+
+    def ways() -> Iterator[Iterator[_Match]]:
+        yield tried(sheets, dataset.samples)
+        yield tried(sheets, dataset.samples, True, ", whose ids are parts of the samples' names")
+        for name, cells in dataset.sample_annotations.items():
+            if len(set(cells)) == len(cells) and not any(cell[:1].isdigit() for cell in cells):
+                yield tried(sheets, cells, how=f" and the data's `{name}`")
+
+    if not any(sheet.length for sheet in sheets):
+        raise Mistake(f"{sheets[0].source.place} has a header, but no samples.", "Give each sample a row.")
+    firsts = []
+    for way in ways():
+        firsts.append(best := max(way, key=lambda match: match.count))
+        if best.count:
+            break
+    best = best if best.count else firsts[0]
+    if best.count < len(dataset.samples) and not id_column:
+        others = tried([form for sheet in sheets for form in sheet.rearranged()], dataset.samples)
+        best = max([best, *others], key=lambda match: match.count)
+    return best
+
+
+def _values(
+    sheet: Sheet, name: str, rows_of: list[list[int]], samples: Sequence[str], is_named: bool
+) -> tuple[str, ...]:
+    """A column in the data's order. Rows of one sample may differ in a run's number, but not in a class."""
+    cells, values = sheet.columns[name], []
+    for sample, rows in zip(samples, rows_of, strict=True):
+        given = {folded(tidied(cells[row])): cells[row] for row in rows}
+        filled = [cell for key, cell in given.items() if key] or list(given.values())
+        if len(filled) > 1 and (is_named or len(set(cells)) <= max(2, 0.75 * len(cells))):
+            raise Mistake(
+                f"{sheet.source.place} lists {sample} more than once, with {listing(filled)} in its column `{name}`.",
+                "Keep one row for each sample.",
+            )
+        values.append("; ".join(filled))
+    return tuple(values)
+
+
+def _with_columns(dataset: Dataset, sheet: Sheet, columns: dict[str, tuple[str, ...]], remarks: list[str]) -> Dataset:
+    replaced = set(map(folded, columns))
+    own = {name: cells for name, cells in dataset.sample_annotations.items() if folded(name) not in replaced}
+    if lost := [name for name in dataset.sample_annotations if name not in own]:
+        remarks.append(f"The sheet's columns replace the data's own: {listing(lost)}.")
+    # Whoever gives a sheet means its classes, and not those that came with the data.
+    label = evident_label(replace(dataset, sample_annotations=columns))
+    is_unchanged = label is None and dataset.label_column in own
+    return replace(
+        dataset,
+        sample_annotations=columns | own,
+        label_column=dataset.label_column if is_unchanged else label,
+        classes=dataset.classes if is_unchanged else (),
+        remarks=(*dataset.remarks, *remarks),
+        files=tuple(dict.fromkeys(dataset.files + sheet.source.files)),
+    )

@@ -1,0 +1,89 @@
+"""What the name of a row or column says about it."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+class Vocabulary:
+    """Names, as patterns. They are matched whole, in lower case, with all punctuation as single spaces."""
+
+    def __init__(self, patterns: str) -> None:
+        self._pattern = re.compile("|".join(part.replace("_", " ?") for part in patterns.split()))
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._pattern.fullmatch(re.sub(r"[\W_]+", " ", name).strip().lower()))
+
+
+_GENE = "(gene|probe|probe_set|feature|transcript|protein|metabolite|compound|mirna|clone|target|hugo|hgnc|mgi|orf)s?"
+_SAMPLE = "(sample|patient|subject|specimen|array|case|donor|individual|participant|mouse|cell|library|run)s?"
+
+GENE_ID = Vocabulary(f"{_GENE}_(id|name|symbol|accession.*)?s? (entrez|ensembl|refseq|uniprot).* symbol id_ref yorf")
+SAMPLE_ID = Vocabulary(f"{_SAMPLE}_(id|name|code|number|no|barcode)?s? barcode geo_accession")
+# "" is the empty corner; "X" and "Unnamed: 0" are what R and pandas put in its place.
+ANY_ID = Vocabulary("ids? names? uid idx index no nr number accession identifier row_names? rn x unnamed_0 ()")
+
+ABOUT_GENES = Vocabulary(
+    r"""(gene|transcript|exon|effective|eff|feature|tx)?_(length|len|width|size)(_(bp|kb))? (gene_|tx_)?(start|end|stop)
+    (start|end)_position chr(om)?(osome)?(_name)? seqnames? strand position locus_link (percent_)?gc(_content)?
+    (entrez|ncbi|locus).* gene_(id|type|biotype|symbol|name|title|description) description symbol gweight gorder
+    (adj_)?p_(adj|val|value) q_value fdr (log2?_)?(fc|fold_change) base_mean ave_expr log_cpm lfc_se rank
+    .*detection.* .*\bp_val(ue)?\b.* m_z retention_time rt"""
+)
+ABOUT_SAMPLES = Vocabulary(
+    r"""class(es)? labels? target y group condition diagnosis phenotype outcome response responder status disease
+    (sub)?type tissue treatment (case|tumou?r|cancer|disease|cell|sample)_(type|status|state|stage|size|grade|control)
+    age age\b.* sex gender race bmi weight height stage grade batch plate site cluster split fold replicate dose
+    time time_point event censor(ed)? death dead relapse recurrence (os|rfs|dfs|pfs|dss|pfi|dmfs)(_(time|event|status))?
+    (risk_)?score risk purity rin (injection|run)_order library_size .*\b(days?|weeks?|months?|years?)\b.*
+    .*\b(survival|follow_up|outcome|status|class|label)\b.* eweight eorder"""
+)
+CLASS = Vocabulary("class(es)? labels? diagnosis phenotype disease_state condition group outcome")
+BOOKKEEPING = Vocabulary("[ga]id [ge]weight [ge]order")  # of the program Cluster
+SUMMARY = Vocabulary("(grand_|row_|col_|column_)?(total|sum|mean|average|avg|median|sd|stdev|variance)s?")
+# What HTSeq and STAR append to the genes.
+COUNTER = Vocabulary(
+    "(n_)?(no_feature|ambiguous) n_(unmapped|multimapping) too_low_aqual not_aligned alignment_not_unique"
+)
+# The columns of one sample's quantification, as salmon, kallisto, RSEM and the GDC write them.
+MEASURE = Vocabulary("(tpm|fpkm|rpkm|fpkm_uq)(_unstranded)? num_reads (est|expected|raw)_counts? (un)?stranded.*")
+
+_GENE_LIKE = re.compile(
+    r"ENS[A-Z]*[GTP]\d|.*[_-][as]t$|ILMN_|A_\d+_P|[NX][MR]_\d|cg\d{8}|(\w{3}-)?(mir|let)-|MIMAT|AT\dG\d|FBgn|Y[A-P][LR]\d"
+    r"|(gene|probe|g)[ _.-]?\d|(A1BG|A2M|ACTB|GAPDH|TP53|TSPAN6|XIST|MYC|EGFR|ESR1|BRCA1|DDX11L1|XKR4|GNAI3)$",
+    re.IGNORECASE,
+)
+_SAMPLE_LIKE = re.compile(
+    r"GSM\d|TCGA[.-]|GTEX[.-]|[SED]R[RXS]\d|SAMN\d|.*\.(bam|sam|cel|fastq)\b|s[ _.-]?\d+$"
+    r"|(sample|patient|subject|case|control|ctrl|tumou?r|normal|treated)[ _.-]?\d",
+    re.IGNORECASE,
+)
+_SYMBOL = re.compile(r"[A-Z][A-Z0-9.-]*|[A-Z]\S*\d\S*")
+
+
+def is_id_name(name: str) -> bool:
+    return name in ANY_ID or name in GENE_ID or name in SAMPLE_ID
+
+
+def is_symbol(name: str) -> bool:
+    """Whether a name is written as genes are, and not as a word."""
+    return bool(_SYMBOL.fullmatch(name) or _GENE_LIKE.match(name))
+
+
+def gene_likeness(names: Sequence[str]) -> int:
+    """1 for ids that are plainly of genes, -1 for those of samples, else 0."""
+    some = names[:: 1 + len(names) // 2000]
+    genes, samples = (sum(bool(kind.match(name)) for name in some) for kind in (_GENE_LIKE, _SAMPLE_LIKE))
+    return -1 if samples > len(some) / 2 else int(genes > 0 and samples == 0)
+
+
+class Family:
+    """Names of one kind. Another name belongs if it differs from one of them in its digits alone."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._members: dict[str, set[str]] = {}
+        for name in names:
+            self._members.setdefault(re.sub(r"\d+", "0", name), set()).add(name)
+
+    def __contains__(self, name: str) -> bool:
+        kin = self._members.get(re.sub(r"\d+", "0", name), ())
+        return any(member != name for member in kin)

@@ -1,0 +1,85 @@
+"""Numbers as text: missing values, decimal commas and separators of thousands."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from annlang.plugin import Mistake
+
+MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "null", "none", "?", "-", "--", "."})
+
+_SPACES = " '\u00a0\u202f\u2019"  # these can only separate thousands
+_KINDS = re.compile(
+    r"[-+]?(?:(?P<small>\d\d?)|(?P<hundreds>\d{3})|(?P<large>\d+)"
+    r"|(?P<comma_or_group>[1-9]\d{0,2},\d{3})|(?P<point_or_group>[1-9]\d{0,2}\.\d{3})"
+    r"|(?P<grouping_comma>\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:,\d{3}){2,})"
+    r"|(?P<grouping_point>\d{1,3}(?:\.\d{3})+,\d+|\d{1,3}(?:\.\d{3}){2,})"
+    rf"|(?P<comma>[\d{_SPACES}]*,\d+(?:[eE][-+]?\d+)?)|(?P<point>\d*\.\d+(?:[eE][-+]?\d+)?))"
+)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How one table writes its numbers."""
+
+    decimal: str = "."
+    thousands: str = ""
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{_SPACES}{self.thousands}]\d{{3}})+)"
+        point = re.escape(self.decimal)
+        return re.compile(rf"[-+\u2212]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?|(?i:inf(?:inity)?))")
+
+    @cached_property
+    def _plain(self) -> dict[int, int | None]:
+        return str.maketrans(f"{self.decimal}\u2212", ".-", _SPACES + self.thousands)
+
+    def number(self, cell: str) -> float:
+        """The value of a stripped cell, or NaN."""
+        return float(cell.translate(self._plain)) if self._pattern.fullmatch(cell) else math.nan
+
+
+def is_number(cell: str) -> bool:
+    """Whether a stripped cell is a number in some notation."""
+    return bool(_KINDS.fullmatch(cell)) or not math.isnan(_POINT.number(cell))
+
+
+def number_text(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.15g}"
+
+
+def notation_of(cells: Iterable[str], separator: str, place: str) -> Notation | None:
+    """The notation that the cells show, or None if they are all whole numbers. "1,234" alone shows nothing."""
+    kinds = [kind for cell in cells if (kind := _KINDS.fullmatch(cell.strip()))]
+    seen = Counter(kind.lastgroup for kind in kinds)
+    commas, points = seen["comma"] + seen["grouping_point"], seen["point"] + seen["grouping_comma"]
+    either_comma, either_point = seen["comma_or_group"], seen["point_or_group"]
+    if commas > points and (commas > either_point / 10 or seen["grouping_point"]):
+        return Notation(",", "." if seen["grouping_point"] else "")
+    if points:
+        return Notation(".", "," if seen["grouping_comma"] else "")
+    if not either_comma and not either_point:
+        return None
+    # Every mark is followed by three digits. Counts with marked thousands have plain hundreds among them.
+    mark, marked = (",", either_comma) if either_comma > either_point else (".", either_point)
+    whole = seen["small"] + seen["hundreds"]
+    like_counts = seen["hundreds"] > max(seen["large"], marked / 20)
+    if mark == "." and not (like_counts and (separator == ";" or (marked >= 30 and separator != ","))):
+        return _POINT
+    if mark == "," and like_counts and separator != ";" and (separator == "," or marked >= 30):
+        return Notation(".", ",")
+    if mark == "," and not like_counts and separator != "," and (separator == ";" or marked >= max(10, whole)):
+        return Notation(",")
+    example = next(kind[0] for kind in kinds if mark in kind[0])
+    raise Mistake(
+        f"In {place}, `{example}` could be {example.replace(mark, '.')} or {example.replace(mark, '')}, "
+        "and the other cells do not tell which.",
+        "Save the file with decimal points, commas or tabs between the cells, and no separators of thousands.",
+    )
+
+
+_POINT = Notation()

@@ -1,0 +1,204 @@
+"""From a reader's rows to a Grid. NumPy parses whole blocks of lines; a block that it refuses is read cell by cell."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice, product
+from typing import Any
+
+import numpy as np
+
+from annlang.data.grid import Grid
+from annlang.data.header import Line, extent, find_header, first_line_as_header, split
+from annlang.data.numbers import MISSING, Notation, notation_of, number_text
+from annlang.plugin import Floats, Mistake, Row, Table, check_size, counted
+
+MOST_TEXT_CELLS = 20_000_000
+
+_BLOCK = 500_000  # characters
+_FEW = 4  # lines that are not worth halving again
+_DIGIT_COMMA = re.compile(r",(?<=\d,)\d")
+_QUOTED_COMMA = re.compile(r'" *[-+]?[\d.]+,\d')
+# Spellings of NaN that no program writes. Each stands in for one way of writing a missing value while NumPy parses.
+_STAND_INS = ["".join(letters) for letters in product("+-", "nN", "A", "n")] + ["+naN", "-naN", "+nAN", "-nAN"]
+
+
+def parse(table: Table, place: str, *, as_text: bool = False) -> Grid:
+    """The table's cells. `as_text` keeps the spelling of every cell, as a sample sheet needs."""
+    lines = _lines(table.content, table.separator)
+    is_fixed = table.layout or table.rows
+    top = first_line_as_header(lines, table.separator) if is_fixed else find_header(lines, table.separator, place)
+    parser = _Parser(place, top.names, table.separator, "row" if table.part else "line", as_text)
+    for block in _blocks(top.body):
+        parser.add(block)
+    numbers = np.frombuffer(parser.numbers).reshape(len(parser.lines), len(top.names))
+    remarks = (*top.remarks, *parser.remarks())
+    return Grid(place, top.names, numbers, dict(parser.text), parser.lines, parser.line_word, top.headless, remarks)
+
+
+def cell_text(cell: Any) -> str:
+    return number_text(cell) if isinstance(cell, float) else "" if cell is None else str(cell)
+
+
+def _lines(rows: Iterable[Row], separator: str) -> Iterator[Line]:
+    """The rows that are not empty, each as one line of text."""
+    filled = re.compile(rf'[^\s"\x1a{re.escape(separator)}]')
+    awkward = re.compile(rf'["\r\n{re.escape(separator)}]')
+
+    def quoted(cell: Any) -> str:
+        text = cell_text(cell)
+        return '"' + " ".join(text.replace('"', '""').splitlines()) + '"' if awkward.search(text) else text
+
+    for number, row in rows:
+        line = row if isinstance(row, str) else separator.join(map(quoted, row))
+        if filled.search(line):
+            yield number, line
+
+
+def _blocks(lines: Iterator[Line]) -> Iterator[list[Line]]:
+    block, size = [], 0
+    for line in lines:
+        block.append(line)
+        size += len(line[1])
+        if size > _BLOCK and len(block) > _FEW:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+class _Parser:
+    """Gathers the cells. What it learns from the lines that it reads slowly lets it read later ones fast."""
+
+    def __init__(self, place: str, names: list[str], separator: str, line_word: str, as_text: bool) -> None:
+        self.place, self.names, self.separator, self.line_word = place, names, separator, line_word
+        self.as_text = as_text
+        self.numbers = bytearray()  # grows in place, where a list of arrays would need twice the memory to join
+        self.text: dict[int, dict[int, str]] = defaultdict(dict)
+        self.lines: list[int] = []
+        self._notation: Notation | None = None
+        self._text_columns = set(range(len(names) if as_text else min(1, len(names))))
+        self._stand_ins: dict[str, str] = {}
+        self._notes: list[Line] = []  # lines with only a phrase in them, which may stand below the table
+        self._padded: list[int] = []
+
+    def add(self, block: list[Line]) -> None:
+        check_size(self.place, len(self.lines) + len(block), len(self.names))
+        self._notation = self._notation or self._find_notation([line for _, line in block])
+        self._add(block)
+        if sum(map(len, self.text.values())) > MOST_TEXT_CELLS:
+            message = f"{self.place} has more than {MOST_TEXT_CELLS:,} cells of text, which is the limit."
+            raise Mistake(message, "Remove the columns of text that the study does not need.")
+
+    def remarks(self) -> Iterator[str]:
+        if self._notation and self._notation.decimal == ",":
+            yield f"The commas in the numbers of {self.place} are read as decimal points."
+        if self._notation and self._notation.thousands:
+            yield f"`{self._notation.thousands}` in the numbers of {self.place} is read as a separator of thousands."
+        if self._notes:
+            yield f"Skipped {counted(len(self._notes), 'line')} of notes in {self.place}."
+        if self._padded:
+            yield f"{self.place}, {self.line_word} {self._padded[0]}: the row is short, so its last cells are blank."
+
+    def _find_notation(self, lines: list[str]) -> Notation | None:
+        comma = _QUOTED_COMMA if self.separator == "," else _DIGIT_COMMA
+        telling = [line for line in lines if comma.search(line)] + lines
+        cells = (cell for line in telling for cell in split(line, self.separator)[1:])
+        try:
+            return notation_of(islice(cells, 3000), self.separator, self.place)
+        except Mistake:
+            if self.as_text:
+                return Notation()
+            raise
+
+    def _add(self, block: list[Line]) -> None:
+        try:
+            self._add_fast(block)
+        except ValueError:
+            if len(block) <= _FEW:
+                self._add_slowly(block)
+            else:
+                self._add(block[: len(block) // 2])
+                self._add(block[len(block) // 2 :])
+
+    def _add_fast(self, block: list[Line]) -> None:
+        notation, mark = self._notation or Notation(), self.separator
+        if self.as_text or notation.thousands or notation.decimal == mark or any(line[0] == "#" for _, line in block):
+            raise ValueError
+        lines = [line for _, line in block]
+        if notation.decimal == ",":
+            lines = [_swapped(line) for line in lines]
+        for missing, stand_in in self._stand_ins.items():
+            old, new = mark + missing + mark, mark + stand_in + mark
+            # Twice, because neighbours share a separator.
+            lines = [(line + mark).replace(old, new).replace(old, new)[:-1] for line in lines]
+        texts: dict[int, list[str]] = {column: [] for column in self._text_columns}
+        keepers: dict[int | str, Callable[[str], float]] = {column: partial(_keep, texts[column]) for column in texts}
+        numbers = np.loadtxt(lines, delimiter=mark, quotechar='"', comments=None, converters=keepers, ndmin=2)
+        if numbers.shape != (len(block), len(self.names)):
+            raise ValueError
+        for column, cells in texts.items():
+            joined = "\n".join(cells)
+            for missing, stand_in in self._stand_ins.items():
+                joined = joined.replace(stand_in, missing.strip('"'))
+            cells = [cell.strip() for cell in (_swapped(joined) if notation.decimal == "," else joined).split("\n")]
+            numbers[:, column] = list(map(notation.number, cells))
+            self.text[column].update(enumerate(cells, len(self.lines)))
+        self._append([number for number, _ in block], numbers)
+
+    def _add_slowly(self, block: list[Line]) -> None:
+        notation = self._notation or Notation()
+        for number, line in block:
+            raw = self._cells(number, line)
+            if raw is None:
+                continue
+            cells = [cell.strip() for cell in raw]
+            numbers = list(map(notation.number, cells))
+            others = [column for column, value in enumerate(numbers) if math.isnan(value)]
+            words = {column for column in others if cells[column].lower() not in MISSING}
+            if len(words) <= max(50, len(cells) / 2) and len(others) < len(cells):  # not a row of labels
+                self._text_columns |= words
+            kept = words | self._text_columns
+            for missing in {raw[column] for column in others if column not in kept}:
+                self._learn(f'"{missing}"' if f'"{missing}"' in line else missing)
+            for column in kept:
+                self.text[column][len(self.lines)] = cells[column]
+            self._append([number], np.array(numbers))
+
+    def _learn(self, missing: str) -> None:
+        if missing not in self._stand_ins and len(self._stand_ins) < len(_STAND_INS):
+            self._stand_ins[missing] = _STAND_INS[len(self._stand_ins)]
+
+    def _cells(self, number: int, line: str) -> list[str] | None:
+        """As many cells as the header has, or None for a line that is no row."""
+        cells, width = split(line, self.separator), len(self.names)
+        filled = extent(cells)
+        if width > 1 and filled == 1 and (line[0] == "#" or (len(cells[0].split()) > 2 and len(cells) < width)):
+            self._notes.append((number, line))
+            return None
+        if [cell.strip() for cell in cells[:width]] == self.names:  # files put end to end repeat their header
+            return None
+        if len(cells) < width and self.as_text:
+            self._padded.append(number)
+        elif len(cells) < width or filled > width:
+            raise Mistake(
+                f"{self.place}, {self.line_word} {number}: the row has {counted(len(cells), 'cell')}, "
+                f"but the table has {counted(width, 'column')}.",
+                "Correct the row, or fetch the file again if it was cut short.",
+            )
+        return (cells + [""] * width)[:width]
+
+    def _append(self, lines: list[int], numbers: Floats) -> None:
+        self.lines += lines
+        self.numbers += numbers.tobytes()
+
+
+def _keep(cells: list[str], cell: str) -> float:
+    cells.append(cell)
+    return math.nan
+
+
+def _swapped(text: str) -> str:
+    return text.replace(".", "\0").replace(",", ".").replace("\0", ",")

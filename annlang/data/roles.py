@@ -1,0 +1,106 @@
+"""Which lines of a table hold values, and which describe the genes or the samples."""
+
+from itertools import groupby
+
+import numpy as np
+
+from annlang.data import names
+from annlang.data.clues import Clues
+from annlang.data.columns import folded
+from annlang.data.sides import EDGE, Side
+
+
+def gene_lines(side: Side, clues: Clues) -> list[int]:
+    """The lines that are genes. The others describe the samples."""
+    known = {line for line in side.lines if side.names[line] in clues.genes}
+    aside = {line for line in side.outer if _describes_samples(side.names[line], clues)} - known
+    lines = _value_lines(side, aside | named_lines(side, clues, clues.annotations), known, are_genes=True)
+    for edge in (0, -1):
+        while len(lines) > 2 and lines[edge] not in known and _is_code(side, lines[edge], lines):
+            del lines[edge]
+    return lines
+
+
+def sample_lines(side: Side, clues: Clues) -> list[int]:
+    """The lines that are samples. The others describe the genes."""
+    if side.noun == "column":
+        aside = {line for line in side.lines if _describes_genes(side.names[line]) or _is_filler(side, line)}
+    else:
+        aside = {line for line in side.outer if _describes_genes(side.names[line])}
+    known = {line for line in aside.union(side.outer) if clues.is_listed(side.names[line])}
+    return _value_lines(side, (aside - known) | named_lines(side, clues), known, are_genes=False)
+
+
+def named_lines(side: Side, clues: Clues, annotations: frozenset[str] = frozenset()) -> set[int]:
+    """The lines that the user has set aside."""
+    named = clues.ignored | annotations
+    return {line for line in side.lines if folded(side.names[line]) in named} if named else set()
+
+
+def _describes_samples(name: str, clues: Clues) -> bool:
+    # A sheet's column "TP53" is a mutation, and takes nothing from the gene TP53.
+    is_in_sheet = folded(name) in clues.sheet_columns and not names.is_symbol(name)
+    kinds = (names.ABOUT_SAMPLES, names.COUNTER, names.SUMMARY, names.SAMPLE_ID, names.ANY_ID)
+    return bool(name) and (is_in_sheet or any(name in kind for kind in kinds))
+
+
+def _describes_genes(name: str) -> bool:
+    return bool(name) and any(name in kind for kind in (names.ABOUT_GENES, names.SUMMARY, names.GENE_ID, names.ANY_ID))
+
+
+def _is_filler(side: Side, line: int) -> bool:
+    """Whether a column that is not named as the samples are is empty, or only numbers the rows."""
+    is_index = line in side.lines[:3] and side.numbers[line] > 5 and side.is_counting(line)
+    return bool(side.is_empty(line) or is_index) and side.names[line] not in side.family
+
+
+def _is_heading(side: Side, line: int) -> bool:
+    """Whether a row is a heading or a footnote: a phrase with no values."""
+    name = side.names[line]
+    is_phrase = side.numbered or not name or name.count(" ") > 2 or name.endswith(":") or name[0] in "#*"
+    return side.noun == "row" and is_phrase and side.is_empty(line)
+
+
+def _value_lines(side: Side, aside: set[int], known: set[int], are_genes: bool) -> list[int]:
+    """The lines of numbers, and with them any line of text that must be a fault among the values."""
+    texts = set(np.flatnonzero(side.words > side.numbers).tolist())
+    empty = set(np.flatnonzero(side.numbers == 0).tolist())
+    lines = [line for line in side.lines if line not in aside and not (line in empty and _is_heading(side, line))]
+    numeric = [line for line in lines if line not in texts]
+    if not numeric:
+        return [line for line in lines if line in known]
+
+    def is_faulty(line: int) -> bool:
+        name, has_numbers, is_row = side.names[line], side.numbers[line] > 0, side.noun == "row"
+        if numeric[0] < line < numeric[-1]:
+            is_gene = are_genes and names.is_symbol(name)
+            return bool(name in side.family or is_gene or has_numbers or (is_row and line not in side.outer))
+        return bool(name in side.family and (has_numbers or is_row))
+
+    sure = known | {line for line in lines if line in texts and is_faulty(line)}
+    values = [line for line in lines if line in sure or line not in texts]
+    return _without_strays(side, values, texts.intersection(side.outer) - sure, sure)
+
+
+def _without_strays(side: Side, values: list[int], dividers: set[int], sure: set[int]) -> list[int]:
+    """A few lines of numbers that text cuts off from the main block stand among the annotations, and are such."""
+    runs = [list(run) for divides, run in groupby(sorted([*values, *dividers]), dividers.__contains__) if not divides]
+    main = max(runs, key=len)
+    strays = {line for run in runs if run is not main for line in run}
+    if len(strays) > min(EDGE, len(main) / 2):
+        return values
+    family = names.Family([] if side.numbered else (side.names[line] for line in main[:500]))
+    return [line for line in values if line not in strays or line in sure or side.names[line] in family]
+
+
+def _is_code(side: Side, line: int, genes: list[int]) -> bool:
+    """Whether the first or last gene is really a row number, or a class written as a few whole numbers."""
+    name, values = side.names[line], side.values(line)
+    if name in side.family or len(values) < 6 or side.is_text(line):
+        return False
+    if side.is_counting(line):
+        return True
+    others = np.array([side.values(other) for other in genes[1:-1][:20]])
+    levels = np.unique(values[~np.isnan(values)])
+    is_coded = 2 <= len(levels) <= min(12, len(values) / 3) and np.all(levels == np.floor(levels))
+    return bool(is_coded and not names.is_symbol(name) and np.mean(others > np.floor(others)) > 0.5)

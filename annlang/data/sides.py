@@ -1,0 +1,87 @@
+"""The rows of a table and its columns, in one form, so that the same rules can judge either."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from annlang.data.grid import Grid
+from annlang.data.names import Family
+from annlang.plugin import Floats, Indices
+
+EDGE = 30  # annotations stand this near to the start or the end
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """All the rows, or all the columns. One of either is called a line."""
+
+    noun: str
+    lines: list[int]
+    names: dict[int, str]
+    words: Indices  # for each line, how many of its cells are text
+    numbers: Indices  # and how many are numbers
+    values: Callable[[int], Floats]
+    cells: Callable[[int, Iterable[int]], list[str]]  # of a line, where other lines cross it
+    numbered: bool  # the names are made up
+
+    def is_text(self, line: int) -> bool:
+        return bool(self.words[line] > self.numbers[line])
+
+    def is_empty(self, line: int) -> bool:
+        return not (self.words[line] or self.numbers[line])
+
+    def is_counting(self, line: int) -> bool:
+        """Whether the line only counts the others: 1, 2, 3 or 0, 1, 2."""
+        values = self.values(line)
+        return len(values) > 0 and values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))
+
+    @cached_property
+    def outer(self) -> list[int]:
+        return list(dict.fromkeys(self.lines[:EDGE] + self.lines[-EDGE:]))
+
+    @cached_property
+    def family(self) -> Family:
+        """How the lines of numbers are named."""
+        some = [] if self.numbered else self.outer + self.lines[:: 1 + len(self.lines) // 500]
+        return Family(self.names[line] for line in some if not self.is_text(line))
+
+
+def sides_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Side, Side]:
+    """Rows, then columns. A column of text does not count against the rows that cross it, nor the other way round."""
+    height, width = grid.numbers.shape
+    word_rows, word_columns = grid.words
+    is_nan = np.isnan(grid.numbers)
+    numbers = height - is_nan.sum(axis=0, dtype=np.int32)
+    is_numeric = numbers >= np.maximum(1, np.bincount(word_columns, minlength=width) / 3)
+    row_numbers = width - is_nan.sum(axis=1, dtype=np.int32) - (~is_nan[:, ~is_numeric]).sum(axis=1)
+    row_words = np.bincount(word_rows[is_numeric[word_columns]], minlength=height)
+    row_words[row_words < 2] = 0  # one word is a slip, not a row of labels
+    is_body = row_words <= row_numbers
+    words = np.bincount(word_columns[is_body[word_rows]], minlength=width)
+    declared = set(text_columns)
+    words[[column for column, name in enumerate(grid.names) if name in declared]] = height + 1
+
+    rows = Side(
+        noun="row",
+        lines=list(range(height)),
+        names={row: f"row {row + 1}" for row in range(height)},
+        words=row_words,
+        numbers=row_numbers,
+        values=lambda row: grid.numbers[row, is_numeric],
+        cells=lambda row, across: [grid.cell(row, column) for column in across],
+        numbered=True,
+    )
+    used = [column for column in range(width) if grid.names[column] or words[column] or numbers[column]]
+    columns = Side(
+        noun="column",
+        lines=used,
+        names={column: grid.names[column] or f"column {column + 1}" for column in used},
+        words=words,
+        numbers=numbers,
+        values=lambda column: grid.numbers[is_body, column],
+        cells=grid.column,
+        numbered=grid.headless,
+    )
+    return rows, columns

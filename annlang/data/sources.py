@@ -1,0 +1,64 @@
+"""A file or an object, as the table that its reader finds."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from annlang.data.frames import frame_grid, is_anndata, is_frame
+from annlang.data.grid import Grid
+from annlang.data.parsing import parse
+from annlang.plugin import DataFile, Mistake, Reader, ReadOptions, Table
+
+_OTHER_FORMATS = (
+    ((b"RDX", b"RDA", b"X\n\0"), "a file of R objects", "Save the matrix from R with write.csv."),
+    ((b"%PDF",), "a PDF", "Get the table as a spreadsheet or as text."),
+    ((b"BAM\1", b"CRAM"), "a file of reads", "Count them by gene first, with featureCounts for example."),
+    ((b"MATLAB",), "a MATLAB file", "Save the matrix as CSV, with the ids."),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    table: Table
+    name: str
+    kind: str = ""  # the reader's name
+    files: tuple[Path, ...] = ()
+
+    @property
+    def place(self) -> str:
+        return f"{self.name} ({self.table.part})" if self.table.part else self.name
+
+    def alternatives(self) -> list["Source"]:
+        return [self, *(replace(self, table=table) for table in self.table.alternatives)]
+
+    def grid(self, as_text: bool = False) -> Grid:
+        content = self.table.content
+        return frame_grid(content, self.place) if is_frame(content) else parse(self.table, self.place, as_text=as_text)
+
+
+def open_source(source: Any, readers: Sequence[Reader], options: ReadOptions, role: str = "data") -> Source:
+    if is_frame(source) or is_anndata(source):
+        return Source(Table(source), f"the {role} {type(source).__name__}")
+    if not isinstance(source, str | os.PathLike):
+        message = f"The {role} cannot be read from a {type(source).__name__}."
+        raise Mistake(message, "Give the path of a file, a pandas DataFrame or an AnnData.")
+    file = DataFile(Path(source))
+    if not file.head.strip():
+        raise Mistake(f"{file.path} is empty.", "Check that it is the right file, and that it was saved.")
+    for reader in sorted(readers, key=lambda reader: reader.general):
+        if reader.recognises(file):
+            table = reader.read(file, options)
+            if options.sheet and not table.part and not is_anndata(table.content):
+                raise Mistake(f"{file.path} is {reader.name}, which has no worksheets.", "Remove `sheet`.")
+            return Source(table, str(file.path), reader.name, (file.path,))
+    for starts, kind, hint in _OTHER_FORMATS:
+        if file.head.startswith(starts):
+            raise Mistake(f"{file.path} is {kind}, which annlang does not read.", hint)
+    if file.head[257:262] == b"ustar":
+        raise Mistake(f"{file.path} is a tar archive.", "Unpack it, and name the table.")
+    raise Mistake(
+        f"{file.path} is neither text nor in a format that annlang reads.",
+        "Save it as an Excel workbook, or as CSV in UTF-8.",
+    )
