@@ -1,0 +1,31 @@
+"""A small language for gene-expression studies: a classifier, a marker panel and an honest error."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from annlang.api import check, load_model, plan, read, run
+    from annlang.classifier import RecipeClassifier
+    from annlang.model.model import Model
+    from annlang.plugin import Mistake
+    from annlang.results.results import Results
+
+__all__ = ["Mistake", "Model", "RecipeClassifier", "Results", "check", "load_model", "plan", "read", "run"]
+
+_HOMES = {
+    "Mistake": "plugin",
+    "Model": "model.model",
+    "RecipeClassifier": "classifier",
+    "Results": "results.results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Each name is imported on first use, so that plugins and quick commands do not pay for pandas."""
+    if name not in __all__:
+        raise AttributeError(f"module 'annlang' has no attribute {name!r}")
+    return getattr(import_module(f"annlang.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -113,7 +113,7 @@ def _check_declaration(word: Any) -> None:
     if not (isinstance(word, type) and issubclass(word, _PLUGIN_KINDS)):
         kinds = ", ".join(kind.__name__ for kind in _PLUGIN_KINDS)
         raise Mistake(f"`annlang_words` gave {word!r}, which is not a subclass of one of {kinds}")
-    if "__dataclass_fields__" not in vars(word):
+    if inspect.get_annotations(word) and "__dataclass_fields__" not in vars(word):
         raise Mistake(f"{word.__name__} lacks @dataclass(frozen=True)")
     if not re.fullmatch(r"(?=.*[^\W\d])\w[\w-]*", str(getattr(word, "word", ""))):
         raise Mistake(f'{word.__name__} needs a spelling of letters and digits, as in `word = "mine"`')

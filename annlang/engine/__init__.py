@@ -1,0 +1,1 @@
+"""Fit a recipe; validate it, hold samples out, permute."""

@@ -30,7 +30,7 @@ class StudyMistakes(Mistake):
 
 
 def compile_study(
-    text: str, registry: Registry, *, source: str = "study", name: str = "study", folder: Path = Path()
+    text: str, registry: Registry, *, source: str = "study", name: str | None = None, folder: Path = Path()
 ) -> Plan:
     """Raises StudyMistakes. It reads no file."""
     mistakes: list[Mistake] = []

@@ -42,7 +42,7 @@ def span_of(item: Item) -> Span:
 def parse(text: str, source: str = "study") -> list[Statement]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
-    return [_statement(tree.children, source, lines) for tree in _parser().parse(text).children]
+    return [_statement(tree.children, source, lines) for tree in _parser().parse(text).find_data("statement")]
 
 
 @cache

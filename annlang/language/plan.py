@@ -60,6 +60,10 @@ class Recipe:
     encoders: Mapping[str, type[Encoder]] = field(default_factory=dict)  # those that a selector may ask for
 
     @property
+    def actions(self) -> list[Action]:
+        return [choice.action for step in self.steps for choice in step.choices]
+
+    @property
     def segments(self) -> list[tuple[Step, ...]]:
         """The steps of each stage, up to and including its training."""
         ends = [position + 1 for position, step in enumerate(self.steps) if step.trains]
@@ -69,7 +73,7 @@ class Recipe:
 @dataclass(frozen=True)
 class Plan:
     text: str
-    name: str
+    name: str | None  # of the study's file
     folder: Path  # what the study's paths are relative to
     recipe: Recipe
     title: str | None = None
@@ -84,3 +88,8 @@ class Plan:
     permute: int = 0
     survival: Survival | None = None
     spans: Mapping[str, Span] = field(default_factory=dict)  # where each setting stands, for messages
+
+    @property
+    def gene_list_files(self) -> list[Path]:
+        sets = [action for action in self.recipe.actions if isinstance(action, GeneSet)]
+        return [self.folder / term for action in sets for _, term in action.terms if isinstance(term, Path)]

@@ -66,7 +66,9 @@ class StepChecker:
         if too_many or declaration in (RoundRobin, Retrain):
             self._candidates = 1
         if too_many:
-            raise Mistake(f"The lists of this stage multiply to more than {MOST_CHOICES:,} candidates.", "Shorten them.")
+            raise Mistake(
+                f"The lists of this stage multiply to more than {MOST_CHOICES:,} candidates.", "Shorten them."
+            )
 
     def skip(self, statement: Statement) -> None:
         """Allow for whatever a statement with an unknown word was meant to do."""
@@ -81,7 +83,9 @@ class StepChecker:
             return
         for statement in self._waiting:
             self._mistakes.append(
-                Mistake("No training follows this step, so it has no effect.", "Add `retrain` after it.", statement.span)
+                Mistake(
+                    "No training follows this step, so it has no effect.", "Add `retrain` after it.", statement.span
+                )
             )
 
     def _prepare(self, declaration: type[Prepare], items: Sequence[Item], statement: Statement) -> list[Choice]:

@@ -1,0 +1,1 @@
+"""Terminal tables, result files, figures and the report."""

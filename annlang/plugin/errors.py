@@ -27,7 +27,7 @@ class Mistake(Exception):
 
     def at(self, span: Span | None) -> "Mistake":
         """The same mistake, placed in the study unless it has a place already."""
-        return self if self.span else Mistake(self.message, self.hint, span)
+        return self if self.span or not span else type(self)(self.message, self.hint, span)
 
     def __str__(self) -> str:
         place = f"{self.span.source}:{self.span.line}:{self.span.start}: " if self.span else ""

@@ -74,3 +74,7 @@ class Backend(Word, ABC):
 
     @abstractmethod
     def fit(self, training: Training) -> Committee: ...
+
+    def memory(self, samples: int, inputs: int, models: int) -> int:
+        """Roughly the bytes that the models' own weights need, if that can be much. It caps the workers."""
+        return 0

@@ -28,6 +28,11 @@ class Word:
 
     word: ClassVar[str]
     kind: ClassVar[str]
+    libraries: ClassVar[tuple[str, ...]] = ()  # further distributions whose versions a run should record
+
+    def methods(self) -> str | None:
+        """A sentence for the methods section of a paper. Without one, the statement itself is quoted."""
+        return None
 
 
 def option(

@@ -1,0 +1,3 @@
+from annlang.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""A run as the terminal sees it: what was read, a progress bar, then the tables."""
+
+import time
+from typing import Self
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from annlang.api import Watcher
+from annlang.engine.cohort import Cohort
+from annlang.language.plan import Plan
+from annlang.output.console import console
+from annlang.output.terminal import show_cohort, show_results
+from annlang.results.results import Results
+
+_SECONDS_BETWEEN_LINES = 10  # in a log file, where a bar cannot be redrawn
+
+
+class TerminalWatcher(Watcher):
+    def __init__(self, tables: bool) -> None:
+        self._tables = tables
+        self._stdout, self._stderr = console(), console(stderr=True)
+        columns = TextColumn("Fitting"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+        self._bar = Progress(
+            *columns,
+            console=self._stderr,
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+            disable=not self._stderr.is_terminal,
+        )
+        self._task = self._bar.add_task("", total=None)
+        self._last_line = -float("inf")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bar.live.stop()
+
+    def loaded(self, plan: Plan, cohort: Cohort) -> None:
+        show_cohort(plan, cohort, self._stdout if self._tables else self._stderr)
+        self._bar.start()
+
+    def progress(self, done: int, total: int) -> None:
+        self._bar.update(self._task, completed=done, total=total)
+        if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._stderr.print(f"Fitting: {done:,} of {total:,} done")
+            self._last_line = time.monotonic()
+
+    def finished(self, results: Results) -> None:
+        self._bar.live.stop()
+        if resumed := results.evidence.resumed:
+            self._stderr.print(f"Resumed from {resumed:,} finished permutations.")
+        if self._tables:
+            show_results(results, self._stdout)

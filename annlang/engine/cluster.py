@@ -1,0 +1,68 @@
+"""The same tasks on a Dask cluster."""
+
+import pickle
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from annlang.engine.folds import Job, Outcome, Task, run_task
+from annlang.engine.workers import as_finished
+from annlang.plugin import Mistake
+
+_PATIENCE = 10  # seconds to reach the scheduler
+_TASKS_IN_FLIGHT = 2_000
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        hint = 'Install it from the annlang checkout: pip install ".[dask]"'
+        raise Mistake("`--scheduler` needs Dask.", hint) from error
+    try:
+        client = Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        hint = "Start one with `dask scheduler`, and give the address that it prints."
+        raise Mistake(f"No Dask scheduler answers at {address}.", hint) from error
+    with client:
+        yield client
+
+
+def run_on_cluster(client: Any, job: Job, tasks: Iterable[Task], versions: dict) -> Iterator[tuple[Task, Outcome]]:
+    from distributed import KilledWorker, wait
+
+    # A task's result and not scattered data: the scheduler can then restore it after losing every worker.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        shared = client.submit(_receive, pickle.dumps(job), versions, pure=False)
+    try:
+        yield from as_finished(
+            tasks,
+            lambda task: client.submit(run_task_alone, shared, task, pure=False),
+            lambda: _TASKS_IN_FLIGHT,
+            lambda futures: wait(futures, return_when="FIRST_COMPLETED").done,
+        )
+    except KilledWorker as error:
+        raise Mistake("Dask workers keep dying on one fold.", "Give each worker more memory.") from error
+
+
+def _receive(message: bytes, versions: dict[str, str]) -> Job:
+    from importlib.metadata import PackageNotFoundError, version
+
+    for distribution, wanted in versions.items():
+        try:
+            found = version(distribution)
+        except PackageNotFoundError:
+            found = "none"
+        if found != wanted:
+            raise Mistake(f"A Dask worker has {distribution} {found}, not {wanted}.", "Install the same there.")
+    return pickle.loads(message)
+
+
+def run_task_alone(job: Job, task: Task) -> Outcome:
+    threadpool_limits(1)
+    return run_task(job, task)

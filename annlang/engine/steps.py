@@ -1,0 +1,196 @@
+"""What each kind of step does to the state of a recipe."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annlang.engine.place import Place
+from annlang.engine.samples import Samples
+from annlang.engine.splits import draw_folds, training_masks
+from annlang.engine.stage import Stage, train_stage
+from annlang.guard import Author
+from annlang.language.core_words import RoundRobin
+from annlang.language.plan import Action, GeneSet, Recipe, Select, Step, Train
+from annlang.language.statements import with_options
+from annlang.model.predictor import Part, prepare, take
+from annlang.plugin import (
+    Backend,
+    Context,
+    Encoder,
+    Floats,
+    Indices,
+    Keep,
+    Mistake,
+    Monitor,
+    Prepare,
+    Selection,
+    Transform,
+)
+from annlang.plugin.training import Map
+
+NEAREST_GENES = 5  # what an empty selection keeps, outside the final fit
+_SET_OPERATIONS: dict[str, Callable[..., Any]] = {"+": np.union1d, "&": np.intersect1d, "-": np.setdiff1d}
+
+
+class Objection(Mistake):
+    """A selection that the final fit cannot go on with."""
+
+
+@dataclass(frozen=True, eq=False)
+class Narrowing:
+    """What one selection or `genes` statement did."""
+
+    statement: str
+    genes: Indices  # columns of the prepared matrix, best first
+    note: str
+    forced: bool  # it went on despite an objection
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    matrix: Floats  # prepared
+    columns: Indices  # where each prepared gene stands in the data
+    genes: Indices  # the current genes, as ascending columns of `matrix`
+    preparation: tuple[Part, ...] = ()
+    sets: Mapping[str, Indices] = field(default_factory=dict)
+    narrowings: tuple[Narrowing, ...] = ()
+    encoder: Any = None  # the plan sets these three before they are used
+    backend: Any = None
+    scheme: Any = None
+    stage: Stage | None = None
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Applies the steps of one stage."""
+
+    recipe: Recipe
+    samples: Samples
+    place: Place
+    final: bool
+    parallel_map: Map
+    _computed: dict[Any, Any] = field(default_factory=dict)
+
+    def apply(self, state: State, step: Step, action: Action, shared: dict[Any, Any]) -> State:
+        """`shared` lasts for all the choices of the step."""
+        match action:
+            case Prepare():
+                return self._prepare(state, action)
+            case Encoder():
+                return replace(state, encoder=action)
+            case Backend():
+                return replace(state, backend=action)
+            case Train():
+                return self._train(state, action)
+            case Select():
+                return self._select(state, step, action, shared)
+            case GeneSet():
+                return self._combine(state, step, action)
+
+    def _prepare(self, state: State, word: Prepare) -> State:
+        author = Author.of(word)
+        with author.answering():
+            fitted = author.instance(word.fit(state.matrix), (Transform, Keep), "fit")
+        columns = state.columns
+        if isinstance(fitted, Keep):
+            fitted = Keep(np.sort(author.columns(fitted.genes, len(columns), "a Keep")))
+            columns = columns[fitted.genes]
+        part = Part(author, fitted)
+        matrix, preparation = prepare([part], state.matrix), (*state.preparation, part)
+        return replace(state, matrix=matrix, columns=columns, genes=np.arange(len(columns)), preparation=preparation)
+
+    def _train(self, state: State, action: Train) -> State:
+        scheme: RoundRobin = action.scheme or state.scheme
+        backend = with_options(state.backend, action.options)
+        if scheme not in self._computed:
+            random = self.place.at("splits").random()
+            folds = draw_folds(scheme.folds, scheme.repeats, self.samples.labels, self.samples.groups, random)
+            self._computed[scheme] = _read_only(training_masks(folds))
+        monitor = Monitor() if self.final else None
+        stage = self._stage(state, state.genes, state.encoder, backend, self._computed[scheme], "models", monitor)
+        return replace(state, scheme=scheme, backend=backend, stage=stage)
+
+    def _stage(
+        self, state: State, genes: Indices, encoder: Encoder, backend: Backend, train: Any, role: str, monitor: Any
+    ) -> Stage:
+        if self.final:
+            with Author.of(encoder).answering():
+                encoder.check(state.matrix)
+        labels, classes = _read_only(self.samples.labels), len(self.samples.classes)
+        place = self.place.at(role)
+        return train_stage(
+            state.matrix, labels, classes, genes, encoder, backend, train, place, self.parallel_map, monitor
+        )
+
+    def _select(self, state: State, step: Step, action: Select, shared: dict[Any, Any]) -> State:
+        def train(*, genes: Indices | None = None, encoder: str | None = None, **options: Any) -> Stage:
+            last = state.stage
+            if last is None:
+                raise Mistake(f"`{action.selector.word}` needs an earlier stage.", "Put `roundrobin 10` before it.")
+            if encoder is not None and encoder not in self.recipe.encoders:
+                raise Mistake(f"`{action.selector.word}` needs the encoder `{encoder}`.", "See `annlang words`.")
+            chosen = last.encoder if encoder is None else self.recipe.encoders[encoder]()
+            columns = state.genes if genes is None else np.sort(state.genes[genes])
+            return self._stage(state, columns, chosen, with_options(last.backend, options), last.train, "twin", None)
+
+        def share(key: Any, compute: Callable[[], Any]) -> Any:
+            if key not in shared:
+                shared[key] = compute()
+            return shared[key]
+
+        samples = self.samples
+        context = Context(
+            take(state.matrix, state.genes),
+            _read_only(samples.labels),
+            samples.classes,
+            _read_only(samples.groups),
+            self.place.at("select", len(state.narrowings)).random(),
+            state.stage if action.selector.needs else None,
+            train,
+            share,
+        )
+        author = Author.of(action.selector)
+        with author.answering():
+            selection = author.instance(action.selector.select(context), Selection, "select")
+        ranking = state.genes[author.columns(selection.ranking, len(state.genes), "a ranking")]
+        if not isinstance(selection.keep, int | np.integer) or selection.keep < 0:
+            raise author.fault(f"returned keep={selection.keep!r}, where a count is expected")
+        return self._narrow(state, step, action.name, replace(selection, ranking=ranking))
+
+    def _combine(self, state: State, step: Step, action: GeneSet) -> State:
+        genes = nearest = np.empty(0, np.intp)
+        for operator, term in action.terms:
+            genes = _SET_OPERATIONS[operator](genes, self._members(state, term))
+            nearest = genes if len(genes) else nearest
+        selection = Selection(nearest if len(nearest) else state.genes, len(genes))
+        return self._narrow(state, step, action.name, selection)
+
+    def _members(self, state: State, term: str | Path) -> Indices:
+        if isinstance(term, Path):
+            return np.flatnonzero(np.isin(state.columns, self.samples.gene_lists[term]))
+        built_in = {"all": np.arange(len(state.columns)), "odd": state.genes[::2], "even": state.genes[1::2]}
+        return built_in[term] if term in built_in else state.sets[term]
+
+    def _narrow(self, state: State, step: Step, name: str | None, selection: Selection) -> State:
+        objection = selection.objection
+        if objection is None and selection.keep == 0:
+            objection = Mistake("This step leaves no gene.", "Loosen it, or the steps before it.")
+        if objection and self.final:
+            raise Objection(objection.message, objection.hint, step.span)
+        kept = selection.ranking[: selection.keep or NEAREST_GENES]
+        genes = np.sort(kept)
+        return replace(
+            state,
+            genes=genes,
+            sets={**state.sets, name: genes} if name else state.sets,
+            narrowings=(*state.narrowings, Narrowing(step.text, kept, selection.note, objection is not None)),
+        )
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,92 @@
+"""The one owner of parallelism on this machine: threads, since the kernels release the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import Any, Self
+
+from threadpoolctl import threadpool_limits
+
+from annlang.engine.folds import Job, Outcome, Task, run_task
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """Runs whole fits side by side, and lends the threads that are left over to the fits that still run."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="annlang")
+        self._fits: set[Future] = set()
+        self._stop = threading.Event()
+
+    def __enter__(self) -> Self:
+        # One BLAS thread also makes sums add up in one order, whatever the number of workers.
+        self._blas = threadpool_limits(1)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._blas.restore_original_limits()
+
+    def stop(self) -> None:
+        """Make every fit give up at its next piece of work."""
+        self._stop.set()
+
+    def start(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        """Begin a whole fit. The function is also given `parallel_map`."""
+        future = self._pool.submit(function, *arguments, parallel_map=self.map)
+        self._fits.add(future)
+        future.add_done_callback(self._fits.discard)
+        return future
+
+    def run(self, job: Job, tasks: Iterable[Task], fits_at_once: int) -> Iterator[tuple[Task, Outcome]]:
+        """Outcomes as they finish. Where memory is no limit, tasks queue up so that no thread ever waits."""
+        window = 2 * self._threads if fits_at_once >= self._threads else fits_at_once
+        return as_finished(tasks, lambda task: self.start(run_task, job, task), lambda: window, _first_finished)
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        pieces = list(items)
+        results = [None] * len(pieces)
+        waiting = enumerate(pieces)
+
+        def work() -> None:
+            for position, piece in waiting:
+                if self._stop.is_set():
+                    raise CancelledError
+                results[position] = function(piece)
+
+        idle = self._threads - max(1, len(self._fits))
+        assistants = [self._pool.submit(work) for _ in range(min(idle, len(pieces) - 1))]
+        work()
+        for assistant in assistants:
+            if not assistant.cancel():
+                assistant.result()
+        return results
+
+
+def _first_finished(futures: Iterable[Future]) -> Iterable[Future]:
+    return wait(futures, timeout=0.2, return_when=FIRST_COMPLETED).done  # on Windows, only a timed wait sees Ctrl-C
+
+
+def as_finished(
+    tasks: Iterable[Task],
+    submit: Callable[[Task], Any],
+    window: Callable[[], int],
+    first_finished: Callable[[list[Any]], Iterable[Any]],
+) -> Iterator[tuple[Task, Outcome]]:
+    """Keeps only a window of tasks in flight, as a permutation test can have a million."""
+    waiting = iter(tasks)
+    running: dict[Any, Task] = {}
+    while True:
+        running.update((submit(task), task) for task in islice(waiting, max(0, window() - len(running))))
+        if not running:
+            return
+        for future in first_finished(list(running)):
+            yield running.pop(future), future.result()

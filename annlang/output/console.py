@@ -1,0 +1,62 @@
+"""Consoles on which users' text stays text, and the one place where mistakes are rendered."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from annlang.plugin import Mistake, Span
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LINE_SHOWN = 100  # characters
+
+
+def console(**options: Any) -> Console:
+    made = Console(markup=False, emoji=False, highlight=False, **options)
+    if not made.is_terminal and "width" not in options:
+        made.width = max(made.width, 120)
+    return made
+
+
+def plain(value: object, style: str = "") -> Text:
+    """Text with no markup and no terminal control codes."""
+    return Text(_CONTROLS.sub("\ufffd", str(value)), style=style)
+
+
+def table(headings: Iterable[str], rows: Iterable[Iterable[object]], *, left: Iterable[int] = (0,)) -> Table:
+    """Columns are figures, aligned right and never wrapped, except those in `left`."""
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    left = set(left)
+    for position, heading in enumerate(headings):
+        made.add_column(plain(heading), justify="left" if position in left else "right", overflow="fold")
+    for row in rows:
+        made.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    return made
+
+
+def show_mistake(mistake: Mistake, on: Console) -> None:
+    for one in getattr(mistake, "mistakes", [mistake]):
+        lines = [Text.assemble(("error: ", "bold red"), plain(one.message, "bold"))]
+        lines += _excerpt(one.span) if one.span else []
+        lines += [Text.assemble(("  hint: ", "cyan"), plain(one.hint))] if one.hint else []
+        on.print(*lines, sep="\n", soft_wrap=True)
+
+
+def _excerpt(span: Span) -> list[Text]:
+    skipped = max(0, span.start - 1 - _LINE_SHOWN // 2) if len(span.text) > _LINE_SHOWN else 0
+    line = plain(span.text[skipped : skipped + _LINE_SHOWN].replace("\t", " "))
+    before, marked = (
+        line.plain[: span.start - 1 - skipped],
+        line.plain[span.start - 1 - skipped : span.end - 1 - skipped],
+    )
+    gutter = " " * len(str(span.line))
+    return [
+        plain(f" {gutter}--> {span.source}:{span.line}:{span.start}", "blue"),
+        Text.assemble((f" {span.line} | ", "blue"), line),
+        Text.assemble((f" {gutter} | ", "blue"), " " * cell_len(before), ("^" * max(1, cell_len(marked)), "bold red")),
+    ]

@@ -1,0 +1,86 @@
+"""The execution plan as a tree, with model counts."""
+
+import math
+from dataclasses import dataclass
+
+from rich.tree import Tree
+
+from annlang.language.core_words import RoundRobin
+from annlang.language.plan import Plan, Select, Train
+from annlang.output.console import plain
+from annlang.plugin import counted, listing
+
+
+@dataclass(frozen=True)
+class _Count:
+    """A number of models, times the number of samples for each `loo` involved."""
+
+    fixed: int = 0
+    per_sample: int = 0
+
+    def __str__(self) -> str:
+        parts = [counted(self.fixed, "model")] if self.fixed else []
+        return " plus ".join(parts + ([f"{counted(self.per_sample, 'model')} per sample"] if self.per_sample else []))
+
+
+def _models(schemes: list[RoundRobin], times: int = 1) -> _Count:
+    return _Count(
+        times * sum(scheme.folds * scheme.repeats for scheme in schemes if scheme.folds != "loo"),
+        times * sum(scheme.repeats for scheme in schemes if scheme.folds == "loo"),
+    )
+
+
+def plan_tree(plan: Plan) -> Tree:
+    tree = Tree(plain(plan.title or plan.name or "study", "bold"))
+    samples = tree.add(plain("Samples", "bold"))
+    if plan.data is None:
+        samples.add(plain("data: given when the study is run"))
+    spans = [plan.spans.get(word) for word in ("data", "labels", "classes", "survival", "group", "holdout")]
+    for span in [*spans, *(span for _, span in plan.samples)]:
+        if span:
+            samples.add(plain(span.text[span.start - 1 : span.end - 1]))
+    total = _add_recipe(tree.add(plain("Recipe", "bold")), plan)
+    _add_fits(tree.add(plain(f"Fits of the recipe, with seed {plan.seed}", "bold")), plan, total)
+    return tree
+
+
+def _add_recipe(branch: Tree, plan: Plan) -> _Count:
+    total, schemes = _Count(), list[RoundRobin]()
+    for number, steps in enumerate(plan.recipe.segments, start=1):
+        candidates = math.prod(len(step.choices) for step in steps)
+        trainings = [choice.action for choice in steps[-1].choices if isinstance(choice.action, Train)]
+        # After a list of schemes, any may have won: count the largest.
+        schemes = [action.scheme or max(schemes, key=lambda s: _models([s]).fixed) for action in trainings]
+        models = _models(schemes, candidates // len(trainings))
+        total = _Count(total.fixed + models.fixed, total.per_sample + models.per_sample)
+        tuned = f", in {candidates:,} candidates of which the best goes on" if candidates > 1 else ""
+        stage = branch.add(plain(f"Stage {number}: {models}{tuned}"))
+        for step in steps:
+            labels = [choice.label for choice in step.choices]
+            remark = "  (the default)" if step.span is None else f"  (tries {listing(labels)})" if labels[1:] else ""
+            stage.add(plain(step.text).append_text(plain(remark, "dim")))
+    if plan.recipe.reject:
+        branch.add(plain(f"reject {plan.recipe.reject}"))
+    return total
+
+
+def _add_fits(branch: Tree, plan: Plan, each: _Count) -> None:
+    validate = plan.validate
+    branch.add(plain(f"Final model: 1 fit on all training samples, {each}"))
+    if validate.folds == "off":
+        branch.add(plain("No outer loop, so no error"))
+    elif isinstance(validate.folds, int):
+        branch.add(plain(f"Outer loop: {validate.folds * validate.repeats:,} fits, each without its fold"))
+    else:
+        branch.add(plain(f"Outer loop: 1 fit without each {validate.by or ('group' if plan.group else 'sample')}"))
+    if plan.permute:
+        branch.add(plain(f"Permutations: all of the above {counted(plan.permute, 'time')} more, on shuffled labels"))
+    if isinstance(validate.folds, int) or validate.folds == "off":
+        fits = (1 + (0 if validate.folds == "off" else validate.folds * validate.repeats)) * (1 + plan.permute)
+        twins = any(
+            isinstance(action, Select) and action.selector.needs == "influence" for action in plan.recipe.actions
+        )
+        besides = ", besides those that selectors train" if twins else ""
+        branch.add(
+            plain(f"In all: {counted(fits, 'fit')}, {_Count(each.fixed * fits, each.per_sample * fits)}{besides}")
+        )

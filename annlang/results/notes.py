@@ -1,0 +1,81 @@
+"""What a reader must be told besides the figures."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annlang.engine.cohort import Cohort
+from annlang.engine.run import Evidence
+from annlang.engine.splits import number, possible_folds
+from annlang.language.plan import Plan
+from annlang.plugin import counted, listing
+
+_ENOUGH_TO_BE_UNIQUE = 50  # genes
+
+
+def notes_on(plan: Plan, cohort: Cohort, evidence: Evidence, summary: dict[str, Any]) -> list[str]:
+    return list(
+        dict.fromkeys([*_on_validation(plan, summary), *_on_stages(plan, evidence), *_on_samples(cohort, evidence)])
+    )
+
+
+def _smallest_class(plan: Plan) -> str:
+    return f"the smallest class has only that many {'groups' if plan.group else 'samples'}"
+
+
+def _on_validation(plan: Plan, summary: dict[str, Any]) -> Iterator[str]:
+    validation, rejection, permutation = summary["validation"], summary["rejection"], summary["permutation"]
+    if validation is None:
+        yield (
+            "With `validate off` there is no error. The apparent error, and the training samples' rows of "
+            "predictions.csv, come from the last round robin and are optimistic after a selection."
+        )
+        if plan.survival:
+            yield "Survival curves need the outer loop, so there are none."
+    else:
+        if validation["scheme"] == "folds" and validation["folds"] != plan.validate.folds:
+            folds = f"{validation['folds']} and not {plan.validate.folds}"
+            yield f"The outer loop has fewer folds, {folds}: {_smallest_class(plan)}."
+        forced = "a selection came out empty and kept its five nearest genes, or went on despite a doubt"
+        if validation["forced_folds"]:
+            total = validation["folds"] * validation["repeats"]
+            yield f"In {validation['forced_folds']} of {total} outer folds, {forced}."
+        if permutation and permutation["forced_folds"]:
+            yield f"In {counted(permutation['forced_folds'], 'fit')} on shuffled labels, {forced}."
+    if rejection and (powerless := rejection["cannot_reject"]):
+        what = "Nothing" if len(powerless) == len(summary["classes"]) else f"No vote for {listing(powerless)}"
+        yield f"{what} can be rejected: single models err so often that even an evenly split vote passes."
+    if plan.gene_list_files:
+        yield "The error is honest only if the listed genes were chosen without looking at these samples."
+
+
+def _on_stages(plan: Plan, evidence: Evidence) -> Iterator[str]:
+    samples, outer = evidence.samples, evidence.outer
+    inside = outer.folds[0, : len(samples.labels)] if outer else None
+    parts = [inside != fold for fold in range(inside.max() + 1)] if inside is not None else []
+    for position, fitted in enumerate(evidence.final.stages, start=1):
+        if (wanted := fitted.scheme.folds) != "loo":
+            folds = possible_folds(wanted, samples.labels, samples.groups)
+            within = [possible_folds(wanted, samples.labels[part], number(samples.groups[part])) for part in parts]
+            if folds < wanted:
+                yield f"`roundrobin {wanted}` has fewer folds, {folds}: {_smallest_class(plan)}."
+            elif min(within, default=wanted) < wanted:
+                yield f"In some outer folds, `roundrobin {wanted}` has {min(within)} folds: {_smallest_class(plan)}."
+        for note in fitted.stage.monitor.notes if fitted.stage.monitor else ():
+            yield f"Stage {position}: {note}"
+
+
+def _on_samples(cohort: Cohort, evidence: Evidence) -> Iterator[str]:
+    samples = evidence.samples
+    if samples.matrix.shape[1] < _ENOUGH_TO_BE_UNIQUE:
+        return
+    first_with: dict[int, int] = {}
+    twins = []
+    for position, row in enumerate(samples.matrix):
+        first = first_with.setdefault(hash(row.tobytes()), position)
+        if samples.groups[first] != samples.groups[position]:
+            twins.append(" = ".join(cohort.dataset.samples[cohort.training[twin]] for twin in (first, position)))
+    if twins:
+        yield (
+            f"Some samples have identical values ({listing(twins, 4)}), which makes the error too low. "
+            "Drop the copies with `samples where`, or join them with `group`."
+        )

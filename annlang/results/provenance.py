@@ -1,0 +1,58 @@
+"""All that is needed to repeat a run."""
+
+import hashlib
+import os
+import platform
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annlang.language.plan import Plan, Select
+from annlang.plugin import Dataset, Word
+from annlang.registry import Registry, annlang_version
+
+
+def versions_of(plan: Plan, registry: Registry) -> dict[str, str]:
+    """The distributions that the numbers depend on."""
+    versions = {"annlang": annlang_version()} | {name: version(name) for name in ("numpy", "numba", "scipy")}
+    for action in plan.recipe.actions:
+        word = action.selector if isinstance(action, Select) else action
+        if isinstance(word, Word) and (entry := registry.entry(word.kind, word.word)):
+            versions |= {entry.distribution: entry.version}
+            for library in word.libraries:
+                with suppress(PackageNotFoundError):  # the word itself says how to install it
+                    versions[library] = version(library)
+    return versions
+
+
+def provenance_of(plan: Plan, dataset: Dataset, versions: dict[str, str], data: Any, labels: Any) -> dict[str, Any]:
+    """`data` and `labels` are what the caller gave in place of the study's own."""
+    given = {"data": _described(data), "labels": _described(labels), "column": plan.labels.column}
+    values = hashlib.sha256(np.ascontiguousarray(dataset.matrix, dtype=np.float32).data).hexdigest()
+    return {
+        "study": plan.text,
+        "given": {name: value for name, value in given.items() if value is not None},
+        "seed": plan.seed,
+        "versions": versions | {"python": platform.python_version()},
+        "platform": f"{platform.system()} {platform.machine()}",
+        "inputs": [
+            *({"name": path.name, "sha256": _checksum(path)} for path in (*dataset.files, *plan.gene_list_files)),
+            {"name": "the matrix as read (float32)", "sha256": values},
+        ],
+    }
+
+
+def _described(given: Any) -> str | None:
+    if given is None:
+        return None
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else f"a {type(given).__name__}"
+
+
+def _checksum(path: Path) -> str | None:
+    if not path.is_file():  # a pipe cannot be read twice
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Statistics on votes. Pure functions of arrays."""
