@@ -1,0 +1,40 @@
+"""Writing statements and their comments."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from annlang.plugin import Mistake
+
+WIDTH = 100
+_OPTION_NAMES = {"by", "column", "horizon", "id", "ignore", "not", "positive", "rows", "sheet", "where"}
+
+
+@dataclass(frozen=True)
+class Advice:
+    reason: str
+    statements: str = ""
+    optional: bool = False  # written as a comment, for the user to switch on
+
+    def __str__(self) -> str:
+        # Names from the data may hold line breaks or terminal codes, which must not escape the comment.
+        reason = "".join(letter if letter.isprintable() else " " for letter in self.reason)
+        comments = textwrap.wrap(reason, WIDTH - 2, break_on_hyphens=False, break_long_words=False)
+        statements = [f"# {line}" if self.optional else line for line in self.statements.splitlines()]
+        return "\n".join([*(f"# {line}" for line in comments), *statements])
+
+
+def quoted(text: str) -> str:
+    if re.search(r'["\x00-\x1f\x7f-\x9f\u2028\u2029]', text):
+        raise Mistake(f"A study cannot name {text!r}, which holds a double quote or a control character.", "Rename it.")
+    return f'"{text}"'
+
+
+def name(text: str) -> str:
+    """A column or a class as a study spells it."""
+    return text if re.fullmatch(r"[A-Za-z]\w*", text) and text.casefold() not in _OPTION_NAMES else quoted(text)
+
+
+def names(texts: Iterable[str]) -> str:
+    return ", ".join(map(name, texts))
