@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from annlang.cli.inspect import inspect
+from annlang.cli.new import new
 from annlang.cli.predict import predict
 from annlang.cli.run import run
 from annlang.cli.study import check, plan
@@ -32,5 +33,5 @@ def _annlang(
     """Gene-expression studies: a classifier, a marker panel and an honest error."""
 
 
-for command in (run, check, plan, inspect, predict):
+for command in (run, check, plan, inspect, new, predict):
     app.command()(command)
