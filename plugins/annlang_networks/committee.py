@@ -31,7 +31,6 @@ class ComponentCommittee(Backend):
     decay: float = option(0.99, above=0, most=1, help="What the rate is multiplied by after each pass.")
     momentum: float = option(0.3, least=0, below=1, help="The share of each change that carries over to the next.")
     epochs: int = option(100, least=1, most=100_000, help="The number of passes through the training samples.")
-    batch: int = option(10, least=1, most=1_000_000, help="The number of samples behind each change of the weights.")
     balance: bool = option(False, help="Weight the samples so that every class counts equally.")
 
     def fit(self, training: Training) -> Networks:
@@ -39,31 +38,29 @@ class ComponentCommittee(Backend):
         scores, components = axes.principal_components(values, self.components, training)
         del values
         deviation = float(scores[:, 0].std()) or 1.0
-        first, bias = self._train(scores / deviation, training)
+        first, bias = self._train(np.ascontiguousarray(scores / deviation), training)
         return Networks(centre, components * (gain / deviation), first, bias)
 
     def _train(self, scores: Floats, training: Training) -> tuple[Floats, Floats]:
-        from annlang_networks.committee_kernel import train_committee
+        from annlang_networks.committee_kernel import BATCH, SCORES, train_committee
 
         (samples, width), outputs = scores.shape, output_count(training)
-        rows = np.ones((samples, width + 1), np.float32)
-        rows[:, :width] = scores
         teams = Teams(training, _equally_trained(training), self.epochs, self.balance)
         counts = teams.counts[teams.models[:, 0]].astype(np.int32)
         shape = len(training.train), outputs, width + 1
         weights = teams.pack(draws.starting_weights(training.seed, draws.FIRST_LAYER, shape, START / width))
+        paired = weights.reshape(len(weights), outputs, -1, LANES)
         rates = (self.rate * self.decay ** np.arange(self.epochs, dtype=np.float64)).astype(np.float32)
 
         def train(epoch: int, orders: Indices, piece: slice) -> None:
-            seated, called = aligned_zeros(samples, width + 1, LANES), np.zeros(samples + 1, np.int32)
-            scratch = seated, called, aligned_zeros(min(self.batch, samples), LANES)
+            scratch = aligned_zeros(samples + 1, SCORES + width, LANES), np.zeros(samples + BATCH, np.int32)
             place = piece.start, piece.stop, epoch, orders
-            train_committee(teams.roster, *place, rows, counts, weights, *scratch, rates, np.float32(self.momentum))
+            train_committee(teams.roster, *place, scores, counts, paired, *scratch, rates, np.float32(self.momentum))
 
         teams.run(train, outputs * (2 * width + 20))
         unpacked = teams.unpack(weights)
         trained = unpacked[..., :width].copy(), unpacked[..., width].copy()
-        report(teams, Networks(np.zeros(width, np.float32), None, *trained), scores, self.rate, None)
+        report(teams, trained, scores, self.rate)
         return trained
 
 

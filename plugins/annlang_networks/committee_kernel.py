@@ -1,11 +1,52 @@
-"""Gradient descent in small batches for models with no hidden layer. The lanes are the models of a team."""
+"""Gradient descent in batches for models with no hidden layer. The lanes are the models of a team."""
+
+from typing import Any
 
 from annlang.plugin import Floats, Indices
 from annlang_networks.arrays import LANES
-from annlang_networks.lanes import kernel, load, logistic, spread, store
-from annlang_networks.teams import Roster
+from annlang_networks.lanes import fold, inlined, keep_loops_rolled, kernel, load, repeat, spread, store
+from annlang_networks.logistic import logistic
+from annlang_networks.teams import STEP, WEIGHT, Roster
 
-WEIGHT, STEP = 0, 1  # beside each weight lies its last step, for the momentum
+BATCH = 10  # a batch is one bundle, which stays in registers
+TARGET, SHARE, SCORES = range(3)  # the columns of a seat
+
+
+@inlined
+def _five(called: Indices, start: int) -> tuple[int, ...]:
+    return called[start], called[start + 1], called[start + 2], called[start + 3], called[start + 4]
+
+
+@inlined
+def _votes(weights: Floats, team: int, output: int, seated: Floats, seats: Any) -> Any:
+    keep_loops_rolled()
+    width = weights.shape[2] // 2 - 1
+    sums = repeat(load(weights, (team, output, 2 * width + WEIGHT)), seats)
+    for column in range(width):
+        sums += load(weights, (team, output, 2 * column + WEIGHT)) * load(seated, (seats, SCORES + column))
+    return logistic(sums)
+
+
+@inlined
+def _change(weights: Floats, team: int, output: int, column: int, slope: Any, rate: Any, momentum: Any) -> None:
+    change = load(weights, (team, output, 2 * column + STEP)) * momentum + slope * rate
+    store(weights, (team, output, 2 * column + STEP), change)
+    store(weights, (team, output, 2 * column + WEIGHT), load(weights, (team, output, 2 * column + WEIGHT)) + change)
+
+
+@inlined
+def _learn(weights: Floats, team: int, seated: Floats, seats: Any, rate: Any, momentum: Any) -> None:
+    keep_loops_rolled()
+    width = weights.shape[2] // 2 - 1
+    for output in range(weights.shape[1]):
+        votes = _votes(weights, team, output, seated, seats)
+        misses = (load(seated, (seats, TARGET)) == output) - votes
+        deltas = (misses * load(seated, (seats, SHARE))) * (votes - votes * votes)
+        for column in range(width):
+            _change(
+                weights, team, output, column, fold(deltas * load(seated, (seats, SCORES + column))), rate, momentum
+            )
+        _change(weights, team, output, width, fold(deltas), rate, momentum)
 
 
 @kernel
@@ -15,64 +56,50 @@ def train_committee(
     last_team: int,
     first_epoch: int,
     orders: Indices,  # epochs x seats
-    scores: Floats,  # samples x inputs; the last input is always 1
+    scores: Floats,  # samples x components
     counts: Indices,  # teams: the number of training samples, the same for all of a team
-    weights: Floats,  # teams x outputs x inputs x 2 x lanes
-    seated: Floats,  # scratch: seats x inputs x lanes
-    called: Indices,  # scratch: seats + 1
-    deltas: Floats,  # scratch: batch x lanes
+    weights: Floats,  # teams x outputs x 2 (components + 1) x lanes: each weight and its step, the bias last
+    seated: Floats,  # zeroed scratch: (seats + 1) x (2 + components) x lanes; the last seat stays empty
+    called: Indices,  # scratch: seats + BATCH
     rates: Floats,  # epochs
     momentum: float,
 ) -> None:
+    keep_loops_rolled()
     samples, targets, shares, _, watched, errors = roster
-    outputs, inputs, batch = weights.shape[1], weights.shape[2], deltas.shape[0]
+    empty_seat = samples.shape[1]
 
     for team in range(first_team, last_team):
         count = counts[team]
-        for seat in range(samples.shape[1] if watched[team] >= 0 else count):
+        for seat in range(empty_seat if watched[team] >= 0 else count):
+            store(seated, (seat, TARGET), load(targets, (team, seat)))
+            store(seated, (seat, SHARE), load(shares, (team, seat)))
             for lane in range(LANES):
                 sample = samples[team, seat, lane]
-                for column in range(inputs):
-                    seated[seat, column, lane] = scores[sample, column]
+                for column in range(scores.shape[1]):
+                    seated[seat, SCORES + column, lane] = scores[sample, column]
 
         for epoch in range(orders.shape[0]):
             place = 0
             for step in range(orders.shape[1]):
                 called[place] = orders[epoch, step]
                 place += orders[epoch, step] < count
+            for place in range(count, count + BATCH):
+                called[place] = empty_seat
 
-            for start in range(0, count, batch):
-                size = batch if start + batch <= count else count - start
+            for start in range(0, count, BATCH):
+                size = BATCH if start + BATCH <= count else count - start
                 rate = spread(rates[first_epoch + epoch] / size)
-                for output in range(outputs):
-                    for place in range(size):
-                        seat = called[start + place]
-                        summed = spread(0.0)
-                        for column in range(inputs):
-                            summed += load(weights, (team, output, column, WEIGHT)) * load(seated, (seat, column))
-                        store(deltas, place, summed)
-                    for place in range(size):
-                        seat = called[start + place]
-                        vote = logistic(load(deltas, place))
-                        miss = (load(targets, (team, seat)) == output) - vote
-                        store(deltas, place, (miss * load(shares, (team, seat))) * (vote * (1.0 - vote)))
-                    for column in range(inputs):
-                        slope = spread(0.0)
-                        for place in range(size):
-                            slope += load(deltas, place) * load(seated, (called[start + place], column))
-                        change = load(weights, (team, output, column, STEP)) * momentum + slope * rate
-                        weight = load(weights, (team, output, column, WEIGHT))
-                        store(weights, (team, output, column, STEP), change)
-                        store(weights, (team, output, column, WEIGHT), weight + change)
+                seats = _five(called, start) + _five(called, start + 5)
+                if size > 4:
+                    _learn(weights, team, seated, seats, rate, momentum)
+                else:  # a short last batch takes a smaller bundle
+                    _learn(weights, team, seated, seats[:4], rate, momentum)
 
             if watched[team] >= 0:
                 training_error = validation_error = spread(0.0)
-                for seat in range(samples.shape[1]):
-                    for output in range(outputs):
-                        summed = spread(0.0)
-                        for column in range(inputs):
-                            summed += load(weights, (team, output, column, WEIGHT)) * load(seated, (seat, column))
-                        miss = (load(targets, (team, seat)) == output) - logistic(summed)
+                for seat in range(empty_seat):
+                    for output in range(weights.shape[1]):
+                        miss = (load(seated, (seat, TARGET)) == output) - _votes(weights, team, output, seated, (seat,))
                         if seat < count:
                             training_error += miss * miss
                         else:

@@ -23,8 +23,10 @@ def seating(training: Training) -> Indices:
     kind = np.uint32 if samples <= 2**12 else np.uint64
     held_out = kind(np.iinfo(kind).max // 2 + 1)
     sample_bits = kind(2 ** (samples - 1).bit_length() - 1)
-    keys = np.random.default_rng([SEATING, training.seed]).integers(held_out, size=(models, samples), dtype=kind)
-    keys &= ~sample_bits
+    keys = np.random.default_rng([SEATING, training.seed]).integers(
+        np.iinfo(kind).max, size=(models, samples), dtype=kind, endpoint=True
+    )
+    keys &= ~(held_out | sample_bits)
     keys |= np.arange(samples, dtype=kind)
     keys |= ~training.train * held_out
     keys.sort(axis=1)

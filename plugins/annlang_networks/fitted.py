@@ -50,7 +50,10 @@ class Networks(Committee):
         from annlang_networks.probe_kernels import add_absolute_products
 
         def add(left: Floats, right: Floats) -> None:
-            add_absolute_products(np.ascontiguousarray(left.reshape(-1, len(right)), np.float32), right, totals)
+            left = left.reshape(-1, len(right))
+            add_absolute_products(
+                np.concatenate([left, np.zeros((-len(left) % 8, len(right)), np.float32)]), right, totals
+            )
 
         scores = self._scores(inputs)
         totals = in_lanes(np.zeros(inputs.shape[1]))

@@ -1,96 +1,121 @@
-"""A numba type for 16 floats that move together, and a logistic function on it.
+"""A numba type for vectors of 16 floats, the lanes, which move together.
 
-LLVM maps the type to the vectors that the processor has: one AVX-512 register, two of AVX2, four of NEON. Arithmetic
-with a plain number applies it to every lane. An array of lanes is a C-ordered float32 array whose last axis is 16 long.
+LLVM maps a vector to what the processor has: one AVX-512 register, two of AVX2, four of NEON. A value of the type is
+one vector or a bundle of several, which gives the processor independent work to overlap. Arithmetic broadcasts from a
+number to a vector and from a vector to a bundle. An array of lanes is C-ordered float32 with a last axis of 16.
 
 numba's cache does not see edits to this file: after one, delete the `__pycache__` beside it.
 """
 
-import math
 import operator
 from collections.abc import Callable
+from functools import reduce
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from annlang_networks.arrays import LANES
 
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+TUPLES = (types.Tuple, types.UniTuple)
+ZEROS, ONES = FLOATS([0.0] * LANES), FLOATS([1.0] * LANES)
+FUSED = ["contract"]  # allows fused multiply-adds but no reordering, so that results repeat exactly
 
-kernel = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-inlined = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-class LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
-
-
-Lanes = LanesType()
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, FLOATS))
+# Kernels allocate nothing, so they can do without numba's reference counts.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
+inlined: Any = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
+intrinsic: Any = extending.intrinsic  # its first parameter is numba's, which a type checker cannot know
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == Lanes:
-        return value
-    number = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(FLOATS(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, INTEGERS(None))
+class Lanes(types.Type):
+    def __init__(self, vectors: int = 1) -> None:
+        self.vectors = vectors
+        super().__init__(name=f"Lanes{vectors}")
 
 
-def _define(function: Any, build: Callable[[Any, Any, Any], Any]) -> None:
-    """Let a function of two numbers take lanes for either or both."""
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, ir.ArrayType(FLOATS, kind.vectors)))
 
-    def typer(left, right):  # type: ignore[no-untyped-def]  # numba refuses annotations here
-        return Lanes if Lanes in (left, right) else None
+
+def _members(builder: Any, value: Any, kind: Any) -> list[tuple[Any, Any]]:
+    """The values and types in a tuple, or the one that is no tuple."""
+    if isinstance(kind, TUPLES):
+        return list(zip(cgutils.unpack_tuple(builder, value), kind.types, strict=True))
+    return [(value, kind)]
+
+
+def _vectors(context: Any, builder: Any, value: Any, kind: Any) -> list[Any]:
+    if isinstance(kind, Lanes):
+        return cgutils.unpack_tuple(builder, value, kind.vectors)
+    first = builder.insert_element(FLOATS(None), context.cast(builder, value, kind, types.float32), ir.IntType(32)(0))
+    return [builder.shuffle_vector(first, first, INTEGERS(None))]
+
+
+def _broadcast(*lists: list[Any]) -> list[tuple[Any, ...]]:
+    longest = max(map(len, lists))
+    return list(zip(*(items * longest if len(items) == 1 else items for items in lists), strict=True))
+
+
+def _each_vector(build: Callable[..., Any]) -> Callable[..., Any]:
+    """A lowering that calls `build(builder, *vectors)` for each place in a bundle."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return build(
-            builder, *(_as_lanes(context, builder, *pair) for pair in zip(values, signature.args, strict=True))
-        )
+        operands = (_vectors(context, builder, *pair) for pair in zip(values, signature.args, strict=True))
+        return cgutils.pack_array(builder, [build(builder, *vectors) for vectors in _broadcast(*operands)])
 
-    type_callable(function)(lambda context: typer)
-    for kinds in (LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType):
-        lower_builtin(function, *kinds)(lower)
+    return lower
 
 
-# "contract" allows fused multiply-adds but no reordering, so a lane's result never depends on its neighbours.
-for _function in operator.add, operator.iadd:
-    _define(_function, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
-_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
-# A comparison gives 1 in the lanes where it holds and 0 elsewhere.
-_define(operator.eq, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("==", a, b), FLOATS))
-_define(operator.gt, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), FLOATS))
+def _wider(left, right):  # type: ignore[no-untyped-def]  # numba refuses annotations here
+    return max((kind for kind in (left, right) if isinstance(kind, Lanes)), key=lambda kind: kind.vectors, default=None)
 
 
-def _address(context: Any, builder: Any, kinds: Any, array: Any, index: Any) -> Any:
-    fields = context.make_array(kinds[0])(context, builder, array)
-    if isinstance(kinds[1], types.BaseTuple):
-        parts = list(zip(cgutils.unpack_tuple(builder, index), kinds[1], strict=True))
-    else:
-        parts = [(index, kinds[1])]
-    if (kinds[0].dtype, kinds[0].layout, kinds[0].ndim) != (types.float32, "C", len(parts) + 1):
-        raise TypeError(f"{kinds[0]} is not an array of lanes with {len(parts)} indices.")
-    offset = context.get_constant(types.intp, 0)
-    for length, (value, kind) in zip(cgutils.unpack_tuple(builder, fields.shape), parts, strict=False):
-        offset = builder.add(builder.mul(offset, length), context.cast(builder, value, kind, types.intp))
-    return builder.gep(builder.bitcast(fields.data, FLOATS.as_pointer()), [offset], inbounds=True)
+# A comparison gives 1 in the lanes where it holds, and 0 elsewhere.
+_OPERATORS: dict[Any, Callable[..., Any]] = {
+    operator.add: lambda builder, a, b: builder.fadd(a, b, flags=FUSED),
+    operator.iadd: lambda builder, a, b: builder.fadd(a, b, flags=FUSED),
+    operator.sub: lambda builder, a, b: builder.fsub(a, b, flags=FUSED),
+    operator.mul: lambda builder, a, b: builder.fmul(a, b, flags=FUSED),
+    operator.truediv: lambda builder, a, b: builder.fdiv(a, b),
+    operator.eq: lambda builder, a, b: builder.select(builder.fcmp_ordered("==", a, b), ONES, ZEROS),
+    operator.gt: lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), ONES, ZEROS),
+}
+for _function, _build in _OPERATORS.items():
+    type_callable(_function)(lambda context: _wider)
+    for _kinds in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
+        lower_builtin(_function, *_kinds)(_each_vector(_build))
+
+
+def _addresses(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
+    """Where `array[index]` lies, for the array and the index that lead `values`."""
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    axes = [_members(builder, *axis) for axis in _members(builder, values[1], kinds[1])]
+    if (kinds[0].dtype, kinds[0].layout, kinds[0].ndim) != (types.float32, "C", len(axes) + 1):
+        raise TypeError(f"{kinds[0]} is not an array of lanes with {len(axes)} indices.")
+    start, addresses = builder.bitcast(array.data, FLOATS.as_pointer()), []
+    for index in product(*axes):
+        offset = context.get_constant(types.intp, 0)
+        for length, (value, kind) in zip(cgutils.unpack_tuple(builder, array.shape), index, strict=False):
+            offset = builder.add(builder.mul(offset, length), context.cast(builder, value, kind, types.intp))
+        addresses.append(builder.gep(start, [offset], inbounds=True))
+    return addresses
 
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """`array[index]` as lanes."""
+    """`array[index]`. With a tuple of places on one axis, as in `(3, (0, 5), 1)`, it is a bundle."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature.args, *values), typ=FLOATS, align=4)
+        addresses = _addresses(context, builder, signature.args, values)
+        return cgutils.pack_array(builder, [builder.load(address, typ=FLOATS, align=4) for address in addresses])
 
-    return Lanes(array, index), lower
+    axes = index.types if isinstance(index, TUPLES) else [index]
+    return Lanes(max(len(axis) if isinstance(axis, TUPLES) else 1 for axis in axes))(array, index), lower
 
 
 @intrinsic
@@ -98,80 +123,96 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     """`array[index] = value`."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature.args, *values[:2])
-        builder.store(_as_lanes(context, builder, values[2], signature.args[2]), address, align=4)
+        vectors = _vectors(context, builder, values[2], signature.args[2])
+        for vector, address in _broadcast(vectors, _addresses(context, builder, signature.args, values)):
+            builder.store(vector, address, align=4)
 
     return types.void(array, index, value), lower
 
 
 @intrinsic
-def spread(typing: Any, number: Any) -> Any:
-    """One number in every lane."""
-    return Lanes(number), lambda context, builder, signature, values: _as_lanes(context, builder, *values, number)
+def spread(typing: Any, numbers: Any) -> Any:
+    """A number in every lane of a vector. A tuple of numbers gives a bundle."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        members = _members(builder, values[0], signature.args[0])
+        return cgutils.pack_array(builder, [_vectors(context, builder, *member)[0] for member in members])
+
+    return Lanes(len(numbers) if isinstance(numbers, TUPLES) else 1)(numbers), lower
 
 
 @intrinsic
-def total(typing: Any, value: Any) -> Any:
-    """The sum of the lanes."""
+def repeat(typing: Any, value: Any, places: Any) -> Any:
+    """A bundle with the value once for each member of a tuple."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rest = values[0]
-        while (half := rest.type.count // 2) > 0:
-            picks = (ir.VectorType(ir.IntType(32), half)(list(range(start, start + half))) for start in (0, half))
-            rest = builder.fadd(*(builder.shuffle_vector(rest, rest, pick) for pick in picks))
-        return builder.extract_element(rest, ir.IntType(32)(0))
+        return cgutils.pack_array(builder, _vectors(context, builder, values[0], signature.args[0]) * len(places))
 
-    return types.float32(value), lower
+    return Lanes(len(places))(value, places), lower
+
+
+@intrinsic
+def fold(typing: Any, bundle: Any) -> Any:
+    """The sum of a bundle's vectors."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def add(*terms: Any) -> Any:
+            return reduce(lambda a, b: builder.fadd(a, b, flags=FUSED), terms)
+
+        vectors = _vectors(context, builder, values[0], bundle)
+        # Two chains of additions wait half as long as one.
+        return cgutils.pack_array(builder, [add(*(add(*chain) for chain in (vectors[::2], vectors[1::2]) if chain))])
+
+    return Lanes()(bundle), lower
+
+
+@intrinsic
+def totals(typing: Any, bundle: Any) -> Any:
+    """A tuple with the sum of each vector's lanes."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = []
+        for rest in _vectors(context, builder, values[0], bundle):
+            while half := rest.type.count // 2:
+                picks = (ir.VectorType(ir.IntType(32), half)(list(range(at, at + half))) for at in (0, half))
+                rest = builder.fadd(*(builder.shuffle_vector(rest, rest, pick) for pick in picks))
+            sums.append(builder.extract_element(rest, ir.IntType(32)(0)))
+        return cgutils.pack_array(builder, sums)
+
+    return types.UniTuple(types.float32, bundle.vectors)(bundle), lower
 
 
 @intrinsic
 def magnitude(typing: Any, value: Any) -> Any:
     """The absolute value."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        unsigned = builder.and_(builder.bitcast(values[0], INTEGERS), INTEGERS([0x7FFFFFFF] * LANES))
-        return builder.bitcast(unsigned, FLOATS)
+    def build(builder: Any, vector: Any) -> Any:
+        return builder.bitcast(builder.and_(builder.bitcast(vector, INTEGERS), INTEGERS([2**31 - 1] * LANES)), FLOATS)
 
-    return Lanes(value), lower
+    return value(value), _each_vector(build)
 
 
 @intrinsic
-def _clip(typing: Any, value: Any, limit: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        high = _as_lanes(context, builder, values[1], limit)
+def clip(typing: Any, value: Any, limit: Any) -> Any:
+    """The value, kept between -limit and limit."""
+
+    def build(builder: Any, vector: Any, high: Any) -> Any:
         low = builder.fneg(high)
-        capped = builder.select(builder.fcmp_ordered("<", values[0], high), values[0], high)
+        capped = builder.select(builder.fcmp_ordered("<", vector, high), vector, high)
         return builder.select(builder.fcmp_ordered(">", capped, low), capped, low)
 
-    return Lanes(value, limit), lower
+    return value(value, limit), _each_vector(build)
 
 
 @intrinsic
-def _low_bits_as_exponent(typing: Any, value: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(builder.shl(builder.bitcast(values[0], INTEGERS), INTEGERS([23] * LANES)), FLOATS)
+def low_bits_as_exponent(typing: Any, value: Any) -> Any:
+    def build(builder: Any, vector: Any) -> Any:
+        return builder.bitcast(builder.shl(builder.bitcast(vector, INTEGERS), INTEGERS([23] * LANES)), FLOATS)
 
-    return Lanes(value), lower
-
-
-LN2 = math.log(2)
-# Adding this to a float32 rounds it to a whole number, and leaves that number's biased exponent in the low bits.
-ROUNDER = 1.5 * 2**23 + 127
+    return value(value), _each_vector(build)
 
 
-@inlined
-def exponential(x: Any, limit: float) -> Any:
-    """(power, excess) with exp(x) = power * (1 + excess), for x cut off at ±limit. Near 0, power is 1."""
-    x = _clip(x, limit)
-    rounded = x * (1 / LN2) + ROUNDER
-    rest = x - (rounded - ROUNDER) * LN2
-    square = rest * rest
-    series = (rest * (1 / 6) + 1 / 2) + square * ((rest * (1 / 120) + 1 / 24) + square * (1 / 720))
-    return _low_bits_as_exponent(rounded), rest + square * series
-
-
-@inlined
-def logistic(x: Any) -> Any:
-    # Cut off at 16, a unit never quite reaches 0 or 1, which keeps its slope clear of slow subnormal numbers.
-    power, excess = exponential(0.0 - x, 16.0)
-    return 1.0 / (power * excess + (power + 1.0))
+@intrinsic
+def keep_loops_rolled(typing: Any) -> Any:
+    """Stop LLVM from unrolling the calling kernel's loops. They are short, so that slows both them and the compiler."""
+    return types.void(), lambda context, builder, signature, values: builder.function.attributes.add("optsize")

@@ -9,7 +9,7 @@ from annlang_networks import axes, draws
 from annlang_networks.arrays import LANES, aligned_zeros, in_lanes, slices
 from annlang_networks.fitted import Networks
 from annlang_networks.monitoring import report
-from annlang_networks.teams import Teams, output_count
+from annlang_networks.teams import WEIGHT, Teams, output_count
 
 START = 0.1  # the limit of a starting weight; in the first layer it is divided by the root of the number of inputs
 FULL_RATE_LENGTH = 200  # inputs of a greater mean squared length slow the first layer, or its units would saturate
@@ -65,11 +65,10 @@ class Network(Backend):
         mean_square = float(np.square(scores).sum(dtype=np.float64)) / len(scores)
         first_rate = self.rate * FULL_RATE_LENGTH / max(FULL_RATE_LENGTH, mean_square)
 
-        first = aligned_zeros(models, self.hidden, vectors, 2, LANES)
-        limit = START / inputs**0.5
-        first[..., 0, :] = in_lanes(
-            draws.starting_weights(training.seed, draws.FIRST_LAYER, (models, self.hidden, width), limit)
+        start = draws.starting_weights(
+            training.seed, draws.FIRST_LAYER, (models, self.hidden, width), START / inputs**0.5
         )
+        first = _paired(start)
         parts = slices(models, min(LANES, TEAM_BYTES / first[0].nbytes))
         teams = Teams(training, [np.arange(part.start, part.stop) for part in parts], self.epochs, self.balance)
         members = np.array([0, *(part.stop for part in parts)], np.int32)
@@ -82,12 +81,19 @@ class Network(Backend):
         def train(epoch: int, orders: Indices, piece: slice) -> None:
             scratch = aligned_zeros(5, max(self.hidden + 1, outputs), LANES)
             place = piece.start, piece.stop, epoch, orders
-            train_networks(teams.roster, *place, rows, members, first, biases, second, scratch, *constants)
+            train_networks(
+                teams.roster, *place, rows, members, first.reshape(-1, LANES), biases, second, scratch, *constants
+            )
 
         teams.run(train, self.hidden * (parts[0].stop * (4 * vectors + 4) + 6 * outputs + 20))
-        weights = np.ascontiguousarray(first[..., 0, :].reshape(models, self.hidden, -1)[..., :width])
+        weights = (
+            first[..., WEIGHT, :, :]
+            .swapaxes(2, 3)
+            .reshape(models, -1, vectors * LANES)[:, : self.hidden, :width]
+            .copy()
+        )
         trained = weights, teams.unpack(biases), teams.unpack(second)
-        report(teams, Networks(np.zeros(width, np.float32), None, *trained), scores, self.rate, self.until)
+        report(teams, trained, scores, self.rate, self.until)
         return trained
 
 
@@ -103,3 +109,12 @@ def _conditioned(inputs: Floats) -> tuple[Floats, Floats, float]:
     stretch = float(np.clip(spread / gain, *USUAL_SPREAD)) / spread
     values *= stretch
     return values, centre, gain * stretch
+
+
+def _paired(weights: Floats) -> Floats:
+    """From models x units x inputs to the kernel's layout. An odd unit is paired with one that stays at 0."""
+    models, units, width = weights.shape
+    first = aligned_zeros(models, -(-units // 2), -(-width // LANES), 2, 2, LANES)
+    first[..., WEIGHT, 0, :] = in_lanes(weights[:, 0::2])
+    first[:, : units // 2, :, WEIGHT, 1, :] = in_lanes(weights[:, 1::2])
+    return first

@@ -1,14 +1,14 @@
 """Backpropagation with one hidden layer and an update after every sample.
 
 The first layer's vectors run along a model's inputs, because each model is at a different sample. From the hidden
-sums onwards, the lanes are the models of a team.
+sums onwards, the lanes are the models of a team. Hidden units go in pairs, which share the reading of a sample.
 """
 
 from annlang.plugin import Floats, Indices
-from annlang_networks.lanes import kernel, load, logistic, spread, store, total
-from annlang_networks.teams import Roster
+from annlang_networks.lanes import keep_loops_rolled, kernel, load, spread, store, totals
+from annlang_networks.logistic import logistic
+from annlang_networks.teams import STEP, WEIGHT, Roster
 
-WEIGHT, STEP = 0, 1  # beside each weight lies its last step, for the momentum
 SUM, ACTIVITY, PUSH, DELTA, LEARNT = range(5)  # the rows of the scratch space
 
 
@@ -21,7 +21,7 @@ def train_networks(
     orders: Indices,  # epochs x seats
     rows: Floats,  # samples x vectors x lanes
     members: Indices,  # teams + 1: where each team's models start
-    first: Floats,  # models x hidden x vectors x 2 x lanes
+    first: Floats,  # (models, pairs of units, vectors, weight or step, unit of the pair) in one axis x lanes
     biases: Floats,  # teams x hidden x 2 x lanes
     second: Floats,  # teams x outputs x (hidden + 1) x 2 x lanes
     scratch: Floats,  # 5 x max(hidden + 1, outputs) x lanes
@@ -30,8 +30,10 @@ def train_networks(
     momentum: float,
     until: float,
 ) -> None:
+    keep_loops_rolled()
     samples, targets, shares, running, watched, errors = roster
-    hidden, vectors, outputs = first.shape[1], first.shape[2], second.shape[1]
+    vectors, hidden, outputs = rows.shape[1], biases.shape[1], second.shape[1]
+    pairs = (hidden + 1) // 2
     seats = orders.shape[1]
     store(scratch, (ACTIVITY, hidden), 1.0)
 
@@ -41,7 +43,7 @@ def train_networks(
         steps = seats + (samples.shape[1] if watched[team] >= 0 else 1)
         for epoch in range(orders.shape[0]):
             alive = load(running, team)
-            if total(alive) == 0:
+            if totals(alive)[0] == 0:
                 break
             met_error = met_share = training_error = validation_error = spread(0.0)
             seat = 0
@@ -52,24 +54,27 @@ def train_networks(
                 for lane in range(members[team + 1] - members[team]):
                     model = members[team] + lane
                     sample, last_sample = samples[team, seat, lane], samples[team, last_seat, lane]
+                    place = model * pairs * vectors * 4
                     if scratch[LEARNT, 0, lane] > 0:
-                        for unit in range(hidden):
-                            push = spread(scratch[PUSH, unit, lane])
-                            summed = spread(0.0)
+                        for unit in range(0, hidden, 2):
+                            pushes = spread((scratch[PUSH, unit, lane], scratch[PUSH, unit + 1, lane]))
+                            sums = spread((0, 0))
                             for part in range(vectors):
-                                change = load(first, (model, unit, part, STEP)) * momentum
-                                change += push * load(rows, (last_sample, part))
-                                weight = load(first, (model, unit, part, WEIGHT)) + change
-                                store(first, (model, unit, part, STEP), change)
-                                store(first, (model, unit, part, WEIGHT), weight)
-                                summed += weight * load(rows, (sample, part))
-                            scratch[SUM, unit, lane] = total(summed)
+                                changes = load(first, ((place + 2, place + 3),)) * momentum
+                                changes += pushes * load(rows, (last_sample, part))
+                                weights = load(first, ((place, place + 1),)) + changes
+                                sums += weights * load(rows, (sample, part))
+                                store(first, ((place + 2, place + 3),), changes)
+                                store(first, ((place, place + 1),), weights)
+                                place += 4
+                            scratch[SUM, unit, lane], scratch[SUM, unit + 1, lane] = totals(sums)
                     elif running[team, lane] > 0:
-                        for unit in range(hidden):
-                            summed = spread(0.0)
+                        for unit in range(0, hidden, 2):
+                            sums = spread((0, 0))
                             for part in range(vectors):
-                                summed += load(first, (model, unit, part, WEIGHT)) * load(rows, (sample, part))
-                            scratch[SUM, unit, lane] = total(summed)
+                                sums += load(first, ((place, place + 1),)) * load(rows, (sample, part))
+                                place += 4
+                            scratch[SUM, unit, lane], scratch[SUM, unit + 1, lane] = totals(sums)
 
                 for unit in range(hidden):
                     summed = load(scratch, (SUM, unit)) + load(biases, (team, unit, WEIGHT))

@@ -1,33 +1,28 @@
 """Inner loops of sensitivity and influence. The lanes are neighbouring inputs."""
 
-from typing import Any
-
 from annlang.plugin import Floats, Mask
-from annlang_networks.lanes import exponential, inlined, kernel, load, magnitude, spread, store
+from annlang_networks.lanes import fold, inlined, keep_loops_rolled, kernel, load, magnitude, spread, store
+from annlang_networks.logistic import response
+
+
+@inlined
+def _four(values: Floats, row: int, column: int) -> tuple[float, ...]:
+    return values[row, column], values[row + 1, column], values[row + 2, column], values[row + 3, column]
 
 
 @kernel
 def add_absolute_products(left: Floats, right: Floats, totals: Floats) -> None:
-    """totals += abs(left @ right).sum(axis=0), with the columns of `right` and `totals` in lanes."""
-    rows, depth = left.shape
+    """totals += abs(left @ right).sum(axis=0). `right` and `totals` are in lanes; `left` has a multiple of 8 rows."""
+    keep_loops_rolled()
     for part in range(totals.shape[0]):
         summed = spread(0.0)
-        for row in range(rows):
-            product = spread(0.0)
-            for inner in range(depth):
-                product += load(right, (inner, part)) * left[row, inner]
-            summed += magnitude(product)
+        for row in range(0, left.shape[0], 8):
+            products = spread((0, 0, 0, 0, 0, 0, 0, 0))
+            for inner in range(left.shape[1]):
+                factors = _four(left, row, inner) + _four(left, row + 4, inner)
+                products += load(right, (inner, part)) * spread(factors)
+            summed += fold(magnitude(products))
         store(totals, part, load(totals, part) + summed)
-
-
-@inlined
-def _response(on: float, off: float, shift: Any) -> Any:
-    """logistic(z + shift) - logistic(z), where on = logistic(z) and off = logistic(-z).
-
-    A subtraction would lose most digits, since one input among thousands shifts a sum very little.
-    """
-    power, excess = exponential(shift, 60.0)
-    return (power * excess + (power - 1.0)) * (on * off) / ((power * excess + power) * on + off)
 
 
 @kernel
@@ -41,6 +36,7 @@ def add_influence(
     changes: Floats,  # scratch: units x lanes
     totals: Floats,  # samples x outputs x vectors x lanes
 ) -> None:
+    keep_loops_rolled()
     units = first.shape[1]
     for model in range(marked.shape[0]):
         for sample in range(marked.shape[1]):
@@ -50,7 +46,7 @@ def add_influence(
                 nudge = load(nudges, (sample, part))
                 for unit in range(units):
                     shift = nudge * load(first, (model, unit, part))
-                    store(changes, unit, _response(on[model, unit, sample], off[model, unit, sample], shift))
+                    store(changes, unit, response(on[model, unit, sample], off[model, unit, sample], shift))
                 for output in range(totals.shape[1]):
                     if second.shape[0] == 0:
                         change = load(changes, output)
@@ -58,5 +54,5 @@ def add_influence(
                         shift = spread(0.0)
                         for unit in range(units):
                             shift += load(changes, unit) * second[model, output, unit]
-                        change = _response(on[model, units + output, sample], off[model, units + output, sample], shift)
+                        change = response(on[model, units + output, sample], off[model, units + output, sample], shift)
                     store(totals, (sample, output, part), load(totals, (sample, output, part)) + magnitude(change))

@@ -10,9 +10,10 @@ from annlang.plugin import Floats, Indices, Training
 from annlang_networks import draws
 from annlang_networks.arrays import LANES, aligned_zeros, slices
 
+WEIGHT, STEP = 0, 1  # beside each weight lies its last step, for the momentum
 WATCHED_MODELS = 200
 # Work is counted in vector operations, of which a core does a billion or two in a second.
-PIECE_WORK = 4e6  # short teams are joined into pieces of this size
+PIECE_WORK = 8e6  # short teams are joined into pieces of this size
 ROUND_WORK = 2e8  # a long team's epochs are cut into rounds of this size
 
 
@@ -60,11 +61,11 @@ class Teams:
     def pack(self, weights: Floats) -> Floats:
         """From models x ... to teams x ... x (weight, last step) x lanes."""
         packed = aligned_zeros(len(self.models), *weights.shape[1:], 2, LANES)
-        packed[..., 0, :] = np.moveaxis(weights[self.models], 1, -1)
+        packed[..., WEIGHT, :] = np.moveaxis(weights[self.models], 1, -1)
         return packed
 
     def unpack(self, packed: Floats) -> Floats:
-        return packed[self.team_of, ..., 0, self.lane_of]
+        return packed[self.team_of, ..., WEIGHT, self.lane_of]
 
     def run(self, train: Callable[[int, Indices, slice], None], step_work: float) -> None:
         """Call `train(first epoch, orders, teams)` until all is done. A team spends `step_work` on one sample."""
