@@ -27,7 +27,7 @@ def design(dataset: Dataset, column: str) -> Iterator[Advice]:
     labels = column_values(dataset, column)
     if not could_be_classes(labels):
         raise Mistake(
-            f"The column `{column}` does not divide the samples into classes: it holds {class_sizes(labels) or 'nothing'}.",
+            f"The column `{column}` does not hold classes, but {class_sizes(labels) or 'only blanks'}.",
             "Name another with `--column`.",
         )
     others = {other: column_values(dataset, other) for other in dataset.sample_annotations if other != column}

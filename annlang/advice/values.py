@@ -25,20 +25,20 @@ def preparation(matrix: Floats) -> Iterator[Advice]:
     middle, upper = np.quantile(values[values != 0], [0.5, 0.99])
     extent = "from " + " to ".join(f"{end:,.0f}" if abs(end) >= 100 else f"{end:.3g}" for end in (low, high))
     whole = (values == values.round()).all()
-    if low == 0 and whole and high > 10:
+    if low == 0 and whole and high > 10 and values[values > 0].min() <= 2:
         yield from _counts(matrix, f"Whole numbers {extent}: these look like read counts.")
     elif upper > LARGEST_LOG and low == 0 and (values == 0).mean() > 0.01:
         yield from _counts(
             matrix, f"Values {extent} with many zeros: these look like unlogged abundances, such as TPM."
         )
-    elif upper > LARGEST_LOG or (low > 0 and upper > 5 * middle):
+    elif upper > LARGEST_LOG or (low > 0 and upper > 3 * middle and high > 2 * upper):  # a long tail
         yield from _intensities(examined, values, low, f"Values {extent}: these look unlogged.")
     elif (values < 0).mean() > 0.25:
         yield Advice(
             f"Values {extent}, on both sides of 0: log ratios or scaled values, which can be used as they are."
         )
     else:
-        yield Advice(f"Values {extent}: these look logged already.")
+        yield Advice(f"Values {extent}: these look logged already, or too narrow to need it.")
         yield _brightness(examined, "median")
 
 

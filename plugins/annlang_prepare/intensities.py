@@ -64,9 +64,10 @@ def looks_logged(matrix: Floats) -> bool:
     values = values[~np.isnan(values)]
     if not values.any():
         return True
-    middle, high = np.quantile(values[values != 0], [0.5, 0.99])
+    middle, high, highest = np.quantile(values[values != 0], [0.5, 0.99, 1])
     counts = values.min() >= 0 and (values == values.round()).all()
-    return not (high > LARGEST_LOG or counts or (values.min() > 0 and high > 5 * middle))
+    long_tail = values.min() > 0 and high > 3 * middle and highest > 2 * high
+    return not (high > LARGEST_LOG or counts or long_tail)
 
 
 @dataclass(frozen=True, eq=False)

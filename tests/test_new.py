@@ -1,0 +1,145 @@
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import annlang
+from annlang.advice import Origin, suggest_study
+from annlang.cli.app import app
+from annlang.plugin import Dataset, Mistake
+from real_data import real
+
+pytestmark = pytest.mark.filterwarnings("error")
+RANDOM = np.random.default_rng(0)
+RATIOS = RANDOM.normal(size=(40, 200))
+LOGGED = RATIOS / 2 + RANDOM.normal(7, 2, 200)
+BRIGHTNESS = RANDOM.normal(size=(40, 1))
+COUNTS = RANDOM.poisson(2 ** (2 * LOGGED - 12)).astype(float)
+CLASSES = ["ill", "well"] * 20
+
+
+def study(matrix=RATIOS, genes=None, samples=None, **columns):
+    dataset = Dataset(
+        matrix,
+        tuple(samples or (f"s{row}" for row in range(len(matrix)))),
+        tuple(f"g{column}" for column in range(matrix.shape[1])),
+        {name: tuple(map(str, values)) for name, values in {"state": CLASSES, **columns}.items()},
+    )
+    text = suggest_study(dataset, Origin("khan"), "state", genes)
+    assert annlang.check(text) == []
+    return text.splitlines()
+
+
+def starting(lines, *words):
+    return [line for line in lines if line.startswith(words)]
+
+
+def new(*arguments):
+    return CliRunner().invoke(app, ["new", *map(str, arguments)], catch_exceptions=False).stdout
+
+
+@pytest.mark.parametrize(
+    ("matrix", "steps"),
+    [
+        (RATIOS, []),
+        (LOGGED, []),
+        (LOGGED + BRIGHTNESS, ["normalize median"]),
+        (np.broadcast_to(np.log2(1 + 2 ** (2 * LOGGED[0] - 15)), LOGGED.shape), []),
+        (2**RATIOS, ["log2"]),
+        (2**LOGGED, ["log2"]),
+        (2 ** (LOGGED + BRIGHTNESS), ["log2", "normalize zscore"]),
+        (np.where(LOGGED > 6, 2**LOGGED, 50 * np.sign(RATIOS)), ["log2 floor 50"]),
+        (COUNTS, ["filter detected above 10%", "normalize tmm", "log2 plus 1"]),
+        (COUNTS / 3.7, ["filter detected above 10%", "normalize tmm", "log2 plus 1"]),
+        (np.where(np.arange(200) < 9, np.nan, RATIOS), ["filter missing below 30%"]),
+        (np.zeros((40, 3)), []),
+    ],
+)
+def test_the_preparation_suits_the_values(matrix, steps):
+    assert starting(study(matrix), "filter", "normalize", "log2") == steps
+
+
+def test_the_panel_is_a_ladder_unless_a_size_is_asked_for():
+    assert starting(study(), "panel") == ["panel 5, 10, 20, 40"]
+    assert starting(study(genes=12), "panel") == ["panel 12"]
+    assert starting(study(RATIOS[:, :8]), "panel") == ["panel 5, 8"]
+    assert starting(study(RATIOS[:, :1]), "panel") == []
+    with pytest.raises(Mistake, match="cannot be chosen from 200"):
+        study(genes=201)
+
+
+def test_small_classes_are_left_out():
+    state = ["type A"] * 20 + ["2"] * 17 + ["rare"] * 2 + ["NA"]
+    assert starting(study(state=state), "classes") == ['classes "type A", "2"']
+
+
+@pytest.mark.parametrize(
+    ("state", "cause"), [(["a"] * 38 + ["b"] * 2, "needs two classes"), (range(40), "does not hold classes")]
+)
+def test_labels_that_cannot_be_learnt(state, cause):
+    with pytest.raises(Mistake, match=cause):
+        study(state=state)
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "grouped"),
+    [
+        ("Patient ID", np.arange(40) // 2, True),
+        ("donor", [""] * 38 + ["d1"] * 2, True),
+        ("patient", np.arange(40), False),
+        ("patient", ["yes", "no"] * 20, False),
+        ("patient age", np.arange(40) // 2, False),
+    ],
+)
+def test_a_patient_column_groups(column, values, grouped):
+    assert bool(starting(study(**{column: values}), "group")) == grouped
+
+
+def test_replicates_in_the_names_are_pointed_out():
+    assert "# group COLUMN" in study(samples=[f"{row % 10}_{row // 10}" for row in range(40)])
+    assert "# group COLUMN" not in study(samples=[f"{label}_{row}" for row, label in enumerate(CLASSES)])
+
+
+def test_a_test_set_is_held_out_unless_it_parts_a_patient():
+    split = ["Training"] * 30 + ["Test"] * 10
+    assert "holdout by set Test" in study(set=split)
+    assert not starting(study(set=split, patient=np.arange(40) % 20), "holdout")
+
+
+def test_follow_up_is_a_suggestion():
+    columns = {"DFS_STATUS": [0, 1] * 20, "OS_MONTHS": range(40), "OS_STATUS": ["0:LIVING", "1:DECEASED"] * 20}
+    assert "# survival OS_MONTHS OS_STATUS" in study(**columns)
+    assert not starting(study(time=range(40), status=["smoker", "never"] * 20), "# survival")
+
+
+def test_text_in_the_data_cannot_add_a_statement():
+    lines = study(state=["a; seed 5"] * 19 + ["b # c"] * 20 + ["x\nseed 7\x1b"])
+    assert annlang.plan("\n".join(lines)).seed == 1
+    assert annlang.plan("\n".join(lines)).classes == ("b # c", "a; seed 5")
+    assert all(line.isprintable() for line in lines)
+
+
+def test_the_study_runs_from_another_folder(tmp_path, monkeypatch):
+    counts = pd.DataFrame(COUNTS.T.astype(int)).add_prefix("s").add_prefix("g", axis=0)
+    counts.iloc[7] = [900, 3] * 20
+    counts.to_csv(tmp_path / "zählung 1.csv")
+    pd.DataFrame({"sample": counts.columns, "class": CLASSES}).to_csv(tmp_path / "sheet.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    saved = tmp_path / "elsewhere" / "study.ann"
+    saved.parent.mkdir()
+    saved.write_text(new("zählung 1.csv", "--labels", "sheet.csv", "--genes", 3, "--rows", "genes"), encoding="utf-8")
+    monkeypatch.chdir(saved.parent)
+    results = annlang.run(saved)
+    assert results.error == 0
+    assert results.panel["gene"].iloc[0] == "g7"
+
+
+def test_a_dataset_is_named_and_keeps_its_own_classes():
+    assert {"data khan", "classes EWS, RMS, NB, BL", "holdout by split test"} <= set(new("khan").splitlines())
+
+
+def test_sex_is_found_in_raw_counts():
+    folder = real("sets/montpick")
+    results = annlang.run(new(folder / "expression.tsv.gz", "--labels", folder / "samples.tsv"))
+    assert results.error <= 0.04
+    assert "ENSG00000129824" in set(results.panel["gene"])
