@@ -1,0 +1,82 @@
+"""report.html: one file that needs nothing else."""
+
+import base64
+import re
+from pathlib import Path, PurePath
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from annlang.output.console import plain
+from annlang.output.report import tables
+from annlang.output.report.answer import answers
+from annlang.output.report.gallery import Gallery
+from annlang.output.report.style import class_colours
+from annlang.plugin import counted, listing
+from annlang.results.results import Results
+
+
+def document(results: Results, gallery: Gallery) -> str:
+    summary, files = results.summary, results.cohort.dataset.files
+    environment = Environment(
+        loader=PackageLoader("annlang.output.report", "page"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "code": _with_code}
+    ranked = bool(results.panel["score"].notna().any())
+    page = environment.get_template("report.html").render(
+        title=summary["title"] or results.plan.name or f"Classifying {listing(summary['classes'], 4)}",
+        task=_task(results),
+        summary=summary,
+        answers=answers(summary, results.panel["gene"].tolist(), ranked),
+        notes=[*_suspects(summary), *summary["notes"]],
+        gallery=gallery,
+        colours=class_colours(len(summary["classes"])),
+        class_numbers={name: number for number, name in enumerate(summary["classes"])},
+        stages=tables.stage_table(results),
+        classes=tables.class_table(results),
+        genes=tables.gene_table(results),
+        samples=tables.sample_table(results),
+        remarks=[_without_folders(remark, files) for remark in summary["data"]["remarks"]],
+        given={
+            name: value if name == "column" else PurePath(value).name
+            for name, value in summary["provenance"]["given"].items()
+        },
+    )
+    return plain(page.replace("\r\n", "\n")).plain + "\n"
+
+
+def _task(results: Results) -> str:
+    summary = results.summary
+    source = f"“{summary['data']['column']}”" if summary["data"]["column"] else "the outcome at the horizon"
+    return (
+        f"Learning {source} from {counted(summary['samples'], 'training sample')} "
+        f"and {counted(summary['data']['genes'], 'gene')}."
+    )
+
+
+def _suspects(summary: dict[str, Any]) -> list[str]:
+    names = [
+        f"{one['sample']} ({one['truth']}, called {one['predicted']})" for one in summary["possible_label_mistakes"]
+    ]
+    return (
+        [f"Nearly every model disagrees with these labels, which are worth checking: {listing(names)}."]
+        if names
+        else []
+    )
+
+
+def _without_folders(text: str, files: tuple[Path, ...]) -> str:
+    """The report is for sending on, and a folder's name can tell of a person or a project."""
+    for spelling in sorted({one for path in files for one in (path, path.absolute())}, key=lambda one: -len(str(one))):
+        text = text.replace(str(spelling), spelling.name)
+    return text
+
+
+def _with_code(text: str) -> Markup:
+    """Messages put the study's words in backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))

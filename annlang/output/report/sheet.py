@@ -1,0 +1,142 @@
+"""A figure laid out by hand, in inches from its top left corner. Layout engines take longer than the drawing."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Colormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import Affine2D
+
+from annlang.output.report.style import INK, SIZE, SMALL, WIDE, fitted, width_of
+from annlang.plugin import Floats
+
+Key = tuple[str, dict[str, Any]]  # a legend's entry: its text, and the properties of its line or marker
+MARGIN = 0.08
+UNDER_AXIS = 0.36  # for tick labels and the axis label
+DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
+_DPI = 300
+_KEY_PITCH = 0.15
+
+
+class Sheet:
+    def __init__(self, title: str, width: float = WIDE) -> None:
+        self.title, self.caption, self.width = title, "", width
+        self.bottom = MARGIN  # of all that is placed so far
+        self.figure = Figure(dpi=_DPI)
+        self._flip = Affine2D()
+        self.transform = self._flip + self.figure.dpi_scale_trans
+        self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        return self.width, round(self.bottom + MARGIN, 2)
+
+    def axes(self, left: float, top: float, width: float, height: float, x: str = "", y: str = "") -> Axes:
+        """An axis with no label is hidden."""
+        axes = self.figure.add_axes((0, 0, 1, 1), facecolor="none")
+        self._boxes[axes] = left, top, width, height
+        for axis, label, side in ((axes.xaxis, x, "bottom"), (axes.yaxis, y, "left")):
+            axis.set_visible(bool(label))
+            axes.spines[side].set_visible(bool(label))
+            axis.set_label_text(label)
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_label_coords(0.5, -0.21 / height)
+        axes.yaxis.set_label_coords(-0.38 / width, 0.5)
+        self.bottom = max(self.bottom, top + height + (UNDER_AXIS if x else 0))
+        return axes
+
+    def grid(self, titles: Sequence[str], height: float, x: str, y: str, columns: int = 3) -> list[Axes]:
+        """Lettered panels under what is placed so far."""
+        columns = min(columns, len(titles))
+        pitch, start, panels = (self.width - MARGIN) / columns, self.bottom, []
+        for position, title in enumerate(titles):
+            row, column = divmod(position, columns)
+            left, top = column * pitch + 0.58, start + 0.24 + row * (height + UNDER_AXIS + 0.3)
+            if len(titles) > 1:
+                self.text(left - 0.5, top - 0.13, chr(ord("a") + position), size=9, weight="bold")
+            self.text(left, top - 0.13, fitted(title, pitch - 0.68))
+            panels.append(self.axes(left, top, pitch - 0.68, height, x, y))
+        return panels
+
+    def text(self, x: float, y: float, text: str, size: float = SIZE, **style: Any) -> None:
+        """Centred on `y`, by its baseline: a browser places that the same in any font."""
+        self.figure.text(x, y + 0.35 * size / 72, text, size=size, transform=self.transform, **style)
+
+    def upright(self, x: float, y: float, text: str, size: float, **style: Any) -> None:
+        """Read upwards, ending at `y`."""
+        style = {"ha": "right", "rotation": 90, "rotation_mode": "anchor"} | style
+        self.figure.text(x + 0.35 * size / 72, y, text, size=size, transform=self.transform, **style)
+        self.bottom = max(self.bottom, y + (width_of(text, size) if style["ha"] == "right" else 0))
+
+    def line(self, x: Any, y: Any, **style: Any) -> None:
+        self.figure.add_artist(Line2D(x, y, transform=self.transform, **style))
+
+    def cells(self, left: float, top: float, width: float, height: float, colours: np.ndarray) -> None:
+        """Rows x columns x RGB or RGBA, as bytes."""
+        # Some programs smooth an SVG's pictures, which then must not be one pixel to a cell.
+        rows, columns = (max(1, 400 // count) if count > 1 else 1 for count in colours.shape[:2])
+        enlarged = colours.repeat(rows, axis=0).repeat(columns, axis=1)
+        self.axes(left, top, width, height).imshow(enlarged, aspect="auto", interpolation="none")
+
+    def scale(self, left: float, colours: Colormap, ticks: Sequence[str], label: str) -> None:
+        """A colour bar under what is placed so far."""
+        top, width = self.bottom + 0.12, 1.1
+        self.cells(left, top, width, 0.07, colours(np.linspace(0, 1, 100), bytes=True)[None])
+        for x, tick in zip(np.linspace(left, left + width, len(ticks)), ticks, strict=True):
+            self.text(x, top + 0.15, tick, SMALL, ha="center")
+        self.text(left + width + 0.12, top + 0.035, label)
+        self.bottom = top + 0.2
+
+    def legend(self, keys: Iterable[Key], left: float = 0.58) -> None:
+        """Rows of entries under what is placed so far."""
+        keys = list(keys)
+        size, longest = (SIZE, 2.2) if len(keys) <= 12 else (SMALL, 1.0)
+        x, y = left, self.bottom + 0.12
+        for name, style in keys:
+            text, mark = fitted(name, longest, size), 0.08 if style.get("linestyle") == "none" else 0.2
+            if x > left and x + mark + 0.05 + width_of(text, size) > self.width - MARGIN:
+                x, y = left, y + _KEY_PITCH
+            self.line([x, x + mark / 2, x + mark], [y] * 3, markevery=[1], **style)
+            self.text(x + mark + 0.05, y, text, size)
+            x += mark + width_of(text, size) + 0.21
+        self.bottom = y + 0.04
+
+    def laid_out(self) -> Figure:
+        across, down = self.inches
+        self.figure.set_size_inches(across, down)
+        self._flip.clear().scale(1, -1).translate(0, down)
+        for axes, (left, top, width, height) in self._boxes.items():
+            axes.set_position((left / across, 1 - (top + height) / down, width / across, height / down))
+        return self.figure
+
+    def save(self, path: Path) -> None:
+        if path.suffix == ".svg":
+            self.laid_out().savefig(path, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
+        else:
+            self.laid_out().savefig(path, dpi=_DPI, pil_kwargs={"compress_level": 2})
+
+
+def dots(colour: str, marker: str = "o", *, hollow: bool = False, size: float = 4.5) -> dict[str, Any]:
+    face, edge = ("white", colour) if hollow else (colour, "white")
+    return {
+        "linestyle": "none",
+        "marker": marker,
+        "markersize": size * (0.85 if hollow else 1),
+        "markerfacecolor": face,
+        "markeredgecolor": edge,
+        "markeredgewidth": 0.8 if hollow else 0.3,
+    }
+
+
+def in_percent(axis: Any) -> None:
+    axis.set_major_formatter(PercentFormatter(1))
+
+
+def joined(lines: Floats) -> Floats:
+    """Rows of coordinates as one, with gaps between: one line draws much faster than many."""
+    return np.column_stack([lines, np.full(len(lines), np.nan)]).ravel()
