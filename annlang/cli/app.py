@@ -4,11 +4,14 @@ from typing import Annotated
 
 import typer
 
+from annlang.cli.completion import completing_data
 from annlang.cli.inspect import inspect
+from annlang.cli.lsp import lsp
 from annlang.cli.new import new
 from annlang.cli.predict import predict
 from annlang.cli.run import run
 from annlang.cli.study import check, plan
+from annlang.cli.words import words
 from annlang.registry import annlang_version
 
 app = typer.Typer(
@@ -33,5 +36,5 @@ def _annlang(
     """Gene-expression studies: a classifier, a marker panel and an honest error."""
 
 
-for command in (run, check, plan, inspect, new, predict):
-    app.command()(command)
+for command in (run, check, plan, inspect, new, predict, words, lsp):
+    app.command()(completing_data(command))

@@ -4,6 +4,7 @@ import pickle
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -33,7 +34,7 @@ def connect(address: str) -> Iterator[Any]:
 
 
 def run_on_cluster(client: Any, job: Job, tasks: Iterable[Task], versions: dict) -> Iterator[tuple[Task, Outcome]]:
-    from distributed import KilledWorker, wait
+    from distributed import CancelledError, KilledWorker
 
     # A task's result and not scattered data: the scheduler can then restore it after losing every worker.
     with warnings.catch_warnings():
@@ -41,18 +42,15 @@ def run_on_cluster(client: Any, job: Job, tasks: Iterable[Task], versions: dict)
         shared = client.submit(_receive, pickle.dumps(job), versions, pure=False)
     try:
         yield from as_finished(
-            tasks,
-            lambda task: client.submit(run_task_alone, shared, task, pure=False),
-            lambda: _TASKS_IN_FLIGHT,
-            lambda futures: wait(futures, return_when="FIRST_COMPLETED").done,
+            tasks, lambda task: client.submit(_run_task_alone, shared, task, pure=False), _TASKS_IN_FLIGHT
         )
+    except CancelledError as error:
+        raise Mistake("The Dask scheduler went away.", "Run the study again; `permute` resumes.") from error
     except KilledWorker as error:
         raise Mistake("Dask workers keep dying on one fold.", "Give each worker more memory.") from error
 
 
 def _receive(message: bytes, versions: dict[str, str]) -> Job:
-    from importlib.metadata import PackageNotFoundError, version
-
     for distribution, wanted in versions.items():
         try:
             found = version(distribution)
@@ -63,6 +61,6 @@ def _receive(message: bytes, versions: dict[str, str]) -> Job:
     return pickle.loads(message)
 
 
-def run_task_alone(job: Job, task: Task) -> Outcome:
+def _run_task_alone(job: Job, task: Task) -> Outcome:
     threadpool_limits(1)
     return run_task(job, task)

@@ -40,8 +40,12 @@ def _largest_committee(recipe: Recipe, samples: int, inputs: int, models: int) -
     return largest
 
 
+def free_memory() -> int:
+    return psutil.virtual_memory().available
+
+
 def fits_at_once(recipe: Recipe, samples: Samples) -> int:
-    needed, free = estimate(recipe, samples), psutil.virtual_memory().available
+    needed, free = estimate(recipe, samples), free_memory()
     if needed > free:
         raise Mistake(
             f"This study needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free.",

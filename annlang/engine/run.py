@@ -75,15 +75,16 @@ def gather_evidence(plan: Plan, cohort: Cohort, versions: dict[str, str], resour
         workers = stack.enter_context(Workers(threads))
         final = workers.start(fit, plan.recipe, samples, Place(plan.seed).at("final"))
         final.add_done_callback(lambda future: workers.stop() if future.cancelled() or future.exception() else None)
-        if client or room < threads:
+        if room < threads and not client:
             final.result()
+        outcomes = run_on_cluster(client, job, tasks, versions) if client else workers.run(job, tasks, room)
         try:
-            for task, outcome in (
-                run_on_cluster(client, job, tasks, versions) if client else workers.run(job, tasks, room)
-            ):
+            for task, outcome in outcomes:
                 (outer if outer and task.permutation == 0 else permutations).add(task, outcome)
                 done += 1
                 report(min(done + final.done(), total), total)
+                if final.done():
+                    final.result()  # a cluster would work on after it had failed
         except Exception:
             final.result()  # the final fit's own mistake is the clearer one, and the same on every run
             raise

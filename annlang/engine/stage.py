@@ -58,13 +58,18 @@ class Stage:
     def sensitivity(self) -> Floats:
         # Not a cached_property: in Python 3.11 that takes one lock for all instances, and so for all workers.
         if "sensitivity" not in vars(self):
-            inputs = encode(self.encoding, self.values)
-            author = self.committee.author
-            with author.answering():
-                found = self.committee.fitted.sensitivity(inputs)
-            by_input = author.array(found, "sensitivity", inputs=inputs.shape[1])
-            vars(self)["sensitivity"] = by_input.reshape(len(self.genes), -1).sum(axis=1)
+            vars(self)["sensitivity"] = self._summed_by_gene("sensitivity")
         return vars(self)["sensitivity"]
+
+    def panel_scores(self) -> Floats:
+        return self._summed_by_gene("panel_scores")
+
+    def _summed_by_gene(self, method: str) -> Floats:
+        inputs = encode(self.encoding, self.values)
+        author = self.committee.author
+        with author.answering():
+            found = getattr(self.committee.fitted, method)(inputs)
+        return author.array(found, method, inputs=inputs.shape[1]).reshape(len(self.genes), -1).sum(axis=1)
 
     def influence(self, samples: Indices) -> Floats:
         inputs = encode(self.encoding, take(self.prepared[samples], self.genes))

@@ -44,7 +44,8 @@ class Narrowing:
     """What one selection or `genes` statement did."""
 
     statement: str
-    genes: Indices  # columns of the prepared matrix, best first
+    genes: Indices  # columns of the prepared matrix
+    ranked: bool  # a selector chose them, and they stand best first
     note: str
     forced: bool  # it went on despite an objection
 
@@ -158,7 +159,7 @@ class Runner:
         ranking = state.genes[author.columns(selection.ranking, len(state.genes), "a ranking")]
         if not isinstance(selection.keep, int | np.integer) or selection.keep < 0:
             raise author.fault(f"returned keep={selection.keep!r}, where a count is expected")
-        return self._narrow(state, step, action.name, replace(selection, ranking=ranking))
+        return self._narrow(state, step, action, replace(selection, ranking=ranking))
 
     def _combine(self, state: State, step: Step, action: GeneSet) -> State:
         genes = nearest = np.empty(0, np.intp)
@@ -166,7 +167,7 @@ class Runner:
             genes = _SET_OPERATIONS[operator](genes, self._members(state, term))
             nearest = genes if len(genes) else nearest
         selection = Selection(nearest if len(nearest) else state.genes, len(genes))
-        return self._narrow(state, step, action.name, selection)
+        return self._narrow(state, step, action, selection)
 
     def _members(self, state: State, term: str | Path) -> Indices:
         if isinstance(term, Path):
@@ -174,7 +175,7 @@ class Runner:
         built_in = {"all": np.arange(len(state.columns)), "odd": state.genes[::2], "even": state.genes[1::2]}
         return built_in[term] if term in built_in else state.sets[term]
 
-    def _narrow(self, state: State, step: Step, name: str | None, selection: Selection) -> State:
+    def _narrow(self, state: State, step: Step, action: Select | GeneSet, selection: Selection) -> State:
         objection = selection.objection
         if objection is None and selection.keep == 0:
             objection = Mistake("This step leaves no gene.", "Loosen it, or the steps before it.")
@@ -182,12 +183,9 @@ class Runner:
             raise Objection(objection.message, objection.hint, step.span)
         kept = selection.ranking[: selection.keep or NEAREST_GENES]
         genes = np.sort(kept)
-        return replace(
-            state,
-            genes=genes,
-            sets={**state.sets, name: genes} if name else state.sets,
-            narrowings=(*state.narrowings, Narrowing(step.text, kept, selection.note, objection is not None)),
-        )
+        narrowing = Narrowing(step.text, kept, isinstance(action, Select), selection.note, objection is not None)
+        sets = {**state.sets, action.name: genes} if action.name else state.sets
+        return replace(state, genes=genes, sets=sets, narrowings=(*state.narrowings, narrowing))
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

@@ -3,8 +3,9 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from itertools import islice
+from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from threadpoolctl import threadpool_limits
@@ -49,7 +50,7 @@ class Workers:
     def run(self, job: Job, tasks: Iterable[Task], fits_at_once: int) -> Iterator[tuple[Task, Outcome]]:
         """Outcomes as they finish. Where memory is no limit, tasks queue up so that no thread ever waits."""
         window = 2 * self._threads if fits_at_once >= self._threads else fits_at_once
-        return as_finished(tasks, lambda task: self.start(run_task, job, task), lambda: window, _first_finished)
+        return as_finished(tasks, lambda task: self.start(run_task, job, task), window)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         pieces = list(items)
@@ -71,22 +72,20 @@ class Workers:
         return results
 
 
-def _first_finished(futures: Iterable[Future]) -> Iterable[Future]:
-    return wait(futures, timeout=0.2, return_when=FIRST_COMPLETED).done  # on Windows, only a timed wait sees Ctrl-C
-
-
-def as_finished(
-    tasks: Iterable[Task],
-    submit: Callable[[Task], Any],
-    window: Callable[[], int],
-    first_finished: Callable[[list[Any]], Iterable[Any]],
-) -> Iterator[tuple[Task, Outcome]]:
-    """Keeps only a window of tasks in flight, as a permutation test can have a million."""
+def as_finished(tasks: Iterable[Task], submit: Callable[[Task], Any], window: int) -> Iterator[tuple[Task, Outcome]]:
+    """Keeps only a window of tasks in flight, as a permutation test can have a million. `submit` gives a future."""
     waiting = iter(tasks)
     running: dict[Any, Task] = {}
+    finished: SimpleQueue[Any] = SimpleQueue()
     while True:
-        running.update((submit(task), task) for task in islice(waiting, max(0, window() - len(running))))
+        for task in islice(waiting, window - len(running)):
+            future = submit(task)
+            running[future] = task
+            future.add_done_callback(finished.put)
         if not running:
             return
-        for future in first_finished(list(running)):
-            yield running.pop(future), future.result()
+        try:
+            future = finished.get(timeout=0.2)  # on Windows, only a timed wait sees Ctrl-C
+        except Empty:
+            continue
+        yield running.pop(future), future.result()

@@ -46,8 +46,8 @@ class Model:
         return tuple(self.genes[column] for column in self.predictor.input_columns())
 
     def score(self, matrix: Floats, absent: Mask | None = None) -> Scores:
-        """`matrix` has the columns of `genes`. Those marked `absent` are filled from the training data."""
-        given = frozen(matrix if absent is None else np.where(absent, np.nan, matrix))
+        """`matrix` has the columns of `genes`. Those marked `absent` hold NaN, and are filled from training."""
+        given = frozen(matrix)
         filled = given if absent is None else frozen(np.where(absent, self.screen.typical, matrix))
         measured = ~np.isnan(given[:, self.predictor.input_columns()])
         prepared = self.predictor.panel_values(filled)

@@ -9,11 +9,16 @@ import pandas as pd
 from annlang.data import column_values, label_column
 from annlang.data.follow_up import read_follow_up
 from annlang.genes import locate
-from annlang.model.model import Model, Scores
+from annlang.model.model import Model
 from annlang.model.screen import OTHER_SCALE
 from annlang.model.table import assess_unseen, prediction_table
 from annlang.plugin import Dataset, Indices, Mistake, ReadOptions, counted, listing
 from annlang.sources import open_data
+
+_WRONG_SCALE = (
+    "No diagnosis is given: these values are not on the scale of the training data (such as unlogged against "
+    "logged, or counts against ratios). Give them as the study read them, before its own Prepare steps."
+)
 
 
 def predict(
@@ -30,14 +35,18 @@ def predict(
     columns = _gene_columns(model, dataset, options, fill_absent_genes)
     absent = columns < 0
     notes = list(dataset.remarks)
+    matrix = np.where(absent, np.nan, dataset.matrix[:, columns])
     try:
-        scores = model.score(dataset.matrix[:, columns], absent if absent.any() else None)
+        scores = model.score(matrix, absent if absent.any() else None)
     except Mistake as mistake:
         if type(mistake) is not Mistake:
             raise
         hint = "The model prepares the values itself, so give them on the scale of its training data."
         raise Mistake(f"The model cannot prepare this data. {mistake.message}", hint) from mistake
-    scores = _with_batch_verdict(scores, notes)
+    # A file has one scale, so where most samples are off it, the rest only happen to look right.
+    if np.mean(scores.reasons == OTHER_SCALE) > 0.5 or model.screen.probe.doubts_batch(matrix):
+        scores = replace(scores, reasons=np.full(len(matrix), OTHER_SCALE, dtype=object))
+        notes.append(_WRONG_SCALE)
 
     truth = np.array(_truth(model, dataset, column, labels is not None), dtype=object)
     known = locate(truth.tolist(), model.classes)
@@ -78,18 +87,6 @@ def _gene_columns(model: Model, dataset: Dataset, options: ReadOptions, fill: bo
             hint,
         )
     return columns
-
-
-def _with_batch_verdict(scores: Scores, notes: list[str]) -> Scores:
-    """A file has one scale, so where most samples are off it, the rest only happen to look right."""
-    off_scale = scores.reasons == OTHER_SCALE
-    if 2 * off_scale.sum() <= len(off_scale):
-        return scores
-    notes.append(
-        "No diagnosis is given: these values are not on the scale of the training data (such as unlogged against "
-        "logged, or counts against ratios). Give them as the study read them, before its own Prepare steps."
-    )
-    return replace(scores, reasons=np.full(len(off_scale), OTHER_SCALE, dtype=object))
 
 
 def _truth(model: Model, dataset: Dataset, column: str | None, has_sheet: bool) -> tuple[str, ...]:

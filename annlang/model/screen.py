@@ -12,8 +12,9 @@ MISSING = "most panel values are missing"
 OTHER_SCALE = "values are on another scale than in training"
 
 _MOST_PROBES = 200
-_INDEPENDENT_GENES = 30  # genes move together, so no more than this many count as separate evidence
-_MARGIN = 2.0  # in log-likelihood, beyond the most doubtful training sample
+_INDEPENDENT = 30  # genes move together, so no more than this many count as separate evidence
+# In log-likelihood, beyond the most doubtful training samples. New samples are never quite like the old ones.
+_MARGIN, _MARGIN_PER_GENE, _MARGIN_PER_SAMPLE = 2.0, 0.15, 0.1
 _TAILS = 4  # degrees of freedom
 
 # Each undoes one way in which a file's scale can differ: the values as training would have had them, and the slope.
@@ -33,9 +34,22 @@ def _multiple(factor: float) -> Rescaling:
     return lambda x: (x * factor, np.full_like(x, factor))
 
 
-_IF_UNLOGGED = [_logarithm(ln_base, plus) for ln_base in _LN_BASES for plus in (0, 1)]
-_IF_LOGGED = [_power(ln_base, minus) for ln_base in _LN_BASES for minus in (0, 1)]
-_IF_OTHER_BASE = [_multiple(np.log2(10)), _multiple(np.log10(2))]
+# By what the training values were. A rescaling that is nearly the identity there would raise false alarms.
+_RESCALINGS: dict[str, list[Rescaling]] = {
+    "log ratios": [*(_logarithm(base, 0) for base in _LN_BASES), _multiple(np.log2(10)), _multiple(np.log10(2))],
+    "unlogged ratios": [_power(base, 0) for base in _LN_BASES],
+    "logs or low counts": [*(_logarithm(base, 1) for base in _LN_BASES), _power(np.log(2), 1)],
+    "amounts": [_power(base, minus) for base in _LN_BASES for minus in (0, 1)],
+}
+
+
+def _kind_of(values: Floats) -> str:
+    telling = values[~np.isnan(values) & (values != 0)]
+    if not telling.size or np.abs(telling).max() > 50:
+        return "amounts"
+    if np.mean(telling < 0) > 0.05:
+        return "log ratios"
+    return "unlogged ratios" if np.quantile(telling, 0.2) < 1 else "logs or low counts"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +59,7 @@ class ScaleProbe(Fitted):
     genes: Indices  # a few of the model's inputs
     centres: Floats  # classes x genes, of asinh(value), which is near linear for ratios and near log for counts
     spreads: Floats
-    small: bool  # the training values could be logarithms
-    signed: bool  # and many were negative, so they surely were
+    kind: str
     threshold: float
 
     @classmethod
@@ -58,20 +71,26 @@ class ScaleProbe(Fitted):
         centres = np.stack([np.nanmedian(values[labels == label], axis=0) for label in np.unique(labels)])
         centres = np.where(np.isnan(centres), np.nanmedian(values, axis=0), centres)
         within = np.nanstd(values - centres[np.unique(labels, return_inverse=True)[1]], axis=0)
-        spreads = np.maximum(within, np.nanstd(values, axis=0) / 4)
-        small = not (np.abs(raw) > 50).any()
-        probe = cls(genes, centres, spreads, small, small and bool(np.sum(raw < 0) > 0.05 * raw.size), 0.0)
+        probe = cls(genes, centres, np.maximum(within, np.nanstd(values, axis=0) / 4), _kind_of(raw), 0.0)
         # Not the very largest: one freak training sample must not switch the test off.
-        return replace(probe, threshold=max(0.0, float(np.quantile(probe.doubt(matrix), 0.99))) + _MARGIN)
+        usual = float(np.quantile(probe._doubts(matrix).max(axis=0), 0.99))
+        return replace(probe, threshold=max(0.0, usual) + _MARGIN + _MARGIN_PER_GENE * min(len(genes), _INDEPENDENT))
 
-    def doubt(self, matrix: Floats) -> Floats:
-        """How much likelier each sample is under the best rescaling than as it stands, as a log-likelihood."""
+    def doubts_samples(self, matrix: Floats) -> Mask:
+        return self._doubts(matrix).max(axis=0) > self.threshold
+
+    def doubts_batch(self, matrix: Floats) -> bool:
+        """A small panel tells little about one sample, but a file has one scale, so its samples' evidence adds up."""
+        pooled = self._doubts(matrix).sum(axis=1).max()
+        return bool(pooled > self.threshold + _MARGIN_PER_SAMPLE * len(matrix))
+
+    def _doubts(self, matrix: Floats) -> Floats:
+        """Rescalings x samples: how much likelier a sample is after each than as it stands, as a log-likelihood."""
         values = matrix[:, self.genes].astype(np.float64)
         telling = ~np.isnan(values) & (values != 0)  # a zero count is a zero on most scales
-        rescalings = [*(_IF_UNLOGGED + _IF_OTHER_BASE if self.small else []), *([] if self.signed else _IF_LOGGED)]
-        as_given, *rescaled = (self._likelihood(values, telling, way) for way in [_multiple(1), *rescalings])
-        counts = np.maximum(telling.sum(axis=1), 1)
-        return np.maximum(np.max(rescaled, axis=0) - as_given, -1e3) * np.minimum(1, _INDEPENDENT_GENES / counts)
+        ways = [_multiple(1), *_RESCALINGS[self.kind]]
+        as_given, *rescaled = (self._likelihood(values, telling, way) for way in ways)
+        return (np.array(rescaled) - as_given) * np.minimum(1, _INDEPENDENT / np.maximum(telling.sum(axis=1), 1))
 
     def _likelihood(self, values: Floats, telling: Mask, rescaling: Rescaling) -> Floats:
         with np.errstate(all="ignore"):
@@ -107,7 +126,7 @@ class Screen(Fitted):
         values = np.arcsinh(prepared)
         informative = measured & (self.high > self.low)
         far = informative & ((values < self.low) | (values > self.high))
-        return (2 * far.sum(axis=1) > informative.sum(axis=1)) | (self.probe.doubt(matrix) > self.probe.threshold)
+        return (2 * far.sum(axis=1) > informative.sum(axis=1)) | self.probe.doubts_samples(matrix)
 
 
 def _medians(matrix: Floats, genes_at_once: int = 2_048) -> Floats:

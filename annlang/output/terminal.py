@@ -90,9 +90,9 @@ def _stages(summary: Json) -> Iterator[RenderableType]:
     ]
     yield table(["Stage", "Genes", "Models", "Error", "Apparent error"], rows)
     for number, stage in stages:
-        for selection in stage["selections"]:
+        for selection in filter(lambda selection: selection["note"], stage["selections"]):
             kept = f"`{selection['statement']}` kept {counted(selection['genes'], 'gene')}."
-            yield plain(f"Before stage {number}, {kept} {selection['note']}".rstrip(), "dim")
+            yield plain(f"Before stage {number}, {kept} {selection['note']}", "dim")
         if tuning := stage["tuning"]:
             chosen, folds = tuning["chosen"], tuning["chosen_in_folds"]
             agreed = f"; so did {folds.get(chosen, 0)} of {sum(folds.values())} outer folds" if folds else ""
@@ -138,7 +138,8 @@ def error_lines(label: str, figures: Json, total: int, method: str) -> Iterator[
     auc = "" if figures["auc"] is None else f", AUC {figures['auc']:.2f}"
     yield plain(
         f"  Approximate 95% interval {interval(figures['interval'])}; "
-        f"guessing gives {percent(figures['guessing_error'])}. Balanced error {percent(figures['balanced_error'])}{auc}."
+        f"guessing gives {percent(figures['guessing_error'])}. "
+        f"Balanced error {percent(figures['balanced_error'])}{auc}."
     )
 
 
@@ -149,7 +150,7 @@ def unseen_lines(label: str, figures: Json) -> Iterator[Text]:
             label,
             f"{figures['errors']:,} of {figures['samples']:,} wrong{withheld}. Single models err on "
             f"{percent(figures['single_model_error'])}, "
-            f"their majority poll on {counted(figures['poll_errors'], 'sample')}.",
+            f"their majority poll on {figures['poll_errors']:,}.",
         )
     if figures["outsiders"]:
         yield _labelled("Outsiders", f"{figures['outsiders_rejected']:,} of {figures['outsiders']:,} rejected.")
@@ -188,7 +189,7 @@ def _panel(results: "Results") -> Iterator[RenderableType]:
     measured = f"{figures['genes_to_measure']:,} must be measured to predict."
     yield _labelled("Panel", f"{counted(figures['genes'], 'gene')}; {measured}{stability}{more}")
     # The wordiest annotation is most likely the description.
-    described = sorted(shown.columns[5:], key=lambda name: shown[name].str.count("[A-Za-z]").sum())[-1:]
+    described = sorted(shown.columns[6:], key=lambda name: shown[name].str.count("[A-Za-z]").sum())[-1:]
     rows = [
         [gene["rank"], gene["gene"], "n/a" if np.isnan(gene["score"]) else f"{gene['score']:.3g}", gene["class"]]
         + ["n/a" if np.isnan(gene["frequency"]) else f"{gene['frequency']:.0%}"]
@@ -196,6 +197,8 @@ def _panel(results: "Results") -> Iterator[RenderableType]:
         for gene in shown.to_dict("records")
     ]
     yield table(["Rank", "Gene", "Score", "High in", "Folds", *described], rows, left=(1, 3, 5))
+    if len(first := results.panel.dropna(subset="selection_rank").sort_values("selection_rank")["gene"][:5]) > 1:
+        yield plain(f"Ranks are the final model's. The selection itself put {listing(first.tolist())} first.", "dim")
 
 
 def _shortened(text: str) -> str:

@@ -57,6 +57,10 @@ class Committee(Fitted, ABC):
         """For each input, the mean absolute derivative of the outputs, over samples, outputs and models."""
         raise NotImplementedError
 
+    def panel_scores(self, inputs: Floats) -> Floats:
+        """What ranks the final panel: each input's sensitivity times its spread, so that its unit does not matter."""
+        return self.sensitivity(inputs) * inputs.std(axis=0)
+
     def influence(self, inputs: Floats, models: Mask) -> Floats:
         """Samples x outputs x inputs: how far each output moves when one input is lowered to 85% of its value.
 

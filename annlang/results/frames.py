@@ -11,7 +11,7 @@ from annlang.engine.run import Evidence
 from annlang.genes import locate
 from annlang.model.model import TOO_FAR, Model, Scores
 from annlang.model.predictor import within_limits
-from annlang.plugin import Indices
+from annlang.plugin import Floats, Indices
 from annlang.statistics.metrics import selection_frequency
 
 
@@ -40,8 +40,9 @@ def panel_table(cohort: Cohort, evidence: Evidence) -> pd.DataFrame:
     dataset, last = cohort.dataset, evidence.final.last
     stage, columns = last.stage, last.predictor.input_columns()
     ranked = "sensitivity" in stage.backend.offers
-    scores = stage.sensitivity if ranked else np.full(len(columns), np.nan)
-    order = np.argsort(-scores, kind="stable") if ranked else _selection_order(evidence.final)
+    scores = stage.panel_scores() if ranked else np.full(len(columns), np.nan)
+    selection_ranks = _selection_ranks(evidence.final)
+    order = np.argsort(-scores if ranked else selection_ranks, kind="stable")
     values = stage.values
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a gene with no value in some class
         means = np.stack([np.nanmean(values[stage.labels == label], axis=0) for label in range(len(cohort.classes))])
@@ -56,14 +57,16 @@ def panel_table(cohort: Cohort, evidence: Evidence) -> pd.DataFrame:
         "score": scores[order].astype(np.float64),
         "class": [cohort.classes[label] for label in high[order]],
         "frequency": frequency[columns],
+        "selection_rank": pd.array(selection_ranks[order], dtype="Int64"),
     }
     for name, annotations in dataset.gene_annotations.items():
         table[f"{name} (data)" if name in table else name] = [annotations[column] for column in columns]
     return pd.DataFrame(table)
 
 
-def _selection_order(final: Fit) -> Indices:
-    """For a backend that cannot rank its genes."""
-    genes = final.last.stage.genes
+def _selection_ranks(final: Fit) -> Floats:
+    """Each panel gene's place in the last selector's own ranking; NaN where a gene set came after it, or none ran."""
     narrowings = [narrowing for stage in final.stages for narrowing in stage.narrowings]
-    return np.searchsorted(genes, narrowings[-1].genes) if narrowings else np.arange(len(genes))
+    if narrowings and narrowings[-1].ranked:
+        return np.argsort(narrowings[-1].genes) + 1.0
+    return np.full(len(final.last.stage.genes), np.nan)

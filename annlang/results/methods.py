@@ -94,12 +94,12 @@ def _evaluation(plan: Plan, summary: dict[str, Any]) -> Iterator[str]:
             f"of the labels ({p_text(permutation['p'])})."
         )
     if holdout and holdout["samples"]:
-        yield f"Of the held-out samples, the final model misclassified {holdout['errors']:,} of {holdout['samples']:,}."
+        yield f"In the holdout, the final model misclassified {holdout['errors']:,} of {holdout['samples']:,}."
     if holdout and holdout["outsiders"]:
-        yield f"Of the samples of other classes, {holdout['outsiders_rejected']} of {holdout['outsiders']} were rejected."
+        yield f"Of samples from other classes, {holdout['outsiders_rejected']} of {holdout['outsiders']} were rejected."
     if survival and survival["log_rank"] and survival["concordance"] is not None:
         yield (
             "Survival of the groups predicted in cross-validation was estimated by the Kaplan-Meier method and "
-            f"compared by a log-rank test ({p_text(survival['log_rank']['p'])}); the concordance index of the votes was "
+            f"compared by a log-rank test ({p_text(survival['log_rank']['p'])}); the votes' concordance index was "
             f"{survival['concordance']:.2f}."
         )

@@ -40,6 +40,6 @@ def _f_of_block(block: Floats, members: Floats) -> Floats:
     values *= seen
     between = (np.square(members @ values) / np.maximum(counts, 1)).sum(axis=0)
     within = np.maximum(np.einsum("sg,sg->g", values, values) - between, 0)
-    testable = (classes > 1) & (samples > classes) & (between > 0)
+    testable = (classes > 1) & (samples > classes) & (np.fmax.reduce(block) > np.fmin.reduce(block))
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(testable, (between / (classes - 1)) / (within / (samples - classes)), 0)

@@ -1,0 +1,97 @@
+"""The installed command, as a process."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+from synthetic import simulated, votes, write_study_files
+
+COMMAND = [sys.executable, "-m", "annlang"]
+FILES = 'data "values.tsv"; labels "samples.csv"'
+
+
+def annlang(*arguments, cwd):
+    return subprocess.run([*COMMAND, *arguments], cwd=cwd, capture_output=True, encoding="utf-8", check=False)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".permutations"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_study_files(tmp_path, *simulated())
+    return tmp_path
+
+
+def test_run_then_predict(folder):
+    (folder / "mine.ann").write_text(f"{FILES}\nholdout 8; ftest keep 5; backend centroid; roundrobin 3")
+    done = annlang("run", str(folder / "mine.ann"), "--json", "--no-report", "--seed", "5", cwd=folder.parent)
+    out = folder.parent / "results/mine"
+    summary = json.loads(done.stdout)
+    assert summary == json.loads((out / "results.json").read_text())
+    assert (summary["samples"], summary["holdout"]["samples"], summary["provenance"]["seed"]) == (32, 8, 5)
+    assert [entry["name"] for entry in summary["provenance"]["inputs"]][:2] == ["values.tsv", "samples.csv"]
+    assert "10-fold cross-validation" in (out / "methods.txt").read_text()
+    assert pd.read_csv(out / "panel.csv").columns[:5].tolist() == ["gene", "rank", "score", "class", "frequency"]
+
+    done = annlang("predict", str(out), "values.tsv", "--labels", "samples.csv", "--out", "new.csv", cwd=folder)
+    assert "Balanced error" in done.stdout
+    ran, predicted = pd.read_csv(out / "predictions.csv"), pd.read_csv(folder / "new.csv")
+    assert predicted.columns.equals(ran.columns)
+    held = ran["set"] == "holdout"
+    assert votes(predicted[held]).to_numpy() == pytest.approx(votes(ran[held]).to_numpy(), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["run"], "either a study file or"),
+        (["run", "-e", "roundrobin 3"], "names no data"),
+        (["run", "-e", "roundrobin 3", "--data", "kahn"], "Did you mean `khan`"),
+        (["run", "-e", "roundrobin 3", "--data", "gone.tsv"], "gone.tsv"),
+        (["run", "-e", f"{FILES}; roundrobin 3", "--out", "values.tsv"], "is not a folder"),
+        (["check", "gone.ann"], "Cannot read gone.ann"),
+        (["plan", "-e", "rondrobin 3"], "^^^^^^^^^"),
+        (["predict", "values.tsv", "values.tsv"], "not an annlang model"),
+        (["predict", "model.annlang", "values.tsv", "--out", "values.tsv"], "is an input"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_no_traceback(folder, arguments, says):
+    done = annlang(*arguments, cwd=folder)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert says in done.stderr
+
+
+def test_names_stay_text_in_the_terminal_and_in_a_spreadsheet(tmp_path):
+    matrix, sheet = simulated()
+    sheet["class"] = sheet["class"].map({"A": "[bold]A[/x]", "B": "=1+1"})
+    write_study_files(tmp_path, matrix.rename(columns={"g0": "@SUM(1)\x1b[2J"}), sheet)
+    study = f"{FILES}; ftest keep 6; backend centroid; roundrobin 3"
+    done = annlang("run", "-e", study, "--out", "out", "--no-report", cwd=tmp_path)
+    assert "[bold]A[/x]" in done.stdout
+    assert "\x1b" not in done.stdout
+    assert set(pd.read_csv(tmp_path / "out/predictions.csv")["truth"]) == {"[bold]A[/x]", "'=1+1"}
+    assert "'@SUM(1)" in (tmp_path / "out/panel.csv").read_text()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_a_failed_or_interrupted_run_leaves_earlier_results_whole(folder):
+    study = f"{FILES}; backend centroid; roundrobin 3"
+    annlang("run", "-e", study, "--out", "out", "--no-report", cwd=folder)
+    before = contents(folder / "out")
+    assert annlang("run", "-e", f"log2; {study}", "--out", "out", cwd=folder).returncode == 2
+
+    endless = [*COMMAND, "run", "-e", f"{study}; permute 100000", "--out", "out"]
+    with subprocess.Popen(endless, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not (folder / "out/.permutations").exists():
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        messages = process.communicate()[1]
+    assert (process.returncode, "Traceback" in messages) == (130, False)
+    assert contents(folder / "out") == before

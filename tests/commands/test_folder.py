@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import pytest
+
+import annlang
+from annlang.output.folder import FILES
+from synthetic import simulated
+
+
+def run(study="backend centroid; roundrobin 3", **options):
+    matrix, sheet = simulated()
+    return annlang.run(study, matrix, labels=sheet, report=False, **options)
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_new_run_removes_the_old_figures_and_nothing_else(tmp_path):
+    (tmp_path / "figures").mkdir()
+    for name in (*FILES, "notes.txt", "figures/mine.png"):
+        (tmp_path / name).write_text("old")
+    run(out=tmp_path)
+    assert {name for name, content in contents(tmp_path).items() if content == b"old"} == {
+        "notes.txt",
+        str(Path("figures/mine.png")),
+    }
+
+
+def test_a_file_that_cannot_be_replaced_leaves_all_the_old_ones(tmp_path, monkeypatch):
+    run(out=tmp_path)
+    before, replace = contents(tmp_path), Path.replace
+
+    def locked(source, target):
+        if source == tmp_path / "predictions.csv":
+            raise PermissionError(13, "Permission denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(annlang.Mistake, match="Permission denied"):
+        run(out=tmp_path, seed=2)
+    assert contents(tmp_path) == before
+
+
+def test_results_never_replace_an_input(tmp_path):
+    run(out=tmp_path)
+    with pytest.raises(annlang.Mistake, match="which the study reads"):
+        run(f'genes "{tmp_path / "panel.csv"}"; roundrobin 3', out=tmp_path)
+
+
+def test_results_show_themselves_in_a_notebook():
+    results = run('title "<b>mine</b>"; backend centroid; roundrobin 3')
+    assert "&lt;b&gt;mine" in results._repr_html_()
+    assert "Apparent error" in repr(results)
+    assert results.confusion.to_numpy().sum() == 40

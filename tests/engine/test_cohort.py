@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+
+import annlang
+from annlang.plugin import Mistake
+from synthetic import simulated
+
+
+@pytest.fixture
+def run():
+    matrix, sheet = simulated(samples=48, classes=3)
+    sheet["site"] = np.repeat(["north", "south", "east", "west"], 12)
+    sheet["patient"] = [f"p{row // 2}" if row < 40 else "" for row in range(48)]
+    sheet["rare"] = ["X", "Y"] * 23 + ["Z", "Z"]
+    sheet["partly"] = ["yes", "no", "NA", ""] * 12
+    sheet["straddling"] = np.arange(48) % 12
+    sheet["months"] = np.arange(48) + 0.5
+    sheet["status"] = ["1:DECEASED", "0:LIVING", "1:DECEASED"] * 16
+
+    def run(settings):
+        column = "" if "labels" in settings or "horizon" in settings else "labels column class"
+        return annlang.run(f"{column}; {settings}; backend centroid; roundrobin 2", matrix, labels=sheet)
+
+    return run
+
+
+def sets(results):
+    return results.predictions["set"].value_counts().to_dict()
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ("classes b, a", {"train": 32, "outsider": 16}),
+        ("holdout 25%", {"train": 36, "holdout": 12}),
+        ("holdout by SITE North; classes A, B", {"train": 24, "holdout": 8, "outsider": 16}),
+        ("labels column partly", {"train": 24, "unlabelled": 24}),
+        ("samples where site not east, west; samples where sample not s000", {"train": 23}),
+        ("samples where patient not NA", {"train": 40}),
+    ],
+)
+def test_who_is_trained_on(run, settings, expected):
+    assert sets(run(settings)) == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "says"),
+    [
+        ("labels column clas", "Did you mean `class`"),
+        ("labels column rare", "Z has 2 samples.*`classes X, Y`"),
+        ("labels column months", "too many for classes"),
+        ("labels column class positive A", "needs two classes"),
+        ("classes A, Q", "No sample has `Q`"),
+        ("samples where class A", "only the class A"),
+        ("samples where site nort", "Did you mean `north`"),
+        ("group months", "groups nothing"),
+        ("holdout 48", "leaves none"),
+        ("holdout 44", "too small to split"),
+        ("group straddling; holdout by site north", "both sides of the holdout"),
+        ("group straddling; validate by site", "both sides of a split by `site`"),
+        ("validate by patient", "blank for s040"),
+        ("classes A, B; validate by class", "fewer than two classes"),
+        ("survival site status", "not a follow-up time"),
+        ("survival months site", "whether the event happened"),
+    ],
+)
+def test_mistakes_about_samples(run, settings, says):
+    with pytest.raises(Mistake, match=says) as refusal:
+        run(settings)
+    assert refusal.value.span or "too small" in refusal.value.message
+
+
+def test_validate_by_leaves_out_one_value_at_a_time(run):
+    assert run("validate by site").predictions["fold"].tolist() == np.repeat([1, 2, 3, 4], 12).tolist()
+
+
+def test_leave_one_out_takes_whole_groups_and_each_blank_alone(run):
+    assert run("group patient; validate loo").summary["validation"]["folds"] == 28
+
+
+def test_fewer_folds_are_said_aloud(run):
+    summary = run("samples where site north, south").summary
+    assert summary["validation"]["folds"] == 8
+    assert any("fewer folds, 8 and not 10" in note for note in summary["notes"])
+
+
+def test_the_positive_class_is_named(run):
+    assert run("labels column partly positive NO").summary["positive"] == "no"
+
+
+def test_samples_censored_before_the_horizon_are_scored_but_not_counted(run):
+    results = run("survival months status horizon 24; group patient")
+    assert results.summary["class_sizes"] == {"free": 24, "event": 16}
+    assert results.summary["survival"]["censored_before_horizon"] == 8
+    assert results.summary["survival"]["samples"] == 48
+    table = results.predictions
+    assert table.loc[1, "set"] == "unlabelled"
+    assert table.loc[1, "fold"] == table.loc[0, "fold"]  # the same patient
