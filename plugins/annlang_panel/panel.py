@@ -2,44 +2,32 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from annlang.plugin import Context, Floats, Indices, Selection, Selector, option
+from annlang.plugin import Context, Selection, Selector, counted, option
+from annlang_panel.search import gather_evidence, rank_genes
 
 
 @dataclass(frozen=True)
 class Panel(Selector):
     """Keep the N genes that tell the classes apart best together.
 
-    It needs no earlier stage. Train after it, as in `panel 20; backend committee; roundrobin 5 x10`.
+    Genes are added one at a time, each for what it adds to those before it, and the classes that are still confused
+    count most. It needs no earlier stage. Give it log values and leave out `scale`: it prefers genes with large
+    changes, which hold up better in new samples. The recommended recipe is
+    `panel 20; backend discriminant; roundrobin 5 x4`; any other backend works too. A list, as in `panel 5, 10, 20`,
+    tries each size.
     """
 
     word = "panel"
 
-    keep: int = option(positional=True, least=1, help="How many genes stay.")
+    keep: int = option(positional=True, least=1, help="The number of genes; all stay if there are no more than this.")
+
+    def methods(self) -> str:
+        return (
+            "Genes were chosen one at a time for a ridge-penalised linear discriminant, each to part the most confused "
+            f"classes further, until the panel held {counted(self.keep, 'gene')}."
+        )
 
     def select(self, context: Context) -> Selection:
-        ranking = context.shared("panel", lambda: rank_genes(context.matrix, context.labels))
+        evidence = context.shared("panel", lambda: gather_evidence(context.matrix, context.labels))
+        ranking = rank_genes(evidence, self.keep)
         return Selection(ranking, min(self.keep, len(ranking)))
-
-
-def rank_genes(matrix: Floats, labels: Indices) -> Indices:
-    """All genes, best first, by dropping those with the least weight in a ridge model again and again."""
-    known = ~np.isnan(matrix)
-    values = np.where(known, matrix, np.float32(0))
-    values -= values.sum(axis=0) / np.maximum(known.sum(axis=0), 1).astype(np.float32)
-    values *= known
-    deviation = values.std(axis=0)
-    values /= np.maximum(deviation + np.median(deviation), np.float32(1e-12))
-    targets = (labels[:, None] == np.unique(labels)).astype(np.float32)
-    targets -= targets.mean(axis=0)
-    ranking = np.arange(matrix.shape[1])
-    left = len(ranking)
-    while left > 1:
-        genes = values[:, ranking[:left]]
-        gram = genes @ genes.T
-        gram[np.diag_indices_from(gram)] += np.trace(gram) / len(gram) + 1e-6
-        weights = genes.T @ np.linalg.solve(gram, targets)
-        ranking[:left] = ranking[np.argsort(-np.square(weights).sum(axis=1), kind="stable")]
-        left = left // 2 if left > 160 else left * 4 // 5
-    return ranking

@@ -1,0 +1,65 @@
+"""What the selector and its backend have in common: how they see values, and how far they trust correlations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlang.plugin import Fitted, Floats
+
+LIMIT = 1.5  # standard deviations from a gene's mean, beyond which values count for little more
+BLOCK = 2**18  # values worked on at a time
+
+
+def caution(samples: int) -> float:
+    """The ridge penalty, as a multiple of a gene's variance. More samples need less of it."""
+    return 13 / samples**0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Softening(Fitted):
+    """Maps each gene into -1 to 1 with tanh, so that no outlying sample decides. A missing value becomes 0."""
+
+    means: Floats
+    deviations: Floats  # 0 for a gene that does not vary
+
+    @property
+    def slopes(self) -> Floats:
+        """The derivative of the map at each gene's mean."""
+        return np.divide(1 / LIMIT, self.deviations, out=np.zeros_like(self.deviations), where=self.deviations > 0)
+
+    def apply(self, matrix: Floats) -> Floats:
+        soft = np.empty(matrix.shape, np.float32)
+        slopes = self.slopes
+        for rows in blocks(*matrix.shape):
+            block = np.subtract(matrix[rows], self.means, out=soft[rows])
+            with np.errstate(over="ignore"):
+                block *= slopes
+            np.tanh(block, out=block)
+            block[np.isnan(block)] = 0
+        return soft
+
+
+def fit_softening(matrix: Floats) -> Softening:
+    """The means and deviations of the known values."""
+    samples, genes = matrix.shape
+    # Sums are taken about each gene's largest value, which keeps them precise, and exactly 0 for a constant gene.
+    origins = np.nan_to_num(np.fmax.reduce(matrix, axis=0))
+    counts, sums, squares = np.full(genes, samples), np.zeros(genes), np.zeros(genes)
+    for rows in blocks(samples, genes):
+        block = np.subtract(matrix[rows], origins, dtype=np.float64)
+        missing = np.isnan(block)
+        if missing.any():
+            block[missing] = 0
+            counts -= missing.sum(axis=0)
+        sums += block.sum(axis=0)
+        squares += np.einsum("ij,ij->j", block, block)
+    counts = np.maximum(counts, 1)
+    deviations = np.sqrt(np.maximum(squares / counts - (sums / counts) ** 2, 0)).astype(np.float32)
+    deviations[deviations < np.finfo(np.float32).tiny] = 0
+    return Softening((origins + sums / counts).astype(np.float32), deviations)
+
+
+def blocks(count: int, width: int) -> list[slice]:
+    """Slices of `count` rows of this width, each of about BLOCK values."""
+    step = max(1, BLOCK // max(1, width))
+    return [slice(start, start + step) for start in range(0, count, step)]
