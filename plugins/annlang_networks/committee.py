@@ -53,7 +53,7 @@ class ComponentCommittee(Backend):
         rates = (self.rate * self.decay ** np.arange(self.epochs, dtype=np.float64)).astype(np.float32)
 
         def train(epoch: int, orders: Indices, piece: slice) -> None:
-            scratch = aligned_zeros(samples + 1, SCORES + width, LANES), np.zeros(samples + BATCH, np.int32)
+            scratch = aligned_zeros(samples + 1, SCORES + width + outputs, LANES), np.zeros(samples + BATCH, np.int32)
             place = piece.start, piece.stop, epoch, orders
             train_committee(teams.roster, *place, scores, counts, paired, *scratch, rates, np.float32(self.momentum))
 

@@ -4,12 +4,13 @@ from typing import Any
 
 from annlang.plugin import Floats, Indices
 from annlang_networks.arrays import LANES
-from annlang_networks.lanes import fold, inlined, keep_loops_rolled, kernel, load, repeat, spread, store
+from annlang_networks.compiling import inlined, keep_loops_rolled, kernel
+from annlang_networks.lanes import fold, load, repeat, spread, store
 from annlang_networks.logistic import logistic
 from annlang_networks.teams import STEP, WEIGHT, Roster
 
 BATCH = 10  # a batch is one bundle, which stays in registers
-TARGET, SHARE, SCORES = range(3)  # the columns of a seat
+SHARE, SCORES = 0, 1  # a seat holds its sample's share, its scores, and then its share of each output's target
 
 
 @inlined
@@ -40,8 +41,8 @@ def _learn(weights: Floats, team: int, seated: Floats, seats: Any, rate: Any, mo
     width = weights.shape[2] // 2 - 1
     for output in range(weights.shape[1]):
         votes = _votes(weights, team, output, seated, seats)
-        misses = (load(seated, (seats, TARGET)) == output) - votes
-        deltas = (misses * load(seated, (seats, SHARE))) * (votes - votes * votes)
+        misses = load(seated, (seats, SCORES + width + output)) - load(seated, (seats, SHARE)) * votes
+        deltas = misses * (votes - votes * votes)
         for column in range(width):
             _change(
                 weights, team, output, column, fold(deltas * load(seated, (seats, SCORES + column))), rate, momentum
@@ -59,7 +60,7 @@ def train_committee(
     scores: Floats,  # samples x components
     counts: Indices,  # teams: the number of training samples, the same for all of a team
     weights: Floats,  # teams x outputs x 2 (components + 1) x lanes: each weight and its step, the bias last
-    seated: Floats,  # zeroed scratch: (seats + 1) x (2 + components) x lanes; the last seat stays empty
+    seated: Floats,  # zeroed scratch: (seats + 1) x (1 + components + outputs) x lanes; the last seat stays empty
     called: Indices,  # scratch: seats + BATCH
     rates: Floats,  # epochs
     momentum: float,
@@ -71,8 +72,12 @@ def train_committee(
     for team in range(first_team, last_team):
         count = counts[team]
         for seat in range(empty_seat if watched[team] >= 0 else count):
-            store(seated, (seat, TARGET), load(targets, (team, seat)))
-            store(seated, (seat, SHARE), load(shares, (team, seat)))
+            share = load(shares, (team, seat))
+            store(seated, (seat, SHARE), share)
+            for output in range(weights.shape[1]):
+                store(
+                    seated, (seat, SCORES + scores.shape[1] + output), (load(targets, (team, seat)) == output) * share
+                )
             for lane in range(LANES):
                 sample = samples[team, seat, lane]
                 for column in range(scores.shape[1]):
@@ -99,7 +104,7 @@ def train_committee(
                 training_error = validation_error = spread(0.0)
                 for seat in range(empty_seat):
                     for output in range(weights.shape[1]):
-                        miss = (load(seated, (seat, TARGET)) == output) - _votes(weights, team, output, seated, (seat,))
+                        miss = (load(targets, (team, seat)) == output) - _votes(weights, team, output, seated, (seat,))
                         if seat < count:
                             training_error += miss * miss
                         else:

@@ -1,6 +1,7 @@
 """Every random draw of a stage. Each kind has a stream of its own, derived from the seed."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def seating(training: Training) -> Indices:
     """Models x seats: each model's training samples in a random order of its own, then its validation samples."""
     models, samples = training.train.shape
     # One sort of (held out, random bits, sample) packed into an integer is much quicker than a shuffle per model.
-    kind = np.uint32 if samples <= 2**12 else np.uint64
+    kind: Any = np.uint32 if samples <= 2**12 else np.uint64
     held_out = kind(np.iinfo(kind).max // 2 + 1)
     sample_bits = kind(2 ** (samples - 1).bit_length() - 1)
     keys = np.random.default_rng([SEATING, training.seed]).integers(

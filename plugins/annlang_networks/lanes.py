@@ -3,8 +3,6 @@
 LLVM maps a vector to what the processor has: one AVX-512 register, two of AVX2, four of NEON. A value of the type is
 one vector or a bundle of several, which gives the processor independent work to overlap. Arithmetic broadcasts from a
 number to a vector and from a vector to a bundle. An array of lanes is C-ordered float32 with a last axis of 16.
-
-numba's cache does not see edits to this file: after one, delete the `__pycache__` beside it.
 """
 
 import operator
@@ -14,23 +12,18 @@ from itertools import product
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from annlang_networks.arrays import LANES
+from annlang_networks.compiling import intrinsic
 
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 TUPLES = (types.Tuple, types.UniTuple)
 ZEROS, ONES = FLOATS([0.0] * LANES), FLOATS([1.0] * LANES)
 FUSED = ["contract"]  # allows fused multiply-adds but no reordering, so that results repeat exactly
-
-# Kernels allocate nothing, so they can do without numba's reference counts.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
-inlined: Any = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
-intrinsic: Any = extending.intrinsic  # its first parameter is numba's, which a type checker cannot know
 
 
 class Lanes(types.Type):
@@ -210,9 +203,3 @@ def low_bits_as_exponent(typing: Any, value: Any) -> Any:
         return builder.bitcast(builder.shl(builder.bitcast(vector, INTEGERS), INTEGERS([23] * LANES)), FLOATS)
 
     return value(value), _each_vector(build)
-
-
-@intrinsic
-def keep_loops_rolled(typing: Any) -> Any:
-    """Stop LLVM from unrolling the calling kernel's loops. They are short, so that slows both them and the compiler."""
-    return types.void(), lambda context, builder, signature, values: builder.function.attributes.add("optsize")

@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from annlang_networks.lanes import clip, inlined, low_bits_as_exponent
+from annlang_networks.compiling import inlined
+from annlang_networks.lanes import clip, low_bits_as_exponent
 
 LN2 = math.log(2)
 # Adding this to a float32 rounds it to a whole number, and leaves that number's biased exponent in the low bits.

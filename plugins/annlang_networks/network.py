@@ -14,6 +14,7 @@ from annlang_networks.teams import WEIGHT, Teams, output_count
 START = 0.1  # the limit of a starting weight; in the first layer it is divided by the root of the number of inputs
 FULL_RATE_LENGTH = 200  # inputs of a greater mean squared length slow the first layer, or its units would saturate
 USUAL_SPREAD = (0.5, 4.0)  # real values whose standard deviation lies outside are rescaled to the nearer end
+WIDE = 1.25  # inputs per sample, beyond which finding the samples' axes pays for itself
 TEAM_BYTES = 800_000  # a team's first layers should stay in a core's own cache
 
 
@@ -40,7 +41,7 @@ class Network(Backend):
     def fit(self, training: Training) -> Networks:
         values, centre, gain = _conditioned(training.inputs)
         samples, inputs = values.shape
-        if samples >= inputs:
+        if inputs <= WIDE * samples:
             first, bias, second = self._train(values, inputs, training)
             return Networks(centre, None, first * np.float32(gain), bias, second)
 

@@ -5,7 +5,8 @@ sums onwards, the lanes are the models of a team. Hidden units go in pairs, whic
 """
 
 from annlang.plugin import Floats, Indices
-from annlang_networks.lanes import keep_loops_rolled, kernel, load, spread, store, totals
+from annlang_networks.compiling import keep_loops_rolled, kernel
+from annlang_networks.lanes import load, spread, store, totals
 from annlang_networks.logistic import logistic
 from annlang_networks.teams import STEP, WEIGHT, Roster
 

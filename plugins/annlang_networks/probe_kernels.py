@@ -1,7 +1,8 @@
 """Inner loops of sensitivity and influence. The lanes are neighbouring inputs."""
 
 from annlang.plugin import Floats, Mask
-from annlang_networks.lanes import fold, inlined, keep_loops_rolled, kernel, load, magnitude, spread, store
+from annlang_networks.compiling import inlined, keep_loops_rolled, kernel
+from annlang_networks.lanes import fold, load, magnitude, spread, store
 from annlang_networks.logistic import response
 
 

@@ -54,7 +54,7 @@ def textbook_network(job, model, everything, options, bits):
     everything = everything - (0 if bits else job.inputs.mean(axis=0, dtype=float))
     x = everything[: len(job.inputs)].astype(float)
     targets, shares = targets_of(job), shares_of(job, model, options.balance)
-    axes = signed_svd(x, True) if len(x) < x.shape[1] else np.eye(x.shape[1])
+    axes = signed_svd(x, True) if x.shape[1] > 1.25 * len(x) else np.eye(x.shape[1])
     shape = len(job.train), options.hidden, len(axes)
     w1 = draws.starting_weights(job.seed, draws.FIRST_LAYER, shape, 0.1 / np.sqrt(x.shape[1]))[model] @ axes
     shape = len(job.train), targets.shape[1], options.hidden + 1
