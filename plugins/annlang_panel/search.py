@@ -14,7 +14,6 @@ from annlang.plugin import Floats, Indices
 from annlang_panel.softening import caution, fit_softening
 
 STEEPNESS = 0.4
-LOUD = 5  # a gene that varies this many times as much as the median gene has its values taken at half weight
 LEADERS = 200  # the best single genes, which set the scale of the penalties
 SAME_GENE = 0.9  # a correlation within classes above which a gene only repeats another
 MOST_STEPS = 200  # later genes are ranked by what they add to these
@@ -55,12 +54,14 @@ def gather_evidence(matrix: Floats, labels: Indices) -> Evidence:
 
 def _trust(deviations: Floats, explained: Floats, samples: int, classes: int) -> Floats:
     """From 0 to 1 for each gene. Large changes recur in new samples more often than small ones of equal p-value."""
+    genes = len(deviations)
     loudness = deviations.astype(np.float64) / np.median(deviations)
-    # A quiet gene that parts the classes better than the luckiest of all genes could is no accident.
+    # A quiet gene that parts the classes far better than the luckiest gene could is trusted like the median gene.
     likelihood_ratio = -samples * np.log(np.maximum(1 - explained, 1e-6))
-    luckiest = 2 * np.log(len(deviations)) + classes - 1
-    loudness = np.maximum(loudness, np.clip(likelihood_ratio / max(luckiest, 1) - 1, 1e-6, LOUD))
-    return np.square(loudness / (loudness + LOUD))
+    luckiest = max(2 * np.log(genes) + classes - 1, 1)
+    loudness = np.maximum(loudness, np.clip(likelihood_ratio / luckiest - 1, 1e-6, 1))
+    # The more genes there are, the more of them look good by chance, and the more loudness counts.
+    return np.square(loudness / (loudness + genes**0.5 / 20))
 
 
 def rank_genes(evidence: Evidence, keep: int) -> Indices:
