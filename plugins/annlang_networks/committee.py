@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Backend, Floats, Indices, Training, option
+from annlang.plugin import Backend, Floats, Indices, Training, counted, option
 from annlang_networks import axes, draws
 from annlang_networks.arrays import LANES, aligned_zeros
 from annlang_networks.fitted import Networks
@@ -20,7 +20,8 @@ class ComponentCommittee(Backend):
 
     The genes are centred but not scaled, so give it log values. The components come from the training samples alone,
     and are found again at every stage. Each model has a logistic output for each class (one for two classes) and no
-    hidden layer. The models are so quick to train that thousands are practical, as in `roundrobin 3 x1250`.
+    hidden layer, and learns from ten samples at a time. The models are so quick to train that thousands are
+    practical, as in `roundrobin 3 x1250`.
     """
 
     word = "committee"
@@ -32,6 +33,15 @@ class ComponentCommittee(Backend):
     momentum: float = option(0.3, least=0, below=1, help="The share of each change that carries over to the next.")
     epochs: int = option(100, least=1, most=100_000, help="The number of passes through the training samples.")
     balance: bool = option(False, help="Weight the samples so that every class counts equally.")
+
+    def methods(self) -> str:
+        return (
+            "The models were single layers of logistic units (Khan et al. 2001) on up to "
+            f"{counted(self.components, 'principal component')} of the training samples, trained in batches of 10 for "
+            f"{counted(self.epochs, 'epoch')} with momentum {self.momentum:g} and a rate of {self.rate:g} that was "
+            f"multiplied by {self.decay:g} after each"
+            f"{', with classes weighted equally' if self.balance else ''}."
+        )
 
     def fit(self, training: Training) -> Networks:
         values, centre, gain = axes.centred(training.inputs)

@@ -44,9 +44,8 @@ def _learn(weights: Floats, team: int, seated: Floats, seats: Any, rate: Any, mo
         misses = load(seated, (seats, SCORES + width + output)) - load(seated, (seats, SHARE)) * votes
         deltas = misses * (votes - votes * votes)
         for column in range(width):
-            _change(
-                weights, team, output, column, fold(deltas * load(seated, (seats, SCORES + column))), rate, momentum
-            )
+            slope = fold(deltas * load(seated, (seats, SCORES + column)))
+            _change(weights, team, output, column, slope, rate, momentum)
         _change(weights, team, output, width, fold(deltas), rate, momentum)
 
 
@@ -75,9 +74,8 @@ def train_committee(
             share = load(shares, (team, seat))
             store(seated, (seat, SHARE), share)
             for output in range(weights.shape[1]):
-                store(
-                    seated, (seat, SCORES + scores.shape[1] + output), (load(targets, (team, seat)) == output) * share
-                )
+                wanted = load(targets, (team, seat)) == output
+                store(seated, (seat, SCORES + scores.shape[1] + output), wanted * share)
             for lane in range(LANES):
                 sample = samples[team, seat, lane]
                 for column in range(scores.shape[1]):

@@ -51,13 +51,12 @@ class Networks(Committee):
 
         def add(left: Floats, right: Floats) -> None:
             left = left.reshape(-1, len(right))
-            add_absolute_products(
-                np.concatenate([left, np.zeros((-len(left) % 8, len(right)), np.float32)]), right, totals
-            )
+            padding = np.zeros((-len(left) % 8, len(right)), np.float32)
+            add_absolute_products(np.concatenate([left, padding]), right, totals)
 
         scores = self._scores(inputs)
         totals = in_lanes(np.zeros(inputs.shape[1]))
-        summed = np.zeros(totals.shape)
+        summed = np.zeros(totals.shape)  # float64, or thousands of models would round each other away
         for models in self._chunks(max(len(inputs), 0 if self.second is None else inputs.shape[1])):
             sums = self._sums(scores, models)
             if self.second is None:

@@ -1,10 +1,11 @@
 """`backend network`: the networks of O'Neill and Song (2003)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from annlang.plugin import Backend, Floats, Indices, Training, option
+from annlang.plugin import Backend, Floats, Indices, Training, counted, option
 from annlang_networks import axes, draws
 from annlang_networks.arrays import LANES, aligned_zeros, in_lanes, slices
 from annlang_networks.fitted import Networks
@@ -38,6 +39,14 @@ class Network(Backend):
     until: float = option(0.05, least=0, below=1, help="Stop when a pass's root-mean-square error is down to this.")
     balance: bool = option(False, help="Weight the samples so that every class counts equally.")
 
+    def methods(self) -> str:
+        return (
+            f"The models were neural networks with {counted(self.hidden, 'hidden logistic unit')}, trained by "
+            f"backpropagation (O'Neill & Song 2003) with rate {self.rate:g} and momentum {self.momentum:g} until the "
+            f"root-mean-square error was {self.until:g}, for at most {counted(self.epochs, 'epoch')}"
+            f"{', with classes weighted equally' if self.balance else ''}."
+        )
+
     def fit(self, training: Training) -> Networks:
         values, centre, gain = _conditioned(training.inputs)
         samples, inputs = values.shape
@@ -46,7 +55,8 @@ class Network(Backend):
             return Networks(centre, None, first * np.float32(gain), bias, second)
 
         # Every change to the first layer is a multiple of a sample. So the networks train on the samples' scores
-        # along their principal axes: the same arithmetic, on fewer numbers.
+        # along their principal axes: the same arithmetic, on fewer numbers. The starting weights are drawn along
+        # those axes too, since any other part would never change and would only add noise.
         lengths, directions = axes.leading(axes.gram(values, training), samples)
         first, bias, second = self._train(directions * lengths, inputs, training)
         to_axes = (directions * (gain / lengths)).T
@@ -66,34 +76,24 @@ class Network(Backend):
         mean_square = float(np.square(scores).sum(dtype=np.float64)) / len(scores)
         first_rate = self.rate * FULL_RATE_LENGTH / max(FULL_RATE_LENGTH, mean_square)
 
-        start = draws.starting_weights(
-            training.seed, draws.FIRST_LAYER, (models, self.hidden, width), START / inputs**0.5
-        )
-        first = _paired(start)
+        draw = partial(draws.starting_weights, training.seed)
+        first = _paired(draw(draws.FIRST_LAYER, (models, self.hidden, width), START / inputs**0.5))
         parts = slices(models, min(LANES, TEAM_BYTES / first[0].nbytes))
         teams = Teams(training, [np.arange(part.start, part.stop) for part in parts], self.epochs, self.balance)
         members = np.array([0, *(part.stop for part in parts)], np.int32)
         biases = aligned_zeros(len(parts), self.hidden, 2, LANES)
-        second = teams.pack(
-            draws.starting_weights(training.seed, draws.SECOND_LAYER, (models, outputs, self.hidden + 1), START)
-        )
+        second = teams.pack(draw(draws.SECOND_LAYER, (models, outputs, self.hidden + 1), START))
+        layers = first.reshape(-1, LANES), biases, second
         constants = np.array([first_rate, self.rate, self.momentum, self.until], np.float32)
 
         def train(epoch: int, orders: Indices, piece: slice) -> None:
             scratch = aligned_zeros(5, max(self.hidden + 1, outputs), LANES)
             place = piece.start, piece.stop, epoch, orders
-            train_networks(
-                teams.roster, *place, rows, members, first.reshape(-1, LANES), biases, second, scratch, *constants
-            )
+            train_networks(teams.roster, *place, rows, members, *layers, scratch, *constants)
 
         teams.run(train, self.hidden * (parts[0].stop * (4 * vectors + 4) + 6 * outputs + 20))
-        weights = (
-            first[..., WEIGHT, :, :]
-            .swapaxes(2, 3)
-            .reshape(models, -1, vectors * LANES)[:, : self.hidden, :width]
-            .copy()
-        )
-        trained = weights, teams.unpack(biases), teams.unpack(second)
+        unpaired = first[..., WEIGHT, :, :].swapaxes(2, 3).reshape(models, -1, vectors * LANES)
+        trained = unpaired[:, : self.hidden, :width].copy(), teams.unpack(biases), teams.unpack(second)
         report(teams, trained, scores, self.rate, self.until)
         return trained
 

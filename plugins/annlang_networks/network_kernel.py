@@ -55,6 +55,7 @@ def train_networks(
                 for lane in range(members[team + 1] - members[team]):
                     model = members[team] + lane
                     sample, last_sample = samples[team, seat, lane], samples[team, last_seat, lane]
+                    # Four vectors lie together: the weights of a pair of units, then their last steps.
                     place = model * pairs * vectors * 4
                     if scratch[LEARNT, 0, lane] > 0:
                         for unit in range(0, hidden, 2):
