@@ -2,20 +2,28 @@
 
 import inspect
 import re
+import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import redirect_stdout
+from dataclasses import dataclass, fields
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points, version
+from importlib.metadata import Distribution, EntryPoint, entry_points, version
 from typing import Any
 
 import pluggy
 
-from annlang.language.core_words import CORE_WORDS
+from annlang.guard import GuardedReader, failure
+from annlang.language.core_words import CORE_WORDS, RoundRobin
 from annlang.language.options import options_of
 from annlang.plugin import Backend, DatasetSource, Encoder, Mistake, Prepare, Reader, Selector, Word, hooks
 
+OWN_DISTRIBUTION = "annlang"
+DEFAULT_WORDS = {"encoder": "raw", "backend": "network"}
 _PLUGIN_KINDS = (DatasetSource, Prepare, Encoder, Backend, Selector)
 _HOOKS = ("annlang_words", "annlang_readers")
+_CLASS_ATTRIBUTES = ("word", "kind", "needs", "offers", "libraries")
+_DERIVATIVES = ("sensitivity", "influence")
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,10 @@ class Entry:
     def origin(self) -> str:
         return f"`{self.plugin}` ({self.distribution} {self.version})"
 
+    @property
+    def built_in(self) -> bool:
+        return self.distribution == OWN_DISTRIBUTION
+
 
 def namespace(kind: str) -> str:
     """Datasets, encoders and backends follow a word of their own; all other words start a statement."""
@@ -42,42 +54,45 @@ class Registry:
         self.readers: list[Reader] = []
         self.broken: list[str] = []  # a sentence for each plugin that could not be loaded
         self._claims: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-        self._manager = pluggy.PluginManager("annlang")
-        self._manager.add_hookspecs(hooks)
         for word in CORE_WORDS:
-            self._claims["statement", word.word].append(Entry(word, "core", "annlang", annlang_version()))
+            self._claims["statement", word.word].append(Entry(word, "core", OWN_DISTRIBUTION, annlang_version()))
 
     @classmethod
     def installed(cls) -> "Registry":
-        registry = cls()
-        for point in sorted(entry_points(group="annlang"), key=lambda point: point.name):
-            distribution = point.dist
-            assert distribution is not None
-            registry.register(point, point.name, *_identity(distribution))
+        """annlang's own plugins come first, and so have the first claim to a word."""
+        registry, identity = cls(), cache(_identity)
+        found = [(*identity(point.dist), point) for point in entry_points(group="annlang")]
+        for distribution, release, point in sorted(found, key=lambda one: (one[0] != OWN_DISTRIBUTION, one[2].name)):
+            registry.register(point, point.name, distribution, release)
         return registry
 
     def register(self, plugin: Any, name: str, distribution: str = "local", version: str = "0") -> None:
         """Add a module or object that implements the hooks. A faulty one adds nothing, and is noted in `broken`."""
+        module = plugin.module if isinstance(plugin, EntryPoint) else getattr(plugin, "__name__", "")
         try:
-            words, readers = self._offerings(plugin.load() if isinstance(plugin, EntryPoint) else plugin)
+            with redirect_stdout(sys.stderr):  # stdout may be JSON, or an editor's connection
+                words, readers = _offerings(plugin.load() if isinstance(plugin, EntryPoint) else plugin)
         except (Exception, SystemExit) as error:
-            cause = error.message if isinstance(error, Mistake) else f"{type(error).__name__}: {error}"
+            cause = error.message if isinstance(error, Mistake) else failure(error, module.partition(".")[0])
             self.broken.append(f"The plugin `{name}` ({distribution} {version}) was not loaded: {cause.rstrip('.')}.")
             return
-        self.readers += readers
-        for word in words:
+        self.readers += readers if distribution == OWN_DISTRIBUTION else map(GuardedReader, readers)
+        for word in dict.fromkeys(words):
             self._claims[namespace(word.kind), word.word.casefold()].append(Entry(word, name, distribution, version))
 
     def find(self, kind: str, name: str) -> Any:
-        """The declaration of a word, or None. A word that two plugins claim is a Mistake."""
-        entry = self.entry(kind, name)
-        return entry.declaration if entry else None
+        """The declaration of a word that a study uses, or None. A word that two plugins claim is a Mistake."""
+        claims = self._claims.get((namespace(kind), name.casefold()), [])
+        # The core's words and the defaults cannot be taken, or one plugin would break every study.
+        if len(claims) > 1 and claims[0].declaration not in CORE_WORDS and name.casefold() != DEFAULT_WORDS.get(kind):
+            raise _refusal(claims)
+        return claims[0].declaration if claims else None
 
     def entry(self, kind: str, name: str) -> Entry | None:
+        """Who gives a word. A model made of built-in words still loads after a plugin has claimed one of them."""
         claims = self._claims.get((namespace(kind), name.casefold()), [])
-        # No plugin can take a word from the core, or it would break every study.
-        if len(claims) > 1 and claims[0].declaration not in CORE_WORDS:
-            raise Mistake(_clash(claims), "Uninstall one of them.")
+        if len(claims) > 1 and not claims[0].built_in:
+            raise _refusal(claims)
         return claims[0] if claims else None
 
     def entries(self, kind: str | None = None) -> list[Entry]:
@@ -86,55 +101,81 @@ class Registry:
 
     @property
     def faults(self) -> list[str]:
-        return self.broken + [_clash(claims) for claims in self._claims.values() if len(claims) > 1]
-
-    def _offerings(self, plugin: Any) -> tuple[list[type[Word]], list[Reader]]:
-        marked = [name for name in dir(plugin) if self._manager.parse_hookimpl_opts(plugin, name) is not None]
-        hook_names = " and ".join(f"`{hook}`" for hook in _HOOKS)
-        if unknown := [name for name in marked if name not in _HOOKS]:
-            raise Mistake(f"`{unknown[0]}` is not a hook; the hooks are {hook_names}")
-        if not marked:
-            raise Mistake(f"it marks no function with @hookimpl; the hooks are {hook_names}")
-        others = self._manager.get_plugins()
-        self._manager.register(plugin, name=str(len(others)))
-        words, readers = (
-            [offer for offers in self._manager.subset_hook_caller(hook, others)() for offer in offers]
-            for hook in _HOOKS
-        )
-        for word in words:
-            _check_declaration(word)
-        for reader in readers:
-            if not isinstance(reader, Reader):
-                raise Mistake(f"`annlang_readers` gave {reader!r}, which is not an instance of Reader")
-        return words, readers
+        return self.broken + [_refusal(claims).message for claims in self._claims.values() if len(claims) > 1]
 
 
-def _check_declaration(word: Any) -> None:
+def _offerings(plugin: Any) -> tuple[list[type[Word]], list[Reader]]:
+    manager = pluggy.PluginManager("annlang")
+    manager.add_hookspecs(hooks)
+    marks = {name: manager.parse_hookimpl_opts(plugin, name) for name in dir(plugin)}
+    marked = [mark.get("specname") or name for name, mark in marks.items() if mark is not None]
+    hook_names = " and ".join(f"`{hook}`" for hook in _HOOKS)
+    if unknown := [name for name in marked if name not in _HOOKS]:
+        raise Mistake(f"`{unknown[0]}` is not a hook; the hooks are {hook_names}")
+    if unmarked := [hook for hook in _HOOKS if hook in marks and marks[hook] is None]:
+        raise Mistake(f"`{unmarked[0]}` lacks @hookimpl")
+    if not marked:
+        raise Mistake(f"it marks no function with @hookimpl; the hooks are {hook_names}")
+    manager.register(plugin)
+    offers: dict[str, list[Any]] = {hook: [] for hook in _HOOKS}
+    for hook in dict.fromkeys(marked):
+        for answer in getattr(manager.hook, hook)() or [None]:  # pluggy drops a None
+            if not isinstance(answer, Iterable):
+                raise Mistake(f"`{hook}` returned {answer!r}, where a list is expected")
+            offers[hook] += answer
+    words, readers = offers.values()
+    for word in words:
+        check_declaration(word)
+    for reader in readers:
+        if not isinstance(reader, Reader):
+            raise Mistake(f"`annlang_readers` gave {reader!r}, which is not an instance of Reader")
+        if not isinstance(getattr(reader, "name", None), str):
+            raise Mistake(f'{type(reader).__name__} needs a name, as in `name = "a GCT file"`')
+    return words, readers
+
+
+def check_declaration(word: Any) -> None:
+    """Raise a Mistake unless this class can be a word of the language."""
     if not (isinstance(word, type) and issubclass(word, _PLUGIN_KINDS)):
         kinds = ", ".join(kind.__name__ for kind in _PLUGIN_KINDS)
-        raise Mistake(f"`annlang_words` gave {word!r}, which is not a subclass of one of {kinds}")
+        raise Mistake(f"{word!r} is not a class derived from one of {kinds}")
+    name, options = word.__name__, [field.name for field in fields(word)]
     if inspect.get_annotations(word) and "__dataclass_fields__" not in vars(word):
-        raise Mistake(f"{word.__name__} lacks @dataclass(frozen=True)")
-    if not re.fullmatch(r"(?=.*[^\W\d])\w[\w-]*", str(getattr(word, "word", ""))):
-        raise Mistake(f'{word.__name__} needs a spelling of letters and digits, as in `word = "mine"`')
+        raise Mistake(f"{name} lacks @dataclass(frozen=True)")
+    if annotated := [option for option in options if option in _CLASS_ATTRIBUTES]:
+        raise Mistake(f"{name} gives `{annotated[0]}` a type, which makes it an option; remove the type or rename it")
+    spelling = getattr(word, "word", None)
+    if not (isinstance(spelling, str) and re.fullmatch(r"(?=.*[^\W\d])\w[\w-]*", spelling)):
+        raise Mistake(f'{name} needs a spelling of letters and digits, as in `word = "mine"`')
     if inspect.isabstract(word):
-        raise Mistake(f"{word.__name__} lacks the method `{min(word.__abstractmethods__)}`")
-    options_of(word)
+        raise Mistake(f"{name} lacks the method `{min(word.__abstractmethods__)}`")
+    if issubclass(word, Selector) and word.needs not in (None, *_DERIVATIVES):
+        raise Mistake(f'{name}.needs is {word.needs!r}, where None, "sensitivity" or "influence" is expected')
+    if issubclass(word, Backend):
+        if not set(word.offers) <= set(_DERIVATIVES):
+            raise Mistake(f"{name}.offers is {word.offers!r}, where a tuple of some of {_DERIVATIVES} is expected")
+        if taken := [field.name for field in fields(RoundRobin) if field.name in options]:
+            raise Mistake(f"{name} has an option `{taken[0]}`, which `roundrobin` has too; rename it")
+    try:
+        options_of(word)
+    except (TypeError, NameError) as error:
+        raise Mistake(f"in {name}, {error}") from error
 
 
-def _clash(claims: list[Entry]) -> str:
+def _refusal(claims: list[Entry]) -> Mistake:
     origins = " and ".join(entry.origin for entry in claims)
-    return f"The word `{claims[0].declaration.word}` is claimed by both {origins}."
+    removable = " or ".join(dict.fromkeys(entry.distribution for entry in claims if not entry.built_in))
+    return Mistake(f"The word `{claims[0].declaration.word}` is claimed by {origins}.", f"Uninstall {removable}.")
 
 
-def _identity(distribution: Any) -> tuple[str, str]:
+def _identity(distribution: Distribution) -> tuple[str, str]:
     metadata = distribution.metadata
     return metadata["Name"], metadata["Version"]
 
 
 @cache
 def annlang_version() -> str:
-    return version("annlang")
+    return version(OWN_DISTRIBUTION)
 
 
 @cache
