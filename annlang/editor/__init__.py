@@ -1,0 +1,1 @@
+"""Help with writing studies: colours, completion, hover and the language server."""
