@@ -27,6 +27,9 @@ class Clues:
     def is_listed(self, sample: str) -> bool:
         return any(loose(sample) in column for column in self._sheet_keys)
 
+    def is_known(self, name: str) -> bool:
+        return name in self.genes or self.is_listed(name)
+
     def likeness_to_samples(self, ids: Sequence[str]) -> float:
         """The share of the ids that one column of the sheet has."""
         some = [loose(name) for name in ids[:: 1 + len(ids) // _MOST_COMPARED]] if self.sheet_ids else []

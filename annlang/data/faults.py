@@ -22,8 +22,8 @@ def no_values(grid: Grid) -> Mistake:
     if len(like_numbers) > 0.8 * len(cells):
         return _not_a_number(grid, *min(like_numbers))
     return NoValues(
-        f"{grid.place} holds no expression values: it looks like a sample sheet.",
-        "Name the file of values as the data, and this one with `--labels` or `labels`.",
+        f"{grid.place} holds no expression values, only annotations, as a sample sheet does.",
+        "Name the file of values as the data, and a sample sheet with `--labels` or `labels`.",
     )
 
 

@@ -2,16 +2,17 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import TypeAlias
 
-from annlang.data.names import ABOUT_SAMPLES, is_id_name
+from annlang.data.names import ABOUT_SAMPLES, Family, is_id_name, is_symbol
 from annlang.data.numbers import MISSING, is_number
 from annlang.plugin import Mistake, counted
 
 Line: TypeAlias = tuple[int, str]
+Cells: TypeAlias = list[str]
 
 _LOOKED_AT = 60  # lines, or fewer if they are long
 _MOST_COMMENTS = 10_000
@@ -19,14 +20,14 @@ _MOST_COMMENTS = 10_000
 
 @dataclass(frozen=True)
 class Top:
-    names: list[str]  # "" for a column without one
+    names: Cells  # "" for a column without one
     body: Iterator[Line]
     headless: bool = False
     remarks: tuple[str, ...] = ()
 
 
-def split(line: str, separator: str) -> list[str]:
-    """The cells of a line, unstripped. Quotes that do not pair up are left as they are."""
+def split(line: str, separator: str) -> Cells:
+    """The cells of a line. Quotes that do not pair up are left as they are."""
     if '"' in line:
         try:
             cells = next(csv.reader([line.rstrip(" ")], delimiter=separator, skipinitialspace=True))
@@ -37,7 +38,7 @@ def split(line: str, separator: str) -> list[str]:
     return line.split(separator)
 
 
-def extent(cells: list[str]) -> int:
+def extent(cells: Cells) -> int:
     """The number of cells, up to the last that is filled."""
     return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell.strip()), 0)
 
@@ -47,40 +48,46 @@ def first_line_as_header(lines: Iterator[Line], separator: str) -> Top:
     return Top(names[: extent(names)], lines)
 
 
-def find_header(lines: Iterator[Line], separator: str, place: str) -> Top:
+def find_header(lines: Iterator[Line], separator: str, place: str, is_known: Callable[[str], bool]) -> Top:
+    """`is_known` tells the ids that the sample sheet or the model has."""
     comments, head = _head(lines)
-    if not head:
-        raise Mistake(f"{place} has no table in it.", "Check that it is the right file.")
     rows = [[cell.strip() for cell in split(line, separator)] for _, line in head]
-    margin = min(next((place for place, cell in enumerate(row) if cell), len(row)) for row in rows)
-    rows = [row[margin:] for row in rows]
+    if not any(map(any, rows)):
+        raise Mistake(f"{place} has no table in it.", "Check that it is the right file.")
+    margin = min(next(column for column, cell in enumerate(row) if cell) for row in rows if any(row))
+    rows = [row[margin:] or [""] for row in rows]
     width = _width(rows)
-    start = next(number for number in range(len(rows)) if not _is_title(rows[number:], width))
+    start = next(number for number in range(len(rows)) if not _is_title(rows[number], rows[number + 1 :], width))
     first, below = rows[start], rows[start + 1 :]
     remarks = [f"Skipped {counted(start, 'line')} above the header of {place}."] if start else []
-    headless = _is_data(first, below)
+    headless = _is_data(first, below, is_known)
 
     # A header may begin with "#", as comments do. It counts only if the table has no other.
-    marked = [names for _, line in comments if extent(names := split(line.lstrip("# "), separator)) == width > 1]
-    if marked and (headless or (is_id_name(marked[0][0]) and not any(map(is_id_name, filter(None, first))))):
-        return Top([name.strip() for name in marked[0][:width]], chain(head[start:], lines))
+    marked = [(number, line) for number, line in comments if extent(split(line, separator)) == width > 1]
+    if marked:
+        names = [name.strip() for name in split(marked[0][1], separator)[:width]]
+        names[0] = names[0].lstrip("# ")
+        if headless or (is_id_name(names[0]) and not any(map(is_id_name, filter(None, first)))):
+            return Top(names, chain(marked[1:], head[start:], lines))
     if headless:
         remarks.append(f"{place} has no header, so its columns are numbered.")
         return Top([""] * (margin + width), chain(head[start:], lines), True, tuple(remarks))
 
-    # R names no column of row names. A spreadsheet pads such a header at the wrong end.
-    is_short = extent(first) == width - 1 and (len(first) < width or not is_id_name(first[0]))
-    if is_short and is_id_name(first[0]) and _has_ids_first(below):
+    is_short = _lacks_corner(first, below, width)
+    if is_short and is_id_name(first[0]) and _has_values_second(below):
         raise Mistake(
-            f"{place}, line {head[start][0]}: the header has {width - 1} cells, but the rows have {width}.",
+            f"{place}, line {head[start][0]}: the header has {counted(width - 1, 'cell')}, but the rows have {width}.",
             "Give every column a name.",
         )
+    if is_short and len(first) >= width:
+        remarks.append(f"The header of {place} ends one cell early, so the first column is taken to have no name.")
     names = ["", *first] if is_short else first
     names = (names + [""] * width)[: max(width, extent(names))]
     return Top([""] * margin + names, chain(head[start + 1 :], lines), False, tuple(remarks))
 
 
 def _head(lines: Iterator[Line]) -> tuple[list[Line], list[Line]]:
+    """The comments at the top, and the first lines after them."""
     comments: list[Line] = []
     head: list[Line] = []
     size = 0
@@ -92,54 +99,91 @@ def _head(lines: Iterator[Line]) -> tuple[list[Line], list[Line]]:
     return comments, head
 
 
-def _width(rows: list[list[str]]) -> int:
+def _width(rows: list[Cells]) -> int:
     """How far the rows of the usual length are filled."""
-    lengths = Counter(len(row) for row in rows if extent(row) > 1) or Counter([len(rows[0])])
+    lengths = Counter(len(row) for row in rows if extent(row) > 1) or Counter(len(row) for row in rows if any(row))
     usual = max(lengths, key=lambda length: (lengths[length], length))
     return max(extent(row) for row in rows if len(row) == usual)
 
 
-def _is_title(rows: list[list[str]], width: int) -> bool:
-    """Whether the first of these rows stands above the header."""
-    row, filled = rows[0], sum(map(bool, rows[0]))
-    if len(rows) == 1 or filled == width:
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in MISSING
+
+
+def _is_title(row: Cells, below: list[Cells], width: int) -> bool:
+    full = [later for later in below if extent(later) >= width]
+    if not full:
         return False
+    filled = sum(map(bool, row))
+    if row[0].endswith(":") and filled <= 2:
+        return True
+    if extent(row) >= width and all(row[1:width]):
+        return False
+    is_header_below = _is_plainly_header(full, width)
     if row[0] and is_id_name(row[0]) and filled > 1:
-        return extent(row) < width - 1 and any(_names_ids(later, width) for later in rows[1:6])
-    is_sparse = filled < width / 2 and not _is_data(row, rows[1:]) and any(extent(later) >= width - 1 for later in rows)
-    is_phrase = filled == 1 and " " in row[0]
-    return is_sparse or is_phrase or any(_names_ids(later, width) for later in rows[1:6])
+        return extent(row) < width - 1 and is_header_below
+    is_sparse = filled < width / 2 and not any(map(is_number, row[2:]))
+    return is_header_below or is_sparse or (filled == 1 and " " in row[0])
 
 
-def _names_ids(row: list[str], width: int) -> bool:
-    """Whether a row is plainly a header: it is full, and starts with a word such as "gene", or an empty corner."""
-    is_full = extent(row) == width and all(row[1:width])
-    return is_full and is_id_name(row[0]) and not any(map(is_number, row[1:width]))
+def _is_plainly_header(rows: list[Cells], width: int) -> bool:
+    """Whether the first row has different words all along, and they are of another kind than the cells below."""
+    row, below = rows[0][:width], [later[:50] for later in rows[1:]]
+    if not all(row[1:]) or len(set(row)) < width or any(map(is_number, row[1:50])):
+        return False
+    if is_id_name(row[0]):
+        return True
+    columns = list(zip(row, zip(*below, strict=False), strict=False))
+    is_new = len(below) > 3 and not any(cell in column or cell in Family(column) for cell, column in columns)
+    return is_new and any(len(set(column)) <= len(column) / 2 or all(map(is_number, column)) for _, column in columns)
 
 
-def _is_data(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a first row holds values. Samples may be named by numbers, but then these are whole and differ."""
-    numbers = [cell for cell in row if is_number(cell)]
-    words = [cell for cell in row[1:] if cell.lower() not in MISSING and not is_number(cell)]
+def _is_data(row: Cells, below: list[Cells], is_known: Callable[[str], bool]) -> bool:
+    """Whether a first row holds values. Samples, time points and peaks are named by numbers too."""
+    numbers = [cell for cell in row[:1000] if is_number(cell)]
+    words = [cell for cell in row[1:1000] if not _is_value(cell)]
     if len(numbers) <= len(words) or is_id_name(row[0]) or row[0] in ABOUT_SAMPLES:
         return False
     if below and extent(row) < min(map(extent, below)):
         return False
-    if not all(map(str.isdecimal, numbers)) or len(set(numbers)) < len(numbers):
+    if len(set(numbers)) < len(numbers):
+        return True
+    are_known = sum(map(is_known, numbers)) > len(numbers) / 2
+    values = [float(cell) for cell in numbers if cell.replace(".", "", 1).isdecimal()]
+    are_in_order = len(values) > 7 and len({first < second for first, second in pairwise(values)}) == 1
+    if are_known or are_in_order or _is_odd_one(row[0], [later[0] for later in below]):
+        return False
+    if len(numbers) < 2 or not all(map(str.isdecimal, numbers)):
         return True
     are_fractions_below = any(
-        not cell.lstrip("-").isdecimal() for later in below[:3] for cell in later[1:] if is_number(cell)
+        is_number(cell) and "." in cell.replace(",", ".") for later in below[:3] for cell in later[1:50]
     )
-    is_rising = len(numbers) > 4 and numbers == sorted(numbers, key=lambda cell: (len(cell), cell))
-    return not (is_rising or (are_fractions_below and len(numbers) > 1) or (len(numbers) > 12 and _are_alike(numbers)))
+    are_consecutive = len(values) > 2 and all(second - first == 1 for first, second in pairwise(values))
+    return not (are_fractions_below or are_consecutive)
 
 
-def _are_alike(numbers: list[str]) -> bool:
-    return len(set(map(len, numbers))) == 1 and len(numbers[0]) > 4
+def _is_odd_one(name: str, others: Cells) -> bool:
+    """Whether the name is a word, among ids that are all of a kind."""
+    family = Family(others)
+    is_word = any(map(str.isalpha, name)) and not is_symbol(name) and name not in family
+    return is_word and len(others) > 2 and all(other in family or other.isupper() for other in others)
 
 
-def _has_ids_first(rows: list[list[str]]) -> bool:
-    """Whether the rows start with an id and a measurement, and not with R's row name and then an id."""
+def _lacks_corner(header: Cells, below: list[Cells], width: int) -> bool:
+    """R gives the column of row names no cell in the header, and a spreadsheet pads such a header at the wrong end."""
+    if extent(header) != width - 1 or len(header) < width:
+        return extent(header) == width - 1
+    # Either the header is padded, or its last column has no name.
+    if not header[0] or not below or not all(extent(row) == width for row in below):
+        return False
+    if is_id_name(header[0]):
+        return all(row[0] == str(number) and not is_number(row[1]) for number, row in enumerate(below, 1))
+    ends_in_note = width > 3 and all(map(_is_value, below[0][1 : width - 1])) and not _is_value(below[0][width - 1])
+    return not (ends_in_note or _is_odd_one(header[0], header[1 : width - 1]))
+
+
+def _has_values_second(rows: list[Cells]) -> bool:
+    """Whether the rows start with an id and a value, and not with R's row name and then an id."""
     starts = [row[:2] for row in rows if len(row) > 1]
-    is_measured = all(is_number(second) or second.lower() in MISSING for _, second in starts)
-    return is_measured and not all(first.isdecimal() or first == second for first, second in starts)
+    are_row_names = all(first.isdecimal() or first == second for first, second in starts)
+    return all(_is_value(second) for _, second in starts) and not are_row_names

@@ -34,8 +34,9 @@ def join(
     spare = [cell for row, cell in enumerate(cells) if cell and row not in used]
     if not used or len(used) < min(len(absent), len(spare)):
         raise Mistake(
-            f"The sample ids do not match: {place} names {match.count:,} of the data's {counted(len(ids), 'sample')}. "
-            f"The data has {listing(absent, 4)}; the sheet's column `{match.column}` has {listing(spare, 4) or 'none'}.",
+            f"The sample ids do not match: {place} names {match.count:,} of {counted(len(ids), 'sample')}. "
+            f"The data has {listing(absent, 4)}, "
+            f"and the sheet's `{match.column}` has {listing(spare, 4) or 'no other'}.",
             "Use the same ids in both files, or name the sheet's column of ids with `labels id`.",
         )
     # Which of two samples with one id is the sheet's cannot be told, unless the sheet keeps them apart too.

@@ -114,7 +114,7 @@ def _read(source: Source, clues: Clues) -> Dataset:
     if is_anndata(table.content):
         dataset = _with_options(anndata_dataset(table.content, clues.options.sheet, source.place), source.place, clues)
     else:
-        dataset = interpret(source.grid(), table, clues)
+        dataset = interpret(source.grid(clues.is_known), table, clues)
     _check_values(dataset, source.place)
     sizes = f"{counted(len(dataset.genes), 'gene')} and {counted(len(dataset.samples), 'sample')}"
     kind = f" as {source.kind}" if source.kind else ""

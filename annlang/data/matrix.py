@@ -118,12 +118,12 @@ def _others(side: Side, values: list[int]) -> list[int]:
 def _annotations(side: Side, values: list[int], across: list[int], clues: Clues) -> dict[str, tuple[str, ...]]:
     def is_worth_keeping(line: int) -> bool:
         name = side.names[line]
-        is_idle = name in names.COUNTER or name in names.BOOKKEEPING or side.is_empty(line)
+        is_idle = side.is_empty(line) or any(name in kind for kind in (names.COUNTER, names.SUMMARY, names.BOOKKEEPING))
         return folded(name) in clues.annotations or not (is_idle or clues.is_ignored(name))
 
     kept = list(filter(is_worth_keeping, _others(side, values)))
     columns = (tuple(side.cells(line, across)) for line in kept)
-    return dict(zip(made_unique([side.names[line] for line in kept]), columns, strict=True))
+    return dict(zip(made_unique([side.names[line].lstrip("#") for line in kept]), columns, strict=True))
 
 
 def _set_aside(side: Side, values: list[int], kind: str) -> Iterator[str]:

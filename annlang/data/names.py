@@ -19,11 +19,11 @@ _SAMPLE = "(sample|patient|subject|specimen|array|case|donor|individual|particip
 
 GENE_ID = Vocabulary(f"{_GENE}_(id|name|symbol|accession.*)?s? (entrez|ensembl|refseq|uniprot).* symbol id_ref yorf")
 SAMPLE_ID = Vocabulary(f"{_SAMPLE}_(id|name|code|number|no|barcode)?s? barcode geo_accession")
-# "" is the empty corner; "X" and "Unnamed: 0" are what R and pandas put in its place.
-ANY_ID = Vocabulary("ids? names? uid idx index no nr number accession identifier row_names? rn x unnamed_0 ()")
+ANY_ID = Vocabulary("ids? names? uid idx index no nr number accession identifier row_names? rn unnamed_0")
 
 ABOUT_GENES = Vocabulary(
     r"""(gene|transcript|exon|effective|eff|feature|tx)?_(length|len|width|size)(_(bp|kb))? (gene_|tx_)?(start|end|stop)
+    .*\b(len|length)\b.* (image_)?clone(_id)?
     (start|end)_position chr(om)?(osome)?(_name)? seqnames? strand position locus_link (percent_)?gc(_content)?
     (entrez|ncbi|locus).* gene_(id|type|biotype|symbol|name|title|description) description symbol gweight gorder
     (adj_)?p_(adj|val|value) q_value fdr (log2?_)?(fc|fold_change) base_mean ave_expr log_cpm lfc_se rank
@@ -38,11 +38,13 @@ ABOUT_SAMPLES = Vocabulary(
     .*\b(survival|follow_up|outcome|status|class|label)\b.* eweight eorder"""
 )
 CLASS = Vocabulary("class(es)? labels? diagnosis phenotype disease_state condition group outcome")
-BOOKKEEPING = Vocabulary("[ga]id [ge]weight [ge]order")  # of the program Cluster
+# Cluster's tree nodes and weights, and the arrays' flags on single values: not worth keeping as annotations.
+BOOKKEEPING = Vocabulary(r"[ga]id [ge]weight [ge]order call_\d* .*detection.*")
 SUMMARY = Vocabulary("(grand_|row_|col_|column_)?(total|sum|mean|average|avg|median|sd|stdev|variance)s?")
-# What HTSeq and STAR append to the genes.
+# What HTSeq, DEXSeq and STAR add to the genes.
 COUNTER = Vocabulary(
-    "(n_)?(no_feature|ambiguous) n_(unmapped|multimapping) too_low_aqual not_aligned alignment_not_unique"
+    """(n_)?(no_feature|ambiguous) n_(unmapped|multimapping) (too_)?low_aqual not_aligned alignment_not_unique
+    empty ambiguous_readpair_position"""
 )
 # The columns of one sample's quantification, as salmon, kallisto, RSEM and the GDC write them.
 MEASURE = Vocabulary("(tpm|fpkm|rpkm|fpkm_uq)(_unstranded)? num_reads (est|expected|raw)_counts? (un)?stranded.*")
@@ -57,16 +59,23 @@ _SAMPLE_LIKE = re.compile(
     r"|(sample|patient|subject|case|control|ctrl|tumou?r|normal|treated)[ _.-]?\d",
     re.IGNORECASE,
 )
+_NUMBERED = re.compile(r"(V|X|att|attr|attribute|var|col|column)?[ _]?\d+", re.IGNORECASE)
 _SYMBOL = re.compile(r"[A-Z][A-Z0-9.-]*|[A-Z]\S*\d\S*")
 
 
 def is_id_name(name: str) -> bool:
-    return name in ANY_ID or name in GENE_ID or name in SAMPLE_ID
+    """Whether a column's name says that it holds ids. An empty corner does, and the X that R puts there."""
+    return name in ("", "X") or name in ANY_ID or name in GENE_ID or name in SAMPLE_ID
 
 
 def is_symbol(name: str) -> bool:
     """Whether a name is written as genes are, and not as a word."""
     return bool(_SYMBOL.fullmatch(name) or _GENE_LIKE.match(name))
+
+
+def is_numbered(name: str) -> bool:
+    """Whether a program made the name up, as R does with V1, V2 and so on."""
+    return bool(_NUMBERED.fullmatch(name))
 
 
 def gene_likeness(names: Sequence[str]) -> int:

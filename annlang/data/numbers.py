@@ -3,13 +3,16 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from annlang.plugin import Mistake
 
 MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "null", "none", "?", "-", "--", "."})
+
+# What stands in for a number that could not be measured or computed. It is a fault, and never an annotation.
+FAILED = re.compile(r"(< ?|b)(lod|l?loq|dl)|undetermined|#(div/0!|value!|num!|ref!|name\?)", re.IGNORECASE)
 
 _SPACES = " '\u00a0\u202f\u2019"  # these can only separate thousands
 _KINDS = re.compile(
@@ -52,33 +55,36 @@ def number_text(value: float) -> str:
     return "" if math.isnan(value) else f"{value:.15g}"
 
 
-def notation_of(cells: Iterable[str], separator: str, place: str) -> Notation | None:
-    """The notation that the cells show, or None if they are all whole numbers. "1,234" alone shows nothing."""
-    kinds = [kind for cell in cells if (kind := _KINDS.fullmatch(cell.strip()))]
-    seen = Counter(kind.lastgroup for kind in kinds)
+def notation_of(rows: Sequence[Sequence[str]], separator: str, place: str) -> Notation | None:
+    """The notation that the cells show, or None if they are all whole numbers."""
+    kinds = [
+        (column, kind) for row in rows for column, cell in enumerate(row) if (kind := _KINDS.fullmatch(cell.strip()))
+    ]
+    # Only columns with a point or a comma count: the whole numbers of others may be ids or lengths.
+    marked_columns = {column for column, kind in kinds if kind.lastgroup not in ("small", "hundreds", "large")}
+    seen = Counter(kind.lastgroup for column, kind in kinds if column in marked_columns or len(rows) < 5)
     commas, points = seen["comma"] + seen["grouping_point"], seen["point"] + seen["grouping_comma"]
-    either_comma, either_point = seen["comma_or_group"], seen["point_or_group"]
-    if commas > points and (commas > either_point / 10 or seen["grouping_point"]):
+    if commas > points and (commas > seen["point_or_group"] / 10 or seen["grouping_point"]):
         return Notation(",", "." if seen["grouping_point"] else "")
     if points:
         return Notation(".", "," if seen["grouping_comma"] else "")
-    if not either_comma and not either_point:
-        return None
-    # Every mark is followed by three digits. Counts with marked thousands have plain hundreds among them.
-    mark, marked = (",", either_comma) if either_comma > either_point else (".", either_point)
-    whole = seen["small"] + seen["hundreds"]
+
+    # Every mark is followed by three digits, as in 1,234. Counts written so have plain hundreds among them.
+    marked, mark = max((seen["point_or_group"], "."), (seen["comma_or_group"], ","))
     like_counts = seen["hundreds"] > max(seen["large"], marked / 20)
-    if mark == "." and not (like_counts and (separator == ";" or (marked >= 30 and separator != ","))):
+    if not marked:
+        return None
+    if mark == "." and not (like_counts and separator != "," and (separator == ";" or len(kinds) > 20)):
         return _POINT
-    if mark == "," and like_counts and separator != ";" and (separator == "," or marked >= 30):
+    if mark == "," and like_counts and separator != ";" and (separator == "," or len(kinds) > 20):
         return Notation(".", ",")
-    if mark == "," and not like_counts and separator != "," and (separator == ";" or marked >= max(10, whole)):
+    if mark == "," and not like_counts and separator != "," and (separator == ";" or marked >= max(10, seen["small"])):
         return Notation(",")
-    example = next(kind[0] for kind in kinds if mark in kind[0])
+    example = next(kind[0] for _, kind in kinds if mark in kind[0])
     raise Mistake(
         f"In {place}, `{example}` could be {example.replace(mark, '.')} or {example.replace(mark, '')}, "
         "and the other cells do not tell which.",
-        "Save the file with decimal points, commas or tabs between the cells, and no separators of thousands.",
+        "Save the file as CSV with commas between the cells, decimal points, and no separators of thousands.",
     )
 
 

@@ -23,12 +23,14 @@ def id_column(grid: Grid, rows: Side, columns: Side, clues: Clues) -> int | None
         name, is_text = grid.names[column], columns.is_text(column)
         is_named = names.is_id_name(name) and (bool(name) or (column == columns.lines[0] and not grid.headless))
         is_annotation = folded(name) in clues.annotations or name in names.ABOUT_SAMPLES
-        if name in clues.genes or clues.is_ignored(name) or (is_annotation and not is_named):
+        if name in clues.genes or clues.is_ignored(name):
             continue
-        if not (is_text or is_named or _could_be_numeric_ids(grid, columns, column)):
+        if not (is_text or is_named or _could_be_numeric_ids(grid, columns, column, clues)):
             continue
         ids = grid.column(column, body)
         distinct = len(set(ids) - {""})
+        if is_annotation and not is_named and not (is_text and distinct == len(ids) > 5):
+            continue
         if distinct > len(ids) / 2 or (column == columns.lines[0] and (distinct > 12 or (is_named and distinct))):
             is_index = not is_text and (columns.is_counting(column) or (not name and clues.samples_by_default))
             merits[column] = (
@@ -43,7 +45,7 @@ def id_column(grid: Grid, rows: Side, columns: Side, clues: Clues) -> int | None
     return max(merits, key=merits.__getitem__, default=None)
 
 
-def _could_be_numeric_ids(grid: Grid, columns: Side, column: int) -> bool:
+def _could_be_numeric_ids(grid: Grid, columns: Side, column: int, clues: Clues) -> bool:
     """Whether a first column under no telling name has distinct whole numbers, unlike those beside it."""
     name = grid.names[column]
     if column != columns.lines[0] or name in columns.family:
@@ -51,11 +53,15 @@ def _could_be_numeric_ids(grid: Grid, columns: Side, column: int) -> bool:
     values = columns.values(column)
     if not np.all(values == np.round(values)) or len(np.unique(values)) < 0.9 * len(values):
         return False
+    if len(values) > 1 and clues.likeness_to_genes(grid.column(column)) > 0.5:
+        return True
     beside = grid.numbers[:50, column + 1 : column + 200]
-    are_fractions_beside = bool(np.any(beside > np.floor(beside)))
+    are_others_alike = len(columns.lines) > 3 and all(
+        columns.names[line] in columns.family for line in columns.lines[1:4]
+    )
+    is_unlike = not names.is_symbol(name) and (are_others_alike or bool(np.any(beside > np.floor(beside))))
     is_long = len(values) > max(1000, len(columns.lines)) and values.min() > 0  # so many counts would repeat
-    is_word = not grid.headless and not names.is_symbol(name)
-    return is_long or (len(values) > 2 and (columns.is_counting(column) or are_fractions_beside or is_word))
+    return is_long or (len(values) > 2 and (is_unlike or columns.is_counting(column)))
 
 
 def rows_are_genes(grid: Grid, rows: Side, columns: Side, corner: str, clues: Clues) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice, product
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,18 +18,23 @@ from annlang.plugin import Floats, Mistake, Row, Table, check_size, counted
 MOST_TEXT_CELLS = 20_000_000
 
 _BLOCK = 500_000  # characters
+_SAMPLED = 1000  # cells of a block that show how numbers are written
 _FEW = 4  # lines that are not worth halving again
 _DIGIT_COMMA = re.compile(r",(?<=\d,)\d")
 _QUOTED_COMMA = re.compile(r'" *[-+]?[\d.]+,\d')
 # Spellings of NaN that no program writes. Each stands in for one way of writing a missing value while NumPy parses.
-_STAND_INS = ["".join(letters) for letters in product("+-", "nN", "A", "n")] + ["+naN", "-naN", "+nAN", "-nAN"]
+_STAND_INS = ("+nAn", "-nAn", "+nAN", "-nAN", "+naN", "-naN", "+Nan", "-Nan")
 
 
-def parse(table: Table, place: str, *, as_text: bool = False) -> Grid:
+def parse(table: Table, place: str, is_known: Callable[[str], bool], as_text: bool) -> Grid:
     """The table's cells. `as_text` keeps the spelling of every cell, as a sample sheet needs."""
     lines = _lines(table.content, table.separator)
-    is_fixed = table.layout or table.rows
-    top = first_line_as_header(lines, table.separator) if is_fixed else find_header(lines, table.separator, place)
+    is_fixed = table.layout or table.text_columns or table.rows
+    top = (
+        first_line_as_header(lines, table.separator)
+        if is_fixed
+        else find_header(lines, table.separator, place, is_known)
+    )
     parser = _Parser(place, top.names, table.separator, "row" if table.part else "line", as_text)
     for block in _blocks(top.body):
         parser.add(block)
@@ -103,11 +108,16 @@ class _Parser:
             yield f"{self.place}, {self.line_word} {self._padded[0]}: the row is short, so its last cells are blank."
 
     def _find_notation(self, lines: list[str]) -> Notation | None:
+        marks = '."' if self.separator == "," else ".,"
+        if not any(line.rfind(mark) > line.find(self.separator) for line in lines for mark in marks):
+            return None
         comma = _QUOTED_COMMA if self.separator == "," else _DIGIT_COMMA
-        telling = [line for line in lines if comma.search(line)] + lines
-        cells = (cell for line in telling for cell in split(line, self.separator)[1:])
+        most = 1 + _SAMPLED // max(1, len(self.names))
+        telling = list(islice(filter(comma.search, lines), most))
+        telling += [line for line in lines[:: 1 + len(lines) // most] if line not in telling]
+        rows = [split(line, self.separator)[1:_SAMPLED] for line in telling]
         try:
-            return notation_of(islice(cells, 3000), self.separator, self.place)
+            return notation_of(rows, self.separator, self.place)
         except Mistake:
             if self.as_text:
                 return Notation()
@@ -131,9 +141,7 @@ class _Parser:
         if notation.decimal == ",":
             lines = [_swapped(line) for line in lines]
         for missing, stand_in in self._stand_ins.items():
-            old, new = mark + missing + mark, mark + stand_in + mark
-            # Twice, because neighbours share a separator.
-            lines = [(line + mark).replace(old, new).replace(old, new)[:-1] for line in lines]
+            lines = [_replaced(line, missing, stand_in, mark) for line in lines]
         texts: dict[int, list[str]] = {column: [] for column in self._text_columns}
         keepers: dict[int | str, Callable[[str], float]] = {column: partial(_keep, texts[column]) for column in texts}
         numbers = np.loadtxt(lines, delimiter=mark, quotechar='"', comments=None, converters=keepers, ndmin=2)
@@ -141,7 +149,7 @@ class _Parser:
             raise ValueError
         for column, cells in texts.items():
             joined = "\n".join(cells)
-            for missing, stand_in in self._stand_ins.items():
+            for missing, stand_in in reversed(self._stand_ins.items()):
                 joined = joined.replace(stand_in, missing.strip('"'))
             cells = [cell.strip() for cell in (_swapped(joined) if notation.decimal == "," else joined).split("\n")]
             numbers[:, column] = list(map(notation.number, cells))
@@ -168,7 +176,8 @@ class _Parser:
             self._append([number], np.array(numbers))
 
     def _learn(self, missing: str) -> None:
-        if missing not in self._stand_ins and len(self._stand_ins) < len(_STAND_INS):
+        is_new = missing not in self._stand_ins and missing.strip('" ').lower() != "nan"
+        if is_new and len(self._stand_ins) < len(_STAND_INS):
             self._stand_ins[missing] = _STAND_INS[len(self._stand_ins)]
 
     def _cells(self, number: int, line: str) -> list[str] | None:
@@ -192,12 +201,19 @@ class _Parser:
 
     def _append(self, lines: list[int], numbers: Floats) -> None:
         self.lines += lines
-        self.numbers += numbers.tobytes()
+        self.numbers += numbers.reshape(-1).data
 
 
 def _keep(cells: list[str], cell: str) -> float:
     cells.append(cell)
     return math.nan
+
+
+def _replaced(line: str, missing: str, stand_in: str, separator: str) -> str:
+    if missing.isalpha():  # no part of a number, and where it is part of a text it is put back
+        return line.replace(missing, stand_in)
+    old, new = separator + missing + separator, separator + stand_in + separator
+    return (line + separator).replace(old, new).replace(old, new)[:-1]  # twice, as neighbours share a separator
 
 
 def _swapped(text: str) -> str:

@@ -75,7 +75,7 @@ def _value_lines(side: Side, aside: set[int], known: set[int], are_genes: bool) 
         if numeric[0] < line < numeric[-1]:
             is_gene = are_genes and names.is_symbol(name)
             return bool(name in side.family or is_gene or has_numbers or (is_row and line not in side.outer))
-        return bool(name in side.family and (has_numbers or is_row))
+        return bool(name in side.family and (has_numbers or is_row or not are_genes))
 
     sure = known | {line for line in lines if line in texts and is_faulty(line)}
     values = [line for line in lines if line in sure or line not in texts]
@@ -96,11 +96,13 @@ def _without_strays(side: Side, values: list[int], dividers: set[int], sure: set
 def _is_code(side: Side, line: int, genes: list[int]) -> bool:
     """Whether the first or last gene is really a row number, or a class written as a few whole numbers."""
     name, values = side.names[line], side.values(line)
-    if name in side.family or len(values) < 6 or side.is_text(line):
+    is_named_as_gene = name in side.family or names.is_symbol(name)
+    if len(values) < 6 or side.is_text(line) or (name in side.family and not names.is_numbered(name)):
         return False
     if side.is_counting(line):
         return True
-    others = np.array([side.values(other) for other in genes[1:-1][:20]])
     levels = np.unique(values[~np.isnan(values)])
     is_coded = 2 <= len(levels) <= min(12, len(values) / 3) and np.all(levels == np.floor(levels))
-    return bool(is_coded and not names.is_symbol(name) and np.mean(others > np.floor(others)) > 0.5)
+    others = np.array([side.values(other) for other in genes[1:-1][:20]])
+    is_alone_in_it = np.mean(others > np.floor(others)) > 0.7
+    return bool(is_coded and is_alone_in_it and (names.is_numbered(name) or not is_named_as_gene))

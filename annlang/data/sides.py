@@ -8,6 +8,7 @@ import numpy as np
 
 from annlang.data.grid import Grid
 from annlang.data.names import Family
+from annlang.data.numbers import FAILED
 from annlang.plugin import Floats, Indices
 
 EDGE = 30  # annotations stand this near to the start or the end
@@ -51,8 +52,17 @@ class Side:
 def sides_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Side, Side]:
     """Rows, then columns. A column of text does not count against the rows that cross it, nor the other way round."""
     height, width = grid.numbers.shape
-    word_rows, word_columns = grid.words
     is_nan = np.isnan(grid.numbers)
+    word_rows, word_columns = grid.words
+    failed = np.array(
+        [
+            bool(FAILED.fullmatch(grid.text[column][row]))
+            for row, column in zip(word_rows.tolist(), word_columns.tolist(), strict=True)
+        ],
+        dtype=bool,
+    )
+    is_nan[word_rows[failed], word_columns[failed]] = False
+    word_rows, word_columns = word_rows[~failed], word_columns[~failed]
     numbers = height - is_nan.sum(axis=0, dtype=np.int32)
     is_numeric = numbers >= np.maximum(1, np.bincount(word_columns, minlength=width) / 3)
     row_numbers = width - is_nan.sum(axis=1, dtype=np.int32) - (~is_nan[:, ~is_numeric]).sum(axis=1)

@@ -1,7 +1,7 @@
 """A file or an object, as the table that its reader finds."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -33,9 +33,10 @@ class Source:
     def alternatives(self) -> list["Source"]:
         return [self, *(replace(self, table=table) for table in self.table.alternatives)]
 
-    def grid(self, as_text: bool = False) -> Grid:
-        content = self.table.content
-        return frame_grid(content, self.place) if is_frame(content) else parse(self.table, self.place, as_text=as_text)
+    def grid(self, is_known: Callable[[str], bool] = lambda _: False, as_text: bool = False) -> Grid:
+        if is_frame(self.table.content):
+            return frame_grid(self.table.content, self.place)
+        return parse(self.table, self.place, is_known, as_text)
 
 
 def open_source(source: Any, readers: Sequence[Reader], options: ReadOptions, role: str = "data") -> Source:

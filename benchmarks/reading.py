@@ -1,0 +1,103 @@
+"""Time and memory of reading a table, as ratios to pandas.read_csv in the same run.
+
+    python benchmarks/reading.py [--scale 0.1]
+
+Each read has a process of its own. Time is the CPU time of the read, without imports; memory is what the read adds
+to the process at its peak, as a multiple of the matrix in double precision. It needs Linux or macOS.
+"""
+
+import argparse
+import gzip
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    rows: int
+    columns: int
+    corner: str = "gene"
+    counts: bool = False
+    missing: float = 0
+    separator: str = "\t"
+    decimal: str = "."
+    ending: str = "tsv"
+
+
+CASES = (
+    Case("20,000 x 2,000 decimals", 20_000, 2_000),
+    Case("20,000 x 2,000 counts", 20_000, 2_000, counts=True),
+    Case("20,000 x 2,000, 5% NA", 20_000, 2_000, missing=0.05),
+    Case("20,000 x 500, gzip", 20_000, 500, ending="tsv.gz"),
+    Case("20,000 x 500, decimal commas", 20_000, 500, separator=";", decimal=","),
+    Case("200 x 60,000, samples in rows", 200, 60_000, corner="sample"),
+)
+
+
+def lines(case: Case, rows: int) -> Iterator[str]:
+    random = np.random.default_rng(0)
+    down, across = ("gene", "sample") if case.corner == "gene" else ("sample", "gene")
+    pool = random.lognormal(3, 2, 100_000)
+    cells = np.array([f"{value:.0f}" if case.counts else f"{np.log2(value):.4f}" for value in pool], dtype=object)
+    cells[random.random(len(cells)) < case.missing] = "NA"
+    yield case.separator.join([down, *(f"{across}{column}" for column in range(case.columns))]) + "\n"
+    for row in range(rows):
+        yield (
+            case.separator.join([f"{down}{row}", *random.choice(cells, case.columns)]).replace(".", case.decimal) + "\n"
+        )
+
+
+def peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def measure(reader: str, case: Case, path: Path) -> tuple[float, int, float]:
+    """Seconds, bytes, and the sum of the values."""
+    import pandas as pd
+
+    from annlang.data import read_data
+    from annlang.registry import default_registry
+
+    readers = default_registry().readers
+    memory, start = peak_bytes(), time.process_time()
+    if reader == "pandas":
+        values = pd.read_csv(path, sep=case.separator, decimal=case.decimal, index_col=0)
+    else:
+        values = read_data(path, readers).matrix
+    return time.process_time() - start, peak_bytes() - memory, float(np.nansum(np.asarray(values)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Read tables with annlang and with pandas.")
+    parser.add_argument("--scale", type=float, default=1, help="the share of each table's rows to use")
+    scale = parser.parse_args().scale
+    print(f"{'table':32}{'annlang':>9}{'pandas':>9}{'ratio':>7}{'memory':>8}{'pandas':>8}")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
+    ):
+        for case in CASES:
+            path, rows = Path(folder) / f"table.{case.ending}", round(case.rows * scale)
+            with gzip.open(path, "wt", 1) if path.suffix == ".gz" else path.open("w") as file:
+                file.writelines(lines(case, rows))
+            ours, theirs = (pool.submit(measure, reader, case, path).result() for reader in ("annlang", "pandas"))
+            assert np.isclose(ours[2], theirs[2], rtol=1e-9), "the two read different values"
+            matrix = 8 * rows * case.columns
+            print(
+                f"{case.name:32}{ours[0]:8.2f}s{theirs[0]:8.2f}s{ours[0] / theirs[0]:7.2f}"
+                f"{ours[1] / matrix:7.1f}x{theirs[1] / matrix:7.1f}x"
+            )
+
+
+if __name__ == "__main__":
+    main()

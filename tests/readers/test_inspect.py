@@ -1,0 +1,67 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from annlang.cli.inspect import inspect
+
+MATRIX = "gene,=1+1,[red]b,c\x1b[2J\nTP53,21.1956703099278,2,3\nCD4,4,,6\n"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data.csv").write_text(MATRIX)
+    (tmp_path / "sheet.csv").write_text("id,class\n=1+1,-/-\n[red]b,+/+\n")
+    app = typer.Typer()
+    app.command()(inspect)
+    return lambda line: CliRunner().invoke(app, line.split())
+
+
+def test_json(run):
+    summary = json.loads(run("data.csv --labels sheet.csv --json").stdout)
+    assert (summary["genes"], summary["samples"], summary["missing"]) == (2, 3, 1)
+    assert (summary["gene_ids"], summary["first_value"]) == (["TP53", "CD4"], 21.1956703099278)
+    assert summary["columns"] == {"class": {"-/-": 1, "+/+": 1, "": 1}}
+
+
+def test_a_files_text_stays_text(run):
+    shown = run("data.csv").stdout
+    assert "[red]b" in shown
+    assert "\x1b[2J" not in shown
+
+
+def test_a_sheet_alone_is_described(run):
+    shown = run("sheet.csv").stdout
+    assert "holds no expression values" in shown
+    assert "-/- 1, +/+ 1" in shown
+
+
+def test_a_dataset_by_its_name(run):
+    assert json.loads(run("khan --json").stdout)["genes"] == 2308
+
+
+def test_a_saved_sheet_runs_no_formula_and_joins_again(run, tmp_path):
+    first = json.loads(run("data.csv --labels sheet.csv --save-labels saved.csv --json").stdout)
+    assert "'=1+1,'-/-" in (tmp_path / "saved.csv").read_text()
+    assert json.loads(run("data.csv --labels saved.csv --json").stdout)["columns"] == first["columns"]
+
+
+@pytest.mark.parametrize("name", ["data.csv", "sheet.csv"])
+def test_saving_overwrites_nothing(run, tmp_path, name):
+    before = (tmp_path / name).read_text()
+    assert "not overwritten" in str(run(f"data.csv --save-labels {name}").exception)
+    assert (tmp_path / name).read_text() == before
+
+
+def test_reading_text_does_not_wait_for_pandas(tmp_path):
+    (tmp_path / "data.csv").write_text(MATRIX)
+    script = (
+        "import sys, annlang.data, annlang_readers;"
+        "annlang.data.read_data('data.csv', annlang_readers.annlang_readers());"
+        "sys.exit('pandas' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == 0

@@ -1,0 +1,105 @@
+"""Joining a sample sheet, and choosing its column of classes."""
+
+import pytest
+
+from annlang.data import column_name, column_values, label_column
+from annlang.plugin import Mistake
+
+MATRIX = "gene,1-A,2-B,3-C,4-D\nTP53,1,2,3,4\nCD4,5,6,7,8\n"
+SHEET = "sample,class,time\n4-D,bénin,4.5\n2-B,tumour,2.5\n1-A,tumour,1\n3-C,bénin,3\n"
+CLASSES = ("tumour", "tumour", "bénin", "bénin")
+
+
+def across(text):
+    return "\n".join(map(",".join, zip(*(line.split(",") for line in text.splitlines()), strict=True)))
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        SHEET,
+        SHEET.replace(",", ";").replace(".", ",").replace("\n", "\r\n").encode("cp1252"),
+        SHEET.replace(",", "\t").encode("utf-16"),
+        "Samples\nExported:,1 May\n\n" + SHEET.replace("sample", "Tube") + ",,\n",
+        "#Sample Identifier,Class,Time\n#STRING,STRING,NUMBER\n" + SHEET,
+        SHEET.replace("sample,", ""),
+        SHEET.replace(",", " , ").replace("class", "CLASS").replace("-D", "-d").replace("1\n", "1.0\n"),
+        SHEET + "1-A,Tumour,1\n9-Z,other,9\n,lost,0\n",
+        across(SHEET),
+    ],
+)
+def test_a_sheet_joins_by_id_however_it_was_saved(read, sheet):
+    dataset = read(MATRIX, sheet)
+    assert tuple(map(str.lower, column_values(dataset, label_column(dataset, None)))) == CLASSES
+    assert column_values(dataset, "time") == ("1", "2.5", "3", "4.5")
+    assert [file.name for file in dataset.files] == ["data.txt", "sheet.txt"]
+
+
+@pytest.mark.parametrize("header", ["X1.A,X2.B,X3.C,X4.D", "bam/1-A.bam,bam/2-B.bam,bam/3-C.bam,bam/4-D.bam"])
+def test_ids_that_a_program_respelt(read, header):
+    assert column_values(read(f"gene,{header}\nTP53,1,2,3,4\n", SHEET), "class") == CLASSES
+
+
+def test_a_sheet_without_a_header_loses_no_sample(read):
+    assert column_values(read(MATRIX, SHEET.partition("\n")[2]), "column 2") == CLASSES
+
+
+def test_an_id_inside_a_name_must_be_a_whole_word(read):
+    dataset = read("gene,a_SRR1_x,a_SRR10_x,a_SRR100_x\nTP53,1,2,3\n", "Run,class\nSRR10,ten\nSRR1,one\n")
+    assert column_values(dataset, "class") == ("one", "ten", "")
+
+
+def test_a_near_id_takes_no_other_samples_label(read):
+    dataset = read("gene,AD01,AD01.1,ad02,AD02\nTP53,1,2,3,4\n", "id,class\nAD01,x\nAD02,y\n")
+    assert column_values(dataset, "class") == ("x", "", "", "y")
+
+
+def test_unmatched_and_blank_ids_are_listed(read):
+    remarks = " ".join(read(MATRIX, SHEET.replace("4-D", "5-E") + ",tumour,7\n").remarks)
+    assert "so unlabelled (1): 4-D" in remarks
+    assert "not in the data (1): 5-E" in remarks
+    assert "Without an id in the sheet" in remarks
+
+
+def test_a_repeated_sample_is_labelled_only_by_a_sheet_that_keeps_it_apart(read):
+    matrix = "gene,a,b,a,c\nTP53,1,2,3,4\n"
+    assert column_values(read(matrix, "id,class\na,x\nb,y\nc,y\n"), "class") == ("", "y", "", "y")
+    assert column_values(read(matrix, "id,class\na,x\nb,y\nc,y\na_2,z\n"), "class") == ("x", "y", "z", "y")
+
+
+@pytest.mark.parametrize(
+    "sheet, cause",
+    [
+        (SHEET.replace("-", "0"), "The sample ids do not match"),
+        ("class\na\na\nb\nb\n", "The sample ids do not match"),
+        (",class,age\n1,a,1\n2,a,2\n3,b,3\n4,b,4\n", "The sample ids do not match"),
+        (SHEET + "1-A,bénin,1\n", "lists 1-A more than once"),
+        ("sample,class\n", "no samples"),
+    ],
+)
+def test_a_sheet_that_does_not_fit(refusal, sheet, cause):
+    assert cause in refusal(MATRIX, sheet)
+
+
+def test_the_column_of_ids_can_be_named(read):
+    sheet = "sample,partner,class\n1-A,2-B,x\n2-B,1-A,y\n"
+    assert column_values(read(MATRIX, sheet), "class")[:2] == ("x", "y")
+    assert column_values(read(MATRIX, sheet, labels_id="Partner"), "class")[:2] == ("y", "x")
+
+
+def test_spellings_of_one_class_are_merged(read):
+    dataset = read(MATRIX, "id,class\n1-A,Not  sick\n2-B,not sick\n3-C,not sick\n4-D,NA\n")
+    assert column_values(dataset, "Class") == ("not sick", "not sick", "not sick", "")
+
+
+def test_a_column_is_found_or_suggested(read):
+    dataset = read(MATRIX, SHEET)
+    assert (column_name(dataset, "TIME"), column_values(dataset, "Sample")) == ("time", dataset.samples)
+    with pytest.raises(Mistake, match="Did you mean `class`"):
+        column_name(dataset, "clas")
+
+
+def test_two_possible_columns_of_classes_are_listed(read):
+    dataset = read(MATRIX, "id,sex,arm\n1-A,f,a\n2-B,m,a\n3-C,f,b\n4-D,m,b\n")
+    with pytest.raises(Mistake, match=r"sex, arm.*--column"):
+        label_column(dataset, None)
