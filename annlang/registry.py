@@ -63,7 +63,8 @@ class Registry:
         registry, identity = cls(), cache(_identity)
         found = [(*identity(point.dist), point) for point in entry_points(group="annlang")]
         for distribution, release, point in sorted(found, key=lambda one: (one[0] != OWN_DISTRIBUTION, one[2].name)):
-            registry.register(point, point.name, distribution, release)
+            # Built afresh: once Dask is imported, entry points come as the backport's class.
+            registry.register(EntryPoint(point.name, point.value, point.group), point.name, distribution, release)
         return registry
 
     def register(self, plugin: Any, name: str, distribution: str = "local", version: str = "0") -> None:

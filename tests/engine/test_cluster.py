@@ -5,6 +5,7 @@ import pytest
 import annlang
 from annlang.api import Watcher
 from annlang.plugin import Mistake
+from annlang.registry import Registry
 from synthetic import simulated
 
 distributed = pytest.importorskip("distributed")
@@ -45,3 +46,7 @@ def test_no_scheduler_at_the_address(monkeypatch):
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(Mistake, match="No Dask scheduler answers"):
             annlang.run(STUDY, matrix, labels=sheet, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_plugins_load_after_dask_has_been_imported():
+    assert Registry.installed().find("backend", "network")
