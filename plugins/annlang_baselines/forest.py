@@ -9,6 +9,7 @@ from annlang.plugin import Committee, Floats, Indices, Training, option
 from annlang_baselines.baseline import Baseline, pieces
 
 COMMITTEE_TREES = 500
+LARGE_DATA_TREES = 200
 FEWEST_TREES = 10
 VALUES_PER_SPLIT = 60_000  # samples times genes tried: it bounds the time that one tree takes
 
@@ -55,7 +56,10 @@ class Forest(Baseline):
     word = "forest"
 
     trees: int | None = option(
-        None, least=1, most=10_000, help="Trees in each model. By default the models share 500, with at least 10 each."
+        None,
+        least=1,
+        most=10_000,
+        help="Trees in each model. By default the models share 500 (200 on very large data), with at least 10 each.",
     )
 
     def methods(self) -> str:
@@ -73,8 +77,9 @@ class Forest(Baseline):
         by_column = np.asfortranarray(training.inputs, np.float32)  # a split reads one input of many samples
         chances = self.sample_weights(training)
         chances /= chances.sum(axis=1, keepdims=True)
-        trees = self.trees or max(FEWEST_TREES, COMMITTEE_TREES // len(chances))
         most_draws = int(VALUES_PER_SPLIT / np.sqrt(by_column.shape[1]))
+        shared_trees = LARGE_DATA_TREES if len(by_column) > 2 * most_draws else COMMITTEE_TREES
+        trees = self.trees or max(FEWEST_TREES, shared_trees // len(chances))
 
         def grow_tree(place: tuple[int, int]) -> Any:
             model = place[0]
