@@ -13,7 +13,7 @@ from annlang.data import column_values, label_column
 from annlang.plugin import Dataset, Mistake, ReadOptions, counted
 
 LADDER = (5, 10, 20, 40)
-TRAINING = "backend committee\nroundrobin 5 x10"
+TRAINING = "backend discriminant\nroundrobin 5 x4"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _learning(available: int, genes: int | None) -> Iterator[Advice]:
             "Choose a small panel of genes: try each size, and go on with the best. The error allows for that choice.",
             f"panel {', '.join(map(str, sizes))}",
         )
-    yield Advice("Train a committee of small models, which vote on each new sample.", TRAINING)
+    yield Advice("Train a committee of linear discriminants, which vote on each new sample.", TRAINING)
     yield Advice("To withhold a diagnosis where the vote is unclear:", "reject 95%", optional=True)
     yield Advice(
         "The error comes from repeating all of the above in outer folds, without the samples that test it. "

@@ -31,7 +31,7 @@ def preparation(matrix: Floats) -> Iterator[Advice]:
         yield from _counts(
             matrix, f"Values {extent} with many zeros: these look like unlogged abundances, such as TPM."
         )
-    elif upper > LARGEST_LOG or (low > 0 and upper > 3 * middle and high > 2 * upper):  # a long tail
+    elif upper > LARGEST_LOG or (low > 0 and upper > 3 * middle and high > 1.75 * upper):  # a long tail
         yield from _intensities(examined, values, low, f"Values {extent}: these look unlogged.")
     elif (values < 0).mean() > 0.25:
         yield Advice(

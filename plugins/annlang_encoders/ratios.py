@@ -20,7 +20,7 @@ def require_log_ratios(matrix: Floats, word: str) -> None:
     problem = f"`encode {word}` needs log ratios, which lie on both sides of 0"
     extent = f"from {np.nanmin(matrix):,.6g} to {np.nanmax(matrix):,.6g}"
     counts = lowest >= 0 and (known == known.round()).all()
-    if high > LARGEST_LOG or counts or (lowest > 0 and high > 3 * middle and highest > 2 * high):
+    if high > LARGEST_LOG or counts or (lowest > 0 and high > 3 * middle and highest > 1.75 * high):
         cure = "Put `log2; center` before it"
         if lowest <= 0:
             fitting = "plus 1" if lowest == 0 else "floor 20"

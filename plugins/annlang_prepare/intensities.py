@@ -66,7 +66,7 @@ def looks_logged(matrix: Floats) -> bool:
         return True
     middle, high, highest = np.quantile(values[values != 0], [0.5, 0.99, 1])
     counts = values.min() >= 0 and (values == values.round()).all()
-    long_tail = values.min() > 0 and high > 3 * middle and highest > 2 * high
+    long_tail = values.min() > 0 and high > 3 * middle and highest > 1.75 * high
     return not (high > LARGEST_LOG or counts or long_tail)
 
 
