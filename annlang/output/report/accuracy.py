@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.ticker import MaxNLocator
 
-from annlang.output.report.sheet import DASHED, MARGIN, Key, Sheet, dots, in_percent, joined
+from annlang.output.report.sheet import DASHED, GUIDE, MARGIN, Key, Sheet, Style, dots, in_percent, joined
 from annlang.output.report.style import (
     ACCENT,
     FAINT,
@@ -80,7 +80,7 @@ def confusion(subject: Subject) -> Sheet | None:
     sheet = Sheet("Confusion matrix", NARROW if classes <= 6 else WIDE)
     names = [fitted(name, 0.9 if classes <= 6 else 1.4) for name in subject.classes]
     left, top = 0.42 + widest(names), MARGIN
-    pitch = min(0.75 if classes <= 6 else 0.34, (sheet.width - left - MARGIN) / classes)
+    pitch = min(0.9 if classes <= 6 else 0.34, (sheet.width - left - MARGIN) / classes)
     side, shares = pitch * classes, counts / counts.sum(axis=1, keepdims=True)
     left = max(left, (sheet.width - side) / 2) if classes > 6 else left
     colours, places = colormaps["Greys"], (np.arange(classes) + 0.5) * pitch
@@ -119,11 +119,15 @@ def roc(subject: Subject) -> Sheet | None:
     votes = evidence.outer.votes[-1][:, : len(labels)]
     sheet = Sheet("ROC curves" if classes > 2 else "ROC curve", NARROW)
     axes = sheet.axes(0.58, 0.12, 2.4, 2.4, "False positive rate (1 \N{MINUS SIGN} specificity)", "Sensitivity")
-    axes.plot([0, 1], [0, 1], **DASHED | {"color": GREY})
+    axes.plot([0, 1], [0, 1], **GUIDE)
     keys: list[Key] = []
     patterns = cycle(["-", (0, (5, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1))])  # perfect curves lie on one another
     for label, pattern in zip(range(classes) if classes > 2 else [1], patterns, strict=False):
-        style = {"color": subject.colours[label], "linestyle": pattern, "linewidth": 1.3 if classes < 20 else 0.6}
+        style: Style = {
+            "color": subject.colours[label],
+            "linestyle": pattern,
+            "linewidth": 1.3 if classes < 20 else 0.6,
+        }
         member, scores = labels == label, votes[:, :, label]
         axes.plot(*roc_curve(scores.ravel(), np.tile(member, len(votes))), **style)
         area = area_under_curve(np.stack([-scores, scores], axis=2), member.astype(int))
@@ -162,7 +166,7 @@ def permutation(subject: Subject) -> Sheet | None:
     width = np.ceil(samples / 40) / samples  # whole samples to a bar, or bars would alternate in height
     edges = np.arange(0, 1 + 2 * width, width) - 0.5 / samples
     reach = min(1.0, max(max(*shuffled, real) for shuffled, real in nulls) + 0.08)
-    real_line = {"color": ACCENT, "linewidth": 1.5}
+    real_line: Style = {"color": ACCENT, "linewidth": 1.5}
     panels = sheet.grid([f"Error ({p_text(test['p'])})", "Apparent error"], 1.6, "Samples misclassified", "Shuffles")
     for axes, (shuffled, real) in zip(panels, nulls, strict=True):
         heights = np.histogram(shuffled, edges)[0]

@@ -9,7 +9,7 @@ from annlang.results.wording import count_of, interval, outer_loop, p_text, perc
 
 Json = dict[str, Any]
 _LEVEL = 0.05
-_GENES_NAMED = 5
+GENES_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Answer:
 
 
 def answers(summary: Json, genes: Sequence[str], ranked: bool) -> list[Answer]:
-    """`genes` is the panel, best first if it is `ranked`."""
+    """`genes` are the panel's first, which are its best if it is `ranked`."""
     return [_how_well(summary), _against_chance(summary), _which_genes(summary, genes, ranked)]
 
 
@@ -33,8 +33,8 @@ def _how_well(summary: Json) -> Answer:
     if summary["validation"]:
         short = f"{percent(last['error'])} error"
         opening = (
-            f"On samples that no step had seen, {count_of(last['error'], summary['samples'])} were misclassified in "
-            f"{outer_loop(summary)}. The approximate 95% interval is {interval(last['interval'])}."
+            f"Tested on samples that no step had seen, it misclassified {count_of(last['error'], summary['samples'])} "
+            f"({outer_loop(summary)}). The approximate 95% interval is {interval(last['interval'])}."
         )
     else:
         short = f"{percent(holdout['error'])} holdout error" if holdout else "Not measured"
@@ -45,7 +45,7 @@ def _how_well(summary: Json) -> Answer:
 def _further_evidence(summary: Json) -> Iterator[str]:
     last, unseen, rejection, survival = summary["stages"][-1], *map(summary.get, ("holdout", "rejection", "survival"))
     if summary["validation"] and last["balanced_error"] > last["error"] + 0.05:
-        yield f"Small classes fare worse: with all classes counted equally, the error is {percent(last['balanced_error'])}."
+        yield f"Small classes fare worse: with classes counted equally, the error is {percent(last['balanced_error'])}."
     if rejection and rejection["share_diagnosed"] is not None and rejection["error_among_diagnosed"] is not None:
         yield (
             f"With doubtful calls withheld, {percent(rejection['share_diagnosed'])} were diagnosed, and "
@@ -58,10 +58,12 @@ def _further_evidence(summary: Json) -> Iterator[str]:
             f"(95% interval {interval(holdout['interval'])}){withheld}."
         )
     if unseen and unseen["outsiders"]:
-        yield f"Of {counted(unseen['outsiders'], 'sample')} of other classes, {unseen['outsiders_rejected']:,} were rejected."
+        outsiders = f"{unseen['outsiders_rejected']:,} of {counted(unseen['outsiders'], 'sample')}"
+        yield f"{'It' if holdout else 'The final model'} rejected {outsiders} of other classes."
     if survival and survival["log_rank"]:
         p = survival["log_rank"]["p"]
-        yield f"Survival {'differs' if p <= _LEVEL else 'does not clearly differ'} between the predicted groups (log-rank {p_text(p)})."
+        differs = "differs" if p <= _LEVEL else "does not clearly differ"
+        yield f"Survival {differs} between the predicted groups (log-rank {p_text(p)})."
 
 
 def _against_chance(summary: Json) -> Answer:
@@ -73,17 +75,18 @@ def _against_chance(summary: Json) -> Answer:
         )
     guessing = figures["guessing_error"]
     clear = figures["interval"][1] < guessing
-    place = "above the error's whole interval" if clear else "within the error's interval"
-    place = "below the error's whole interval" if figures["interval"][0] > guessing else place
-    baseline = f"Always naming the largest class would err on {percent(guessing)}, which is {place}."
-    if test is None or 1 / (1 + test["runs"]) > _LEVEL:
+    place = "lies wholly below that" if clear else "includes that"
+    place = "lies wholly above that" if figures["interval"][0] > guessing else place
+    baseline = f"Always naming the largest class would err on {percent(guessing)}, and the error's interval {place}."
+    as_good = round(test["p"] * (1 + test["runs"])) - 1 if test else 0
+    if test is None or (as_good == 0 and test["p"] > _LEVEL):  # too few shuffles for any result to pass
         untested = (
             f"A test on {counted(test['runs'], 'shuffle')} of the labels ({p_text(test['p'])}) is too short to decide."
             if test
-            else "That interval is approximate, and no test on shuffled labels was run."
+            else "The interval is approximate, and no test on shuffled labels was run."
         )
-        return Answer(question, "Probably" if clear else "Not shown", f"{baseline} {untested}")
-    as_good = round(test["p"] * (1 + test["runs"])) - 1
+        short = "Very likely" if figures["interval"][1] < guessing / 2 else "Probably" if clear else "Not shown"
+        return Answer(question, short, f"{baseline} {untested}")
     shuffles = f"Of {test['runs']:,} runs on shuffled labels, {as_good or 'none'} did as well ({p_text(test['p'])})."
     if test["p"] > _LEVEL:
         return Answer(question, "Not shown", f"{shuffles} A result like this can arise with nothing to learn.")
@@ -98,8 +101,8 @@ def _against_chance(summary: Json) -> Answer:
 def _which_genes(summary: Json, genes: Sequence[str], ranked: bool) -> Answer:
     panel, total = summary["panel"], summary["data"]["genes"]
     share = f"{panel['genes']:,} of the data's {total:,} genes" if panel["genes"] < total else "every gene in the data"
-    names = listing(genes[:_GENES_NAMED])
-    names = f": {names}" if len(genes) <= _GENES_NAMED else f", led by {names}" if ranked else ""
+    names = listing(genes)
+    names = f": {names}" if panel["genes"] <= GENES_NAMED else f", led by {names}" if ranked else ""
     sentences = [f"The final model reads {share}{names}."]
     if panel["genes_to_measure"] > panel["genes"]:
         sentences.append(f"To prepare a new sample, {panel['genes_to_measure']:,} must be measured.")

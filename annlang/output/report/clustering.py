@@ -5,7 +5,8 @@ from matplotlib import colormaps
 from matplotlib.colors import to_rgba_array
 from scipy.cluster.hierarchy import fcluster, leaves_list
 
-from annlang.output.report.sheet import DASHED, MARGIN, Sheet, dots, joined
+from annlang.output.report import gene_names
+from annlang.output.report.sheet import DASHED, MARGIN, Sheet, Style, dots, joined
 from annlang.output.report.style import GREY, INK, SMALL, SMALLEST, WIDE, fitted, size_for, widest
 from annlang.output.report.subject import Subject, pearson_tree
 from annlang.plugin import Floats, Indices, counted
@@ -14,7 +15,7 @@ FEWEST_GENES = 3  # two samples' correlation over two genes is always 1 or -1
 _REACH = 2.5  # standard deviations, at the ends of the colour scale
 _BAR = 0.09
 _MISSING = "#9a9a9a"
-_BRANCH = {"color": INK, "linewidth": 0.5, "solid_joinstyle": "miter"}
+_MOST_FULL_LEAVES = 200  # more, drawn to their full length, would be one black block
 
 
 def heat_map(subject: Subject) -> Sheet | None:
@@ -26,15 +27,15 @@ def heat_map(subject: Subject) -> Sheet | None:
     pitch = float(np.clip(5.0 / count, 0.075, 0.16))
     size = size_for(pitch) or SMALLEST
     names = [fitted(name, 1.2, size) for name in subject.genes["gene"]]
-    descriptions = [fitted(text, 1.5, size, keep_end=False) for text in subject.descriptions]
+    descriptions = [fitted(text, 1.5, size, keep_end=False) for text in gene_names.descriptions(subject.results, count)]
     name_width = max(widest(names, size), 0.25)
     left, top, height = 0.75, 0.72 + _BAR * (1 + subject.held_out.any()), pitch * count
     right = WIDE - MARGIN - 0.62 - name_width - (0.08 + max(widest(descriptions, size), 0.5) if descriptions else 0)
 
-    across, up = _branches(subject.sample_tree)
-    sheet.line(left + across * (right - left), 0.65 - 0.57 * up / max(np.nanmax(up), 1e-9), **_BRANCH)
-    down, out = _branches(gene_tree)
-    sheet.line(left - 0.03 - 0.64 * out / max(np.nanmax(out), 1e-9), top + down * height, **_BRANCH)
+    across, up = branches(subject.sample_tree)
+    sheet.line(left + across * (right - left), 0.65 - 0.57 * _from_0_to_1(up), **_pen(len(samples)))
+    down, out = branches(gene_tree)
+    sheet.line(left - 0.03 - 0.64 * _from_0_to_1(out), top + down * height, **_pen(count))
     _sample_bars(sheet, subject, samples, left, 0.67, right - left)
     colours = colormaps["RdBu_r"].with_extremes(bad=_MISSING)
     values = subject.standardised[samples][:, genes].T
@@ -73,17 +74,18 @@ def dendrogram(subject: Subject) -> Sheet | None:
     sheet, tree = Sheet("The samples' dendrogram"), subject.sample_tree
     samples, left, width = subject.clustered[leaves_list(tree)], 0.58, WIDE - 0.58 - MARGIN
     axes = sheet.axes(left, 0.12, width, 1.7, y="Pearson correlation")
-    across, distance = _branches(tree)
-    axes.plot(across, 1 - distance, **_BRANCH)
-    axes.set(xlim=(0, 1), ylim=(1, 0.95 - tree[-1, 2]))
+    across, distance = branches(tree)
+    axes.plot(across, 1 - distance, **_pen(len(samples)))
+    axes.set(xlim=(0, 1), ylim=(1.02 - np.nanmin(distance), 0.98 - 1.03 * tree[-1, 2]))
     classes = len(subject.classes)
     cut = 1 - tree[-classes : len(tree) - classes + 2, 2].mean()
     axes.axhline(cut, **DASHED)
-    _sample_bars(sheet, subject, samples, left, 1.84, width)
+    _sample_bars(sheet, subject, samples, left, 1.86, width)
     sample_names(sheet, subject, subject.rows[samples], left, width)
     sheet.legend(subject.class_keys)
     sheet.caption = (
-        f"The heat map's tree of {_which_samples(subject)}, on {subject.which_genes(count)}. The dashed line, at a "
+        f"The heat map's tree of {_which_samples(subject)}, on {subject.which_genes(count)}, "
+        f"{'as prepared' if subject.zero_is_a_reference else 'each standardised'}. The dashed line, at a "
         f"correlation of {cut:.2f}, cuts it into as many clusters as there are classes; "
         f"{in_own_cluster(tree, subject.labels[subject.clustered], classes):,} of the {len(samples):,} samples then "
         "belong to their cluster's commonest class." + subject.caution(count)
@@ -122,7 +124,16 @@ def _sample_bars(sheet: Sheet, subject: Subject, samples: Indices, left: float, 
         sheet.text(left - 0.05, y + _BAR / 2 + 0.008, label, SMALL, ha="right", color=GREY)
 
 
-def _branches(tree: Floats) -> tuple[Floats, Floats]:
+def _pen(leaves: int) -> Style:
+    return {"color": INK, "linewidth": float(np.clip(120 / leaves, 0.2, 0.5)), "solid_joinstyle": "miter"}
+
+
+def _from_0_to_1(heights: Floats) -> Floats:
+    above_lowest = heights - np.nanmin(heights)
+    return above_lowest / (np.nanmax(above_lowest) or 1)
+
+
+def branches(tree: Floats) -> tuple[Floats, Floats]:
     """The tree as one broken line: places along the leaves from 0 to 1, and heights.
 
     SciPy's `dendrogram` recurses, and so fails on a long chain of samples.
@@ -134,5 +145,7 @@ def _branches(tree: Floats) -> tuple[Floats, Floats]:
     for node, (first, second) in enumerate(children, start=leaves):
         places[node] = (places[first] + places[second]) / 2
     below = np.concatenate([np.zeros(leaves), tree[:, 2]])[children]
+    if leaves > _MOST_FULL_LEAVES:
+        below = np.where(children < leaves, np.maximum(0, tree[:, 2:3] - 0.05 * tree[-1, 2]), below)
     heights = np.column_stack([below[:, 0], tree[:, 2], tree[:, 2], below[:, 1]])
     return joined(places[children].repeat(2, axis=1)), joined(heights)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from annlang.output.report.sheet import DASHED, MARGIN, Key, Sheet, dots
+from annlang.output.report.sheet import DASHED, MARGIN, Key, Sheet, Style, dots
 from annlang.output.report.style import FAINT, GREY, INK, SMALLEST, WIDE, fitted, size_for, widest, width_of
 from annlang.output.report.subject import Subject
 
@@ -13,14 +13,20 @@ _SETS = {
     "outsider": ("Outsider", "D"),
     "unlabelled": ("Unlabelled", "o"),
 }
-_RING = {"linestyle": "none", "marker": "o", "markerfacecolor": "none", "markeredgecolor": INK, "markeredgewidth": 0.5}
+_RING: Style = {
+    "linestyle": "none",
+    "marker": "o",
+    "markerfacecolor": "none",
+    "markeredgecolor": INK,
+    "markeredgewidth": 0.5,
+}
 _MOST_NAMED = 30
 
 
 def distances(subject: Subject) -> Sheet:
     sheet, limits, classes = Sheet("Distance from the ideal vote"), subject.results.model.limits, len(subject.classes)
     samples = _arranged(subject)
-    pitch = float(np.clip(3.6 / classes, 0.08, 1.1)) if classes > 10 else max(0.5, min(1.1, 3.6 / classes))
+    pitch = float(np.clip(3.6 / classes, 0.5 if classes <= 10 else 0.08, 1.1))
     size = size_for(pitch) or SMALLEST
     names = [fitted(name, 1.2, size) for name in subject.classes]
     left, top = 0.36 + widest(names, size), MARGIN
@@ -39,16 +45,16 @@ def distances(subject: Subject) -> Sheet:
 
     marker = float(np.clip(55 / np.sqrt(len(samples)), 2.2, 4.5))
     for (kind, colour), some in samples.groupby(["set", "colour"], sort=False):
-        style = dots(
-            colour, _SETS[kind][1], hollow=kind == "unlabelled", size=marker * (1.25 if kind == "holdout" else 1)
-        )
-        axes.plot(some["distance"], some["y"], **style)
+        axes.plot(some["distance"], some["y"], **dots(colour, _SETS[kind][1], hollow=kind == "unlabelled", size=marker))
     wrong = samples[samples["wrong"]]
     axes.plot(wrong["distance"], wrong["y"], markersize=marker * 1.9, **_RING)
-    points = np.column_stack(
-        [left + (samples["distance"] - start) / (reach - start) * width, top + samples["y"] * pitch]
-    )
-    named = pitch >= 0.3 and _name_the_doubtful(sheet, samples, points, marker / 72)
+    scale = width / (reach - start)
+    points = np.column_stack([left + (samples["distance"] - start) * scale, top + samples["y"] * pitch])
+    lines = [
+        (left + (limit - start) * scale, top + band * pitch, left + (limit - start) * scale, top + (band + 1) * pitch)
+        for band, limit in enumerate([] if limits is None else limits)
+    ]
+    named = pitch >= 0.3 and _name_the_doubtful(sheet, samples, points, marker / 72, lines)
 
     keys: list[Key] = [
         (label, dots(INK if kind == "outsider" else GREY, shape, hollow=kind == "unlabelled", size=5))
@@ -80,20 +86,21 @@ def _arranged(subject: Subject) -> pd.DataFrame:
     )
 
 
-def _name_the_doubtful(sheet: Sheet, samples: pd.DataFrame, points: np.ndarray, radius: float) -> bool:
-    """Each name goes beside its point, unless it would cover another point or name."""
+def _name_the_doubtful(sheet: Sheet, samples: pd.DataFrame, points: np.ndarray, radius: float, lines: list) -> bool:
+    """Each name goes beside its point, unless it would cover another point, a name or one of the lines."""
     doubtful = np.flatnonzero(samples["wrong"] | ~samples["diagnosed"])
     if len(doubtful) > _MOST_NAMED:
         return False
-    taken = np.column_stack([points - radius / 2, points + radius / 2])  # left, top, right, bottom
+    radii = np.where(samples["wrong"], radius, radius / 2)[:, None]
+    taken = np.vstack([np.hstack([points - radii, points + radii]), *lines])  # left, top, right, bottom
     for row in doubtful:
         name, (x, y) = fitted(samples["sample"].iloc[row], 1.0, 5.5), points[row]
         box = np.array([x + radius + 0.02, y - 0.04, x + radius + 0.03 + width_of(name, 5.5), y + 0.04])
         covered = (taken[:, :2] < box[2:]).all(axis=1) & (taken[:, 2:] > box[:2]).all(axis=1)
-        if box[2] < sheet.width and not covered.any():
+        if box[2] < sheet.width - MARGIN and not covered.any():
             sheet.text(box[0], y, name, 5.5)
             taken = np.vstack([taken, box])
-    return len(taken) > len(points)
+    return len(taken) > len(points) + len(lines)
 
 
 def _caption(subject: Subject) -> str:

@@ -2,7 +2,9 @@
 
 import base64
 import re
+from itertools import zip_longest
 from pathlib import Path, PurePath
+from textwrap import shorten
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -10,8 +12,9 @@ from markupsafe import Markup, escape
 
 from annlang.output.console import plain
 from annlang.output.report import tables
-from annlang.output.report.answer import answers
+from annlang.output.report.answer import GENES_NAMED, answers
 from annlang.output.report.gallery import Gallery
+from annlang.output.report.gene_names import descriptions
 from annlang.output.report.style import class_colours
 from annlang.plugin import counted, listing
 from annlang.results.results import Results
@@ -32,7 +35,7 @@ def document(results: Results, gallery: Gallery) -> str:
         title=summary["title"] or results.plan.name or f"Classifying {listing(summary['classes'], 4)}",
         task=_task(results),
         summary=summary,
-        answers=answers(summary, results.panel["gene"].tolist(), ranked),
+        answers=answers(summary, _leading_genes(results), ranked),
         notes=[*_suspects(summary), *summary["notes"]],
         gallery=gallery,
         colours=class_colours(len(summary["classes"])),
@@ -57,6 +60,13 @@ def _task(results: Results) -> str:
         f"Learning {source} from {counted(summary['samples'], 'training sample')} "
         f"and {counted(summary['data']['genes'], 'gene')}."
     )
+
+
+def _leading_genes(results: Results) -> list[str]:
+    pairs = zip_longest(results.panel["gene"].head(GENES_NAMED), descriptions(results, GENES_NAMED))
+    return [
+        f"{gene} ({shorten(about, 40, placeholder='…')})" if about and about != gene else gene for gene, about in pairs
+    ]
 
 
 def _suspects(summary: dict[str, Any]) -> list[str]:

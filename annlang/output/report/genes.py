@@ -2,17 +2,17 @@
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.ticker import EngFormatter
 
 from annlang.output.report.clustering import sample_names
 from annlang.output.report.sheet import MARGIN, Sheet, dots, in_percent
-from annlang.output.report.style import GREY, INK, NARROW, SMALL, SMALLEST, WIDE, fitted, size_for, widest
+from annlang.output.report.style import GREY, INK, NARROW, SIZE, SMALL, WIDE, fitted, widest
 from annlang.output.report.subject import Subject, thinned
 from annlang.plugin import counted
 
 _MOST_STRIPS = 6
 _GENES_PROFILED, _SAMPLES_PROFILED = 30, 80
 _INFLUENCE_BUDGET = 1e9  # samples x models x genes x classes: a fraction of a second
-_GENES_COUNTED = 90
 
 
 def gene_values(subject: Subject) -> Sheet | None:
@@ -21,7 +21,7 @@ def gene_values(subject: Subject) -> Sheet | None:
     sheet = Sheet("The panel's values by class", WIDE if count > 1 or len(subject.classes) > 10 else NARROW)
     jitter = np.random.default_rng(0).uniform(-0.27, 0.27, len(subject.rows))
     size = float(np.clip(40 / np.sqrt(len(jitter)), 2, 4))
-    for gene, axes in enumerate(sheet.grid(subject.genes["gene"].tolist(), 1.7, "", "Prepared value")):
+    for gene, axes in enumerate(sheet.grid(subject.genes["gene"].tolist(), 1.7, "Class", "Prepared value")):
         values = subject.values[:, gene]
         for label, colour in enumerate(subject.colours):
             for held_out in np.unique(subject.held_out):
@@ -31,9 +31,11 @@ def gene_values(subject: Subject) -> Sheet | None:
         medians = [np.nanmedian(values[(subject.labels == label) & ~subject.held_out]) for label in places]
         axes.hlines(medians, places - 0.36, places + 0.36, color=INK, linewidth=0.9, zorder=3)
         axes.set_xlim(-0.6, len(places) - 0.4)
-        axes.ticklabel_format(axis="y", scilimits=(-3, 4))
-        axes.yaxis.get_offset_text().set(ha="right", size=SMALL)
-        axes.spines["bottom"].set_visible(True)
+        axes.set_xticks([])
+        axes.xaxis.set_label_coords(0.5, -0.04)
+        if not 0.01 < np.nanmax(np.abs(values)) < 1e4:
+            axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+    sheet.bottom -= 0.15  # there are no tick labels
     held_out_key = [("Held out (open)", dots(GREY, hollow=True))] if subject.held_out.any() else []
     sheet.legend(subject.class_keys + held_out_key)
     sheet.caption = (
@@ -80,7 +82,7 @@ def selection_frequency(subject: Subject) -> Sheet | None:
     outer = subject.results.evidence.outer
     if outer is None or not subject.selected:
         return None
-    genes = subject.genes.head(_GENES_COUNTED)
+    genes = subject.genes
     sheet = Sheet("How often each gene was selected", WIDE if len(genes) > 20 else NARROW)
     left, width = 0.58, sheet.width - 0.58 - MARGIN
     axes = sheet.axes(left, 0.12, width, 1.4, y="Outer folds that chose it")
@@ -90,7 +92,7 @@ def selection_frequency(subject: Subject) -> Sheet | None:
     axes.set(xlim=(-0.5, slots - 0.5), ylim=(0, 1))
     axes.spines["bottom"].set_visible(True)
     in_percent(axes.yaxis)
-    size = size_for(pitch) or SMALLEST
+    size = min(SIZE, pitch * 68)
     for position, name in enumerate(genes["gene"]):
         sheet.upright(left + (position + 0.5) * pitch, 1.57, fitted(name, 1.0, size), size)
     sheet.bottom += 0.1

@@ -12,15 +12,19 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Affine2D
 
-from annlang.output.report.style import INK, SIZE, SMALL, WIDE, fitted, width_of
+from annlang.output.report.style import GREY, INK, SIZE, SMALL, WIDE, families_for, fitted, width_of
 from annlang.plugin import Floats
 
-Key = tuple[str, dict[str, Any]]  # a legend's entry: its text, and the properties of its line or marker
+Style = dict[str, Any]  # the properties of a line or marker
+Key = tuple[str, Style]  # a legend's entry
 MARGIN = 0.08
 UNDER_AXIS = 0.36  # for tick labels and the axis label
-DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
+DASHED: Style = {"color": INK, "linewidth": 0.7, "linestyle": (0, (4, 2.5))}
+GUIDE: Style = DASHED | {"color": GREY}
 _DPI = 300
 _KEY_PITCH = 0.15
+_MOST_VECTOR_POINTS = 2000  # more go into the SVG as a picture
+_EQUAL_INK = dict.fromkeys("^v<>PX", 1.25) | {"D": 0.9}
 
 
 class Sheet:
@@ -44,7 +48,7 @@ class Sheet:
             axis.set_visible(bool(label))
             axes.spines[side].set_visible(bool(label))
             axis.set_label_text(label)
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.xaxis.set_label_coords(0.5, -0.21 / height)
         axes.yaxis.set_label_coords(-0.38 / width, 0.5)
         self.bottom = max(self.bottom, top + height + (UNDER_AXIS if x else 0))
@@ -65,13 +69,16 @@ class Sheet:
 
     def text(self, x: float, y: float, text: str, size: float = SIZE, **style: Any) -> None:
         """Centred on `y`, by its baseline: a browser places that the same in any font."""
-        self.figure.text(x, y + 0.35 * size / 72, text, size=size, transform=self.transform, **style)
+        self._write(x, y + 0.35 * size / 72, text, size=size, **style)
 
     def upright(self, x: float, y: float, text: str, size: float, **style: Any) -> None:
         """Read upwards, ending at `y`."""
         style = {"ha": "right", "rotation": 90, "rotation_mode": "anchor"} | style
-        self.figure.text(x + 0.35 * size / 72, y, text, size=size, transform=self.transform, **style)
+        self._write(x + 0.35 * size / 72, y, text, size=size, **style)
         self.bottom = max(self.bottom, y + (width_of(text, size) if style["ha"] == "right" else 0))
+
+    def _write(self, x: float, y: float, text: str, **style: Any) -> None:
+        self.figure.text(x, y, text, family=families_for(text), transform=self.transform, **style)
 
     def line(self, x: Any, y: Any, **style: Any) -> None:
         self.figure.add_artist(Line2D(x, y, transform=self.transform, **style))
@@ -112,6 +119,10 @@ class Sheet:
         self._flip.clear().scale(1, -1).translate(0, down)
         for axes, (left, top, width, height) in self._boxes.items():
             axes.set_position((left / across, 1 - (top + height) / down, width / across, height / down))
+            points = [line for line in axes.lines if line.get_linestyle() == "None"]
+            crowded = sum(np.size(line.get_xdata()) for line in points) > _MOST_VECTOR_POINTS
+            for line in points:
+                line.set_rasterized(crowded)
         return self.figure
 
     def save(self, path: Path) -> None:
@@ -121,12 +132,12 @@ class Sheet:
             self.laid_out().savefig(path, dpi=_DPI, pil_kwargs={"compress_level": 2})
 
 
-def dots(colour: str, marker: str = "o", *, hollow: bool = False, size: float = 4.5) -> dict[str, Any]:
+def dots(colour: str, marker: str = "o", *, hollow: bool = False, size: float = 4.5) -> Style:
     face, edge = ("white", colour) if hollow else (colour, "white")
     return {
         "linestyle": "none",
         "marker": marker,
-        "markersize": size * (0.85 if hollow else 1),
+        "markersize": size * _EQUAL_INK.get(marker, 1) * (0.85 if hollow else 1),
         "markerfacecolor": face,
         "markeredgecolor": edge,
         "markeredgewidth": 0.8 if hollow else 0.3,
@@ -137,6 +148,6 @@ def in_percent(axis: Any) -> None:
     axis.set_major_formatter(PercentFormatter(1))
 
 
-def joined(lines: Floats) -> Floats:
+def joined(lines: np.ndarray) -> Floats:
     """Rows of coordinates as one, with gaps between: one line draws much faster than many."""
     return np.column_stack([lines, np.full(len(lines), np.nan)]).ravel()

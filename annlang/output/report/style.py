@@ -28,13 +28,11 @@ _FOR_OTHER_SCRIPTS = [
 
 
 def settings() -> dict[Any, Any]:
-    installed = set(font_manager.get_font_names())
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if not key.startswith("backend")}
     ticks = {"labelsize": 6.5, "major.size": 2.5, "major.width": 0.6, "major.pad": 2, "color": INK}
     return {
         **defaults,
         **{f"{axis}tick.{key}": value for axis in "xy" for key, value in ticks.items()},
-        "font.family": ["sans-serif", *(name for name in _FOR_OTHER_SCRIPTS if name in installed)],
         "font.sans-serif": _FACES,
         "font.size": SIZE,
         "text.color": INK,
@@ -53,6 +51,17 @@ def settings() -> dict[Any, Any]:
         "svg.fonttype": "none",
         "svg.hashsalt": "annlang",
     }
+
+
+def families_for(text: str) -> list[str]:
+    """Each further family slows every label, so plain ones go without."""
+    return ["sans-serif", *([] if text.replace("…", "").isascii() else _other_scripts())]
+
+
+@cache
+def _other_scripts() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return [name for name in _FOR_OTHER_SCRIPTS if name in installed]
 
 
 def class_colours(count: int) -> list[str]:

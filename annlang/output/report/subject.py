@@ -16,7 +16,7 @@ from annlang.results.results import Results
 
 MOST_GENES = 100  # as many names as one page holds
 MOST_SAMPLES = 1000  # as many as a heat map has pixels for
-_DESCRIBING = ("symbol", "name", "description", "title")
+_EITHER_SIDE = 0.15  # of the values, above and below zero
 
 
 class Subject:
@@ -46,21 +46,12 @@ class Subject:
         """For a picture of the training samples on the first genes of the panel."""
         if not self.selected and not (self._ranked and shown < len(self.results.panel)):
             return ""
-        fair = " Only the held-out samples had no part in that choice." if self.held_out.any() else ""
-        return (
-            " These genes were selected on the same training samples, so the picture flatters them: "
-            f"selected genes set classes apart even when the labels are random.{fair}"
-        )
+        fair = "; the held-out samples had no part in that" if self.held_out.any() else ""
+        return f" These genes were selected on the same training samples, which flatters the picture{fair}."
 
     @property
     def _ranked(self) -> bool:
         return self.selected or "sensitivity" in self.stage.backend.offers
-
-    @cached_property
-    def descriptions(self) -> list[str]:
-        """A symbol or description for each of `genes`; none where the data has no such column."""
-        names = [name for word in _DESCRIBING for name in self.genes.columns[5:] if word in name.casefold()]
-        return self.genes[names[0]].tolist() if names else []
 
     @cached_property
     def columns(self) -> Indices:
@@ -102,8 +93,14 @@ class Subject:
         return thinned(self.labels, MOST_SAMPLES)
 
     @cached_property
+    def zero_is_a_reference(self) -> bool:
+        """As in log ratios or centred values. Of intensities, the genes' own levels would swamp any correlation."""
+        return bool(min(np.mean(self.values < 0), np.mean(self.values > 0)) >= _EITHER_SIDE)
+
+    @cached_property
     def sample_tree(self) -> Floats:
-        return pearson_tree(self.standardised[self.clustered])
+        as_prepared = np.where(np.isnan(self.values), np.nanmean(self.values, axis=0), self.values)
+        return pearson_tree((as_prepared if self.zero_is_a_reference else self.standardised)[self.clustered])
 
 
 def thinned(labels: Indices, most: int) -> Indices:
@@ -117,7 +114,7 @@ def thinned(labels: Indices, most: int) -> Indices:
 
 
 def pearson_tree(rows: Floats) -> Floats:
-    """Average linkage on 1 - r. A missing value counts as its gene's mean, and a constant row correlates with none."""
+    """Average linkage on 1 - r. A missing value counts as 0, and a constant row correlates with none."""
     centred = np.nan_to_num(rows)
     centred -= centred.mean(axis=1, keepdims=True)
     unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annlang.output.report.sheet import DASHED, MARGIN, Key, Sheet, in_percent
+from annlang.output.report.sheet import GUIDE, MARGIN, Key, Sheet, in_percent
 from annlang.output.report.style import GREY, SMALL, fitted, widest
 from annlang.output.report.subject import Subject
 from annlang.results.wording import p_text
@@ -31,10 +31,11 @@ def survival(subject: Subject) -> Sheet | None:
         axes.plot(group["censored_at"], levels, "|", color=colour)
         keys.append((f"Predicted {fitted(name, 1.5)}", {"color": colour, "linewidth": 1.2}))
     if figures["horizon"] is not None:
-        axes.axvline(figures["horizon"], **DASHED | {"color": GREY})
-        keys.append(("Horizon", DASHED | {"color": GREY}))
+        axes.axvline(figures["horizon"], **GUIDE)
+        keys.append(("Horizon", GUIDE))
     end = max(group["times"][-1] for group in groups.values()) * 1.02 or 1.0
     axes.set(xlim=(0, end), ylim=(0, 1.02))
+    axes.locator_params(axis="x", nbins=8)
     in_percent(axes.yaxis)
 
     if len(groups) <= _MOST_AT_RISK_ROWS:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlang.output.report.gene_names import annotation_columns
 from annlang.results.results import Results
 from annlang.results.wording import interval, percent
 
@@ -25,7 +26,7 @@ class Cell:
 @dataclass(frozen=True)
 class Column:
     heading: str
-    kind: str  # "figure", "text", or "class" for a name that gets its colour
+    kind: str  # "figure", "text", "call", or "class" for a name that gets its colour
     cells: list[Cell]
 
 
@@ -90,7 +91,7 @@ def class_table(results: Results) -> Table | None:
 
 def gene_table(results: Results) -> Table:
     genes, total = results.panel.head(MOST_GENES), len(results.panel)
-    annotations = genes.columns[5:]
+    annotations = annotation_columns(results)
     selected = any(stage["selections"] for stage in results.summary["stages"])
     caption = "The score is the final model's sensitivity to the gene. " if genes["score"].notna().any() else ""
     caption += "Folds is the share of outer folds that chose the gene too. " * (selected and results.error is not None)
@@ -103,8 +104,9 @@ def gene_table(results: Results) -> Table:
         [
             _figures("Rank", genes["rank"]),
             _texts("Gene", genes["gene"]),
-            _figures("Score", genes["score"], "{:.3g}".format),
-            _texts("High in", genes["class"], "class"),
+            _figures("Score", genes["score"], "{:#.3g}".format),
+            _figures("Selector's rank", genes["selection_rank"]),
+            _texts("High\xa0in", genes["class"], "class"),
             _figures("Folds", genes["frequency"] if selected else [], "{:.0%}".format),
             *(_texts(name, genes[name]) for name in annotations[:_MOST_ANNOTATIONS]),
         ],
@@ -125,7 +127,7 @@ def sample_table(results: Results) -> Table:
     caption = f"A training sample's vote comes from {source}. Distance is from the ideal vote for the predicted class."
     shown = np.sort(np.argsort(calls == "right", kind="stable")[:MOST_SAMPLES])
     if len(shown) < len(samples):
-        caption += f" These are {len(shown):,} of {len(samples):,} samples, leaving out right calls first; predictions.csv has them all."
+        caption += f" {len(samples) - len(shown):,} samples, right calls first, are left to predictions.csv."
     samples = samples.iloc[shown]
     votes = samples[[f"vote_{name}" for name in classes]].to_numpy()
     brief = len(classes) <= _MOST_VOTES and max(map(len, classes)) <= 12
@@ -137,7 +139,7 @@ def sample_table(results: Results) -> Table:
             _texts("Set", samples["set"]),
             _texts("Truth", samples["truth"], "class"),
             _texts("Predicted", samples["predicted"], "class"),
-            _texts("Call", calls[shown]),
+            _texts("Call", calls[shown], "call"),
             _figures("Distance", samples["distance"], "{:.3f}".format),
             *(
                 _figures(heading, column, "{:.2f}".format)

@@ -1,11 +1,9 @@
 """How the models learnt, and how the values of a list compared."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from annlang.output.report.sheet import MARGIN, Sheet, dots, in_percent, joined
+from annlang.output.report.sheet import MARGIN, Sheet, Style, dots, in_percent, joined
 from annlang.output.report.style import ACCENT, GREY, NARROW, SMALL, WIDE, fitted, widest
 from annlang.output.report.subject import Subject
 from annlang.plugin import counted
@@ -36,11 +34,14 @@ def learning_curves(subject: Subject) -> Sheet | None:
         for curves, colour in ((validation, _VALIDATION), (training, _TRAINING)):
             for layer in np.array_split(curves[:, :last], min(_LAYERS, len(curves))) if curves is not None else ():
                 epochs = np.broadcast_to(np.arange(1, last + 1), layer.shape)
-                style: dict[str, Any] = {"marker": ".", "markersize": 2} if last < 5 else {}
+                style: Style = {"marker": ".", "markersize": 2} if last < 5 else {}
                 width, alpha = (0.3, 0.35) if len(training) > 40 else (0.6, 0.7)
                 axes.plot(joined(epochs), joined(layer), color=colour, linewidth=width, alpha=alpha, **style)
-        axes.set(xlim=(0, last * 1.02), ylim=(0, None))
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        axes.set_xlim(0, last * 1.02)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    highest = max(axes.get_ylim()[1] for axes in panels)
+    for axes in panels:
+        axes.set_ylim(0, highest)
     sheet.legend([("Training samples", {"color": _TRAINING}), ("Validation samples", {"color": _VALIDATION})])
     sheet.caption = (
         f"A pair of lines is one model of the final fit, for up to {max(len(one[2]) for one in shown):,} models of a "
@@ -71,7 +72,7 @@ def gene_ladder(subject: Subject) -> Sheet | None:
         ladders = {"The study's stages": (points, points[-1])}
     titles = list(ladders)[-_MOST_PANELS:]
     sheet = Sheet("Misclassifications against the number of genes", WIDE if len(titles) > 1 else NARROW)
-    ring = dots(ACCENT, hollow=True, size=10) | {"markerfacecolor": "none"}
+    ring: Style = dots(ACCENT, hollow=True, size=10) | {"markerfacecolor": "none"}
     panels = sheet.grid(titles, 1.8, "Number of genes", "Misclassified samples per model")
     for axes, title in zip(panels, titles, strict=True):
         points, chosen = ladders[title]
@@ -87,7 +88,7 @@ def gene_ladder(subject: Subject) -> Sheet | None:
         axes.set_xscale("log")
         axes.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
-        axes.set_ylim(0, mistakes.max() * 1.08 or 1)
+        axes.set_ylim(np.array([-0.06, 1.08]) * (mistakes.max() or 1))
     sheet.legend([("Chosen" if listed else "Final model", ring)])
     total = f", of about {held_out[-1]:.0f}" if np.ptp(held_out) < 1e-6 else ""
     sheet.caption = (

@@ -1,7 +1,9 @@
 """The study's plan as a diagram: the recipe down the middle, and what tests it on either side."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import wrap
 from typing import Any
 
 from matplotlib.patches import FancyBboxPatch
@@ -9,14 +11,18 @@ from matplotlib.patches import FancyBboxPatch
 from annlang.output.report.sheet import MARGIN, Sheet
 from annlang.output.report.style import ACCENT, FAINT, GREY, INK, WIDE, fitted
 from annlang.output.report.subject import Subject
-from annlang.plugin import counted, listing
+from annlang.plugin import Backend, counted, listing
 from annlang.results.wording import count_of, p_text, percent
 
 _SIDE, _MIDDLE = 1.6, 3.0  # the columns' widths
 _CENTRE, _RIGHT = (WIDE - _MIDDLE) / 2, WIDE - MARGIN - _SIDE
 _LINE, _GAP, _INSET = 0.135, 0.2, 0.12
-_MOST_STAGES, _MOST_STEPS = 8, 8
+_MOST_STAGES, _MOST_STEPS = 8, 12
 _PLAIN, _STAGE, _RESULT = ("#f4f5f7", FAINT), ("white", GREY), ("#e8f0f9", ACCENT)  # fill and edge
+
+
+class _Remark(str):
+    """A line that is not the study's own."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ def workflow(subject: Subject) -> Sheet:
         _outer_loop(sheet, summary, recipe)
     _set_aside(sheet, subject, source, final)
     sheet.caption = "The recipe ran once on all training samples to give the final model." + (
-        " It ran again from its first step in each outer fold, and the samples left out of that fold measured the error."
+        " It ran again from its first step in each outer fold, whose left-out samples measured the error."
         if summary["validation"]
         else ""
     )
@@ -58,13 +64,10 @@ def workflow(subject: Subject) -> Sheet:
 def _recipe(sheet: Sheet, subject: Subject, above: _Box) -> _Box:
     top, box = above.bottom + _GAP, None
     sheet.text(_CENTRE + _INSET, top + 0.13, "Recipe", weight="bold", color=ACCENT)
-    stages = list(zip(subject.results.plan.recipe.segments, subject.summary["stages"], strict=True))
-    for number, (steps, stage) in enumerate(stages, start=1):
+    stages = subject.summary["stages"]
+    for number, stage in enumerate(stages, start=1):
         heading = f"Stage {number}: {counted(stage['genes'], 'gene')}, {counted(stage['models'], 'model')}"
-        lines = [step.text for step in steps]
-        if len(lines) > _MOST_STEPS:
-            lines[_MOST_STEPS - 2 : -1] = [f"({len(lines) - _MOST_STEPS + 1} more steps)"]
-        lines += [f"(chose {stage['tuning']['chosen']})"] if stage["tuning"] else []
+        lines = _steps(subject, number - 1)
         if len(stages) > _MOST_STAGES and _MOST_STAGES - 1 <= number < len(stages):
             if number >= _MOST_STAGES:
                 continue
@@ -77,6 +80,23 @@ def _recipe(sheet: Sheet, subject: Subject, above: _Box) -> _Box:
     _outline(sheet, frame, facecolor="none", edgecolor=ACCENT, linestyle=(0, (4, 2.5)))
     _arrow(sheet, [(above.centre, above.bottom), (above.centre, top)])
     return frame
+
+
+def _steps(subject: Subject, position: int) -> list[str]:
+    """A stage's statements, with what they came to."""
+    stage, scheme = subject.summary["stages"][position], subject.results.evidence.final.stages[position].scheme
+    lines: list[str] = []
+    for step in subject.results.plan.recipe.segments[position]:
+        lines.append(step.text)
+        if isinstance(step.choices[0].action, Backend) and (options := stage["backend"].partition(" ")[2]):
+            pairs = ", ".join(re.findall(r"\S+ \S+", options)).replace(" ", "\xa0").replace(",\xa0", ", ")
+            lines += map(_Remark, wrap(pairs, 48, max_lines=3, placeholder=" …"))
+    if len(lines) > _MOST_STEPS:
+        lines[_MOST_STEPS - 2 : -1] = [_Remark("more steps")]
+    if position == 0 or subject.results.evidence.final.stages[position - 1].scheme != scheme:
+        again = f", in {scheme.repeats:,} partitions" if scheme.repeats > 1 else ""
+        lines.append(_Remark(f"{stage['models'] // scheme.repeats:,} folds validate in turn{again}"))
+    return lines + ([_Remark(f"chose {stage['tuning']['chosen']}")] if stage["tuning"] else [])
 
 
 def _outer_loop(sheet: Sheet, summary: dict[str, Any], recipe: _Box) -> None:
@@ -124,8 +144,8 @@ def _box(
     box = _Box(left, top, width, top + _LINE * (1 + len(lines)) + 0.12)
     _outline(sheet, box, facecolor=colours[0], edgecolor=colours[1])
     for row, line in enumerate([heading, *lines]):
-        weight = "normal" if row else "bold"
-        sheet.text(box.centre, top + 0.06 + (row + 0.5) * _LINE, fitted(line, width - 0.12), ha="center", weight=weight)
+        style: dict[str, Any] = {"color": GREY if isinstance(line, _Remark) else INK} if row else {"weight": "bold"}
+        sheet.text(box.centre, top + 0.06 + (row + 0.5) * _LINE, fitted(line, width - 0.12), ha="center", **style)
     return box
 
 
