@@ -24,9 +24,8 @@ def seating(training: Training) -> Indices:
     kind: Any = np.uint32 if samples <= 2**12 else np.uint64
     held_out = kind(np.iinfo(kind).max // 2 + 1)
     sample_bits = kind(2 ** (samples - 1).bit_length() - 1)
-    keys = np.random.default_rng([SEATING, training.seed]).integers(
-        np.iinfo(kind).max, size=(models, samples), dtype=kind, endpoint=True
-    )
+    bits = np.random.PCG64([SEATING, training.seed]).random_raw(models * samples * held_out.itemsize // 8 + 1)
+    keys = bits.view(kind)[: models * samples].reshape(models, samples)
     keys &= ~(held_out | sample_bits)
     keys |= np.arange(samples, dtype=kind)
     keys |= ~training.train * held_out

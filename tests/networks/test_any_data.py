@@ -99,6 +99,10 @@ def test_any_number_of_models(backend, models):
     assert training.monitor.training_error.shape == (min(models, 200), 100)
 
 
+def test_thousands_of_samples(backend):
+    assert held_out_error(replace(backend, epochs=3), job(samples=5000, width=10, models=2)) < 0.01
+
+
 def test_models_with_no_validation_samples(backend):
     training = replace(job(), train=np.ones((2, 40), bool))
     assert (backend.fit(training).votes(training.inputs).argmax(axis=2) == training.labels).all()
