@@ -121,7 +121,7 @@ def _saving(trial: Trial, fitted: Fitted, result: Callable[[Any], np.ndarray]) -
                 "define that class. Define it at the top level of the module, or import it there."
             )
     if not _same(result(fitted), result(restored)):
-        yield "After saving and loading, the results differ. Keep all that `fit` learnt in the dataclass's fields."
+        yield "After saving and loading, the results differ. Keep all that `fit` learnt in fields, as plain arrays."
 
 
 def _through_a_file(array: np.ndarray) -> np.ndarray:
