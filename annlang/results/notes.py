@@ -13,9 +13,13 @@ _ENOUGH_TO_BE_UNIQUE = 50  # genes
 
 
 def notes_on(plan: Plan, cohort: Cohort, evidence: Evidence, summary: dict[str, Any]) -> list[str]:
-    return list(
-        dict.fromkeys([*_on_validation(plan, summary), *_on_stages(plan, evidence), *_on_samples(cohort, evidence)])
-    )
+    topics = [
+        _on_validation(plan, summary),
+        _on_stages(plan, evidence),
+        _on_balance(evidence, summary),
+        _on_samples(cohort, evidence),
+    ]
+    return list(dict.fromkeys(note for topic in topics for note in topic))
 
 
 def _smallest_class(plan: Plan) -> str:
@@ -62,6 +66,17 @@ def _on_stages(plan: Plan, evidence: Evidence) -> Iterator[str]:
                 yield f"In some outer folds, `roundrobin {wanted}` has {min(within)} folds: {_smallest_class(plan)}."
         for note in fitted.stage.monitor.notes if fitted.stage.monitor else ():
             yield f"Stage {position}: {note}"
+
+
+def _on_balance(evidence: Evidence, summary: dict[str, Any]) -> Iterator[str]:
+    sizes, per_class = summary["class_sizes"], summary["stages"][-1].get("per_class", {})
+    small = [name for name in per_class if 2 * sizes[name] <= max(sizes.values())]
+    missed = [name for name in small if per_class[name]["sensitivity"] < 0.5]
+    if missed and getattr(evidence.final.last.stage.backend, "balance", None) is False:
+        yield (
+            f"Most samples of {listing(missed)} are missed. `balance` after `roundrobin` weighs small classes equally, "
+            "usually at the cost of a higher overall error."
+        )
 
 
 def _on_samples(cohort: Cohort, evidence: Evidence) -> Iterator[str]:

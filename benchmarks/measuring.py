@@ -1,0 +1,72 @@
+"""What the whole-product benchmarks share: simulated data, and the cost of a process."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float
+
+
+def simulated(samples: int, genes: int, classes: int = 3) -> tuple[pd.DataFrame, pd.Series]:
+    """Log ratios with ten hidden factors, and a faint signal in one gene of a hundred."""
+    random = np.random.default_rng(0)
+    labels = np.arange(samples) % classes
+    values = random.standard_normal((samples, genes), np.float32)
+    values += random.standard_normal((samples, 10), np.float32) @ random.standard_normal((10, genes), np.float32) / 5
+    values[:, ::100] += random.normal(0, 0.5, (classes, len(values[0, ::100])))[labels]
+    ids = pd.Index([f"s{row}" for row in range(samples)], name="sample")
+    matrix = pd.DataFrame(values, ids, [f"g{column}" for column in range(genes)])
+    return matrix, pd.Series([f"class{label}" for label in labels], ids, name="class")
+
+
+def write_files(matrix: pd.DataFrame, labels: pd.Series, folder: Path) -> list[str]:
+    """The arguments of `annlang run` that name them."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "values.tsv").open("w") as file:
+        file.write("\t".join(["gene", *matrix.index]) + "\n")
+        line = "%s" + "\t%.5g" * len(matrix) + "\n"
+        file.writelines(line % (gene, *row.tolist()) for gene, row in zip(matrix, matrix.to_numpy().T, strict=True))
+    labels.to_csv(folder / "samples.csv")
+    return ["--data", str(folder / "values.tsv"), "--labels", str(folder / "samples.csv")]
+
+
+def command(*arguments: object, **environment: str) -> Cost:
+    """One `annlang` process. It needs Linux or macOS."""
+    started = time.perf_counter()
+    call = [sys.executable, "-m", "annlang", *map(str, arguments)]
+    process = subprocess.Popen(call, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=os.environ | environment)
+    messages = process.stderr.read().decode()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(call)} failed:\n{messages}")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024))
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The best of a few runs."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(cells)
+    print("|---" * len(cells) + "|")
+
+
+def row(cells: Iterable[object]) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
