@@ -1,5 +1,6 @@
 """The `annlang` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     # Before NumPy loads: the engine runs its own threads, and BLAS would start one more for each core.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ[variable] = "1"
@@ -26,6 +28,7 @@ def main() -> None:
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(status)
+    gc.freeze()  # spares the exit a sweep of all that was imported
     sys.exit(status)
 
 

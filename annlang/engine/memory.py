@@ -3,6 +3,7 @@
 import psutil
 
 from annlang.engine.samples import Samples
+from annlang.guard import Author
 from annlang.language.plan import Recipe, Select, Train
 from annlang.language.statements import with_options
 from annlang.plugin import Backend, Encoder, Mistake, Prepare
@@ -35,8 +36,9 @@ def _largest_committee(recipe: Recipe, samples: int, inputs: int, models: int) -
         backends = [action for action in actions if isinstance(action, Backend)] or backends
         for action in actions:
             if isinstance(action, Train):
-                needs = [with_options(word, action.options).memory(samples, inputs, models) for word in backends]
-                largest = max(largest, *needs)
+                for word in backends:
+                    with Author.of(word).answering():
+                        largest = max(largest, int(with_options(word, action.options).memory(samples, inputs, models)))
     return largest
 
 

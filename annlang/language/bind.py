@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from annlang.language.options import NAMES, PAIR, SWITCHES, Option
@@ -51,7 +52,8 @@ def bind(
 
 
 def usage(owner: str, options: Sequence[Option]) -> str:
-    return " ".join([owner, *(option.usage if option.required else f"[{option.usage}]" for option in options)])
+    ordered = sorted(options, key=lambda option: not (option.positional and Path in option.types))  # a file leads
+    return " ".join([owner, *(option.usage if option.required else f"[{option.usage}]" for option in ordered)])
 
 
 def _positional_for(item: Item, unfilled: list[Option], named: dict[str, Option]) -> Option | None:

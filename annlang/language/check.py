@@ -74,7 +74,8 @@ def _encoders(registry: Registry) -> dict[str, Any]:
     found = {}
     for entry in registry.entries("encoder"):
         with suppress(Mistake):  # a word that two plugins claim troubles only the studies that use it
-            found[entry.declaration.word] = registry.find("encoder", entry.declaration.word)
+            registry.entry("encoder", entry.declaration.word)
+            found[entry.declaration.word] = entry.declaration
     return found
 
 

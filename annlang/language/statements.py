@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from annlang.guard import Author
 from annlang.language.bind import Bound, bind
 from annlang.language.options import Option, options_of
 from annlang.language.parse import Item, Statement, Token, span_of
@@ -13,7 +13,7 @@ from annlang.plugin import Mistake, did_you_mean, listing
 from annlang.registry import Registry
 
 MOST_CHOICES = 1_000
-_INTRODUCED_BY = {"dataset": "data", "encoder": "encode", "backend": "backend"}
+INTRODUCED_BY = {"dataset": "data", "encoder": "encode", "backend": "backend"}
 
 
 def look_up(registry: Registry, kind: str, token: Token) -> Any:
@@ -27,7 +27,7 @@ def look_up(registry: Registry, kind: str, token: Token) -> Any:
     known = [entry.declaration.word for entry in registry.entries(kind)]
     hint = did_you_mean(token.text, known)
     if kind == "statement":
-        for other_kind, introduction in _INTRODUCED_BY.items():
+        for other_kind, introduction in INTRODUCED_BY.items():
             if any(entry.declaration.word == token.keyword for entry in registry.entries(other_kind)):
                 hint = f"Did you mean `{introduction} {token.text}`?"
         message, hint = f"Unknown word `{token.text}`.", hint or "`annlang words` lists the vocabulary."
@@ -71,11 +71,11 @@ def own_options(declaration: type, values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def with_options(word: Any, values: Mapping[str, Any]) -> Any:
-    return replace(word, **own_options(type(word), values))
+    return build(type(word), own_options(type(word), {**vars(word), **values}))
 
 
 def instances(
-    declarations: Sequence[type], owner: str, items: Sequence[Item], statement: Statement, mistakes: list[Mistake]
+    declarations: Sequence[Any], owner: str, items: Sequence[Item], statement: Statement, mistakes: list[Mistake]
 ) -> dict[Any, str]:
     """Each word with each combination of the values that it takes, and their labels. Empty after a mistake."""
     found: dict[Any, str] = {}
@@ -89,16 +89,17 @@ def instances(
         if bound is None:
             return {}
         for values, label in combinations(own_options(declaration, bound), options):
-            name = declaration.word if len(declarations) > 1 else ""  # type: ignore[attr-defined]
+            name = declaration.word if len(declarations) > 1 else ""
             found.setdefault(build(declaration, values), f"{name} {label}".strip())
     return found
 
 
-def build(declaration: type, values: Mapping[str, Any]) -> Any:
-    try:
-        return declaration(**values)
-    except (TypeError, ValueError) as error:
-        raise Mistake(f"`{declaration.word}` refuses these options: {error}") from error  # type: ignore[attr-defined]
+def build(declaration: Any, values: Mapping[str, Any]) -> Any:
+    with Author.of(declaration).answering():
+        try:
+            return declaration(**values)
+        except ValueError as error:
+            raise Mistake(f"`{declaration.word}` refuses these options: {error}") from error
 
 
 def head_of(statement: Statement) -> Token:

@@ -13,18 +13,18 @@ from annlang.language.options import options_of
 from annlang.language.parse import Item, Statement
 from annlang.language.plan import Choice, GeneSet, Select, Step, Train
 from annlang.language.statements import (
+    INTRODUCED_BY,
     MOST_CHOICES,
-    build,
     combinations,
     instances,
     look_up,
     options_of_any,
     own_options,
+    with_options,
 )
 from annlang.plugin import Mistake, Prepare, Selector
-from annlang.registry import Registry
+from annlang.registry import DEFAULT_WORDS, Registry
 
-DEFAULTS = {"encoder": ("encode", "raw"), "backend": ("backend", "network")}
 MOST_MODELS = 100_000
 
 
@@ -103,7 +103,7 @@ class StepChecker:
 
     def _choose(self, kind: str, items: Sequence[Item], statement: Statement) -> list[Choice]:
         self._chosen[kind] = []
-        head, default = DEFAULTS[kind]
+        head, default = INTRODUCED_BY[kind], DEFAULT_WORDS[kind]
         if not items:
             raise Mistake(f"`{head}` needs the name of the {kind}.", f"Write `{head} {default}`, for example.")
         declarations = list(dict.fromkeys(look_up(self._registry, kind, token) for token in items[0]))
@@ -115,7 +115,7 @@ class StepChecker:
     def _current(self, kind: str) -> list[Any]:
         if kind not in self._chosen:
             self._chosen[kind] = []
-            head, name = DEFAULTS[kind]
+            head, name = INTRODUCED_BY[kind], DEFAULT_WORDS[kind]
             declaration = self._registry.find(kind, name)
             if declaration is None:
                 raise Mistake(f"The default {kind} `{name}` is not installed.", " ".join(self._registry.broken))
@@ -141,7 +141,7 @@ class StepChecker:
             scheme = own_options(declaration, values)
             changes = {name: value for name, value in values.items() if name not in scheme}
             for backend in backends:
-                build(type(backend), own_options(type(backend), vars(backend)) | own_options(type(backend), changes))
+                with_options(backend, changes)  # a word may refuse a combination
             if math.prod(value for value in scheme.values() if isinstance(value, int)) > MOST_MODELS:
                 raise Mistake(f"A stage may have up to {MOST_MODELS:,} models.", "Use fewer folds or repeats.")
             choices.append(Choice(Train(RoundRobin(**scheme) if scheme else None, changes), label))

@@ -16,7 +16,7 @@ def pack(value: Any, arrays: Arrays) -> Any:
     if isinstance(value, Fitted):
         state = {field.name: pack(getattr(value, field.name), arrays) for field in fields(value) if field.init}
         return {"fitted": type(value).__name__, "fields": state}
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+    if type(value) is np.ndarray and not value.dtype.hasobject:
         name = f"arrays/{len(arrays)}.npy"
         arrays[name] = value
         return {"array": name}

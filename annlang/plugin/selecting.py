@@ -48,7 +48,7 @@ class Context:
     labels: Indices  # each sample's class, from 0; in a fold, a class may be absent
     classes: tuple[str, ...]
     groups: Indices  # samples that share a number belong on one side of any split
-    random: np.random.Generator
+    random: "np.random.Generator"  # quoted, or every command would load numpy.random
     stage: TrainedStage | None  # the last stage, for a selector that `needs` something of it
     train: Trainer
     # `shared(key, compute)` computes once for all the values of a list such as `keep 10, 20, 40`.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annlang.engine.fit import Fit, FittedStage
+from annlang.guard import Author
 from annlang.language.plan import GeneSet, Plan, Select, Step
 from annlang.plugin import Prepare, Word, counted, listing
 from annlang.results.wording import count_of, interval, outer_loop, p_text, percent
@@ -59,7 +60,8 @@ def _recipe(plan: Plan, final: Fit, summary: dict[str, Any]) -> Iterator[str]:
 
 
 def _sentence(word: Word, fallback: str) -> str:
-    return word.methods() or fallback
+    with Author.of(word).answering():
+        return word.methods() or fallback
 
 
 def _training(fitted: FittedStage) -> str:

@@ -47,6 +47,10 @@ class Network(Backend):
             f"{', with classes weighted equally' if self.balance else ''}."
         )
 
+    def memory(self, samples: int, inputs: int, models: int) -> int:
+        copies = 5  # drawn, with their steps, and unpacked
+        return 4 * copies * models * self.hidden * (min(inputs, round(WIDE * samples)) + LANES)
+
     def fit(self, training: Training) -> Networks:
         values, centre, gain = _conditioned(training.inputs)
         samples, inputs = values.shape
