@@ -28,7 +28,7 @@ class Case:
     columns: int
     corner: str = "gene"
     counts: bool = False
-    missing: float = 0
+    missing: str | None = None  # how one cell in twenty is written
     separator: str = "\t"
     decimal: str = "."
     ending: str = "tsv"
@@ -37,7 +37,8 @@ class Case:
 CASES = (
     Case("20,000 x 2,000 decimals", 20_000, 2_000),
     Case("20,000 x 2,000 counts", 20_000, 2_000, counts=True),
-    Case("20,000 x 2,000, 5% NA", 20_000, 2_000, missing=0.05),
+    Case("20,000 x 2,000, 5% NA", 20_000, 2_000, missing="NA"),
+    Case("20,000 x 2,000, 5% blank", 20_000, 2_000, missing=""),
     Case("20,000 x 500, gzip", 20_000, 500, ending="tsv.gz"),
     Case("20,000 x 500, decimal commas", 20_000, 500, separator=";", decimal=","),
     Case("200 x 60,000, samples in rows", 200, 60_000, corner="sample"),
@@ -49,7 +50,8 @@ def lines(case: Case, rows: int) -> Iterator[str]:
     down, across = ("gene", "sample") if case.corner == "gene" else ("sample", "gene")
     pool = random.lognormal(3, 2, 100_000)
     cells = np.array([f"{value:.0f}" if case.counts else f"{np.log2(value):.4f}" for value in pool], dtype=object)
-    cells[random.random(len(cells)) < case.missing] = "NA"
+    if case.missing is not None:
+        cells[::20] = case.missing
     yield case.separator.join([down, *(f"{across}{column}" for column in range(case.columns))]) + "\n"
     for row in range(rows):
         yield (

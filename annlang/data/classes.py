@@ -42,8 +42,8 @@ def with_name_prefixes(dataset: Dataset, ids: Sequence[str]) -> Dataset:
     return replace(dataset, sample_annotations=annotations, remarks=(*dataset.remarks, remark))
 
 
-def without_outcomes(dataset: Dataset, label: str, known_genes: frozenset[str]) -> Dataset:
-    """Look at the first and last genes, which stand beside the annotations: one may be the outcome as a number."""
+def without_outcomes(dataset: Dataset, label: str, known_genes: frozenset[str], own_annotations: bool) -> Dataset:
+    """Look at the first and last genes, where annotations would stand: one may be the outcome as a number."""
     labels = np.array(column_values(dataset, label))
     for edge in (0, -1):
         while len(dataset.genes) > 1 and dataset.genes[edge] not in known_genes:
@@ -51,9 +51,9 @@ def without_outcomes(dataset: Dataset, label: str, known_genes: frozenset[str]) 
             if not _separates(values, labels):
                 break
             finding = f"`{name}` stands beside the annotations and alone separates the classes of `{label}`"
-            if names.is_symbol(name) or name in names.Family(dataset.genes[:200] + dataset.genes[-200:]):
+            if _is_named_like(name, [gene for gene in dataset.genes[:200] + dataset.genes[-200:] if gene != name]):
                 remark = f"{finding}. It is named like a gene and read as one; if it is none, add `ignore {name}`."
-                dataset = replace(dataset, remarks=(*dataset.remarks, remark))
+                dataset = replace(dataset, remarks=(*dataset.remarks, remark)) if own_annotations else dataset
                 break
             rest = slice(1, None) if edge == 0 else slice(-1)
             dataset = replace(
@@ -68,6 +68,11 @@ def without_outcomes(dataset: Dataset, label: str, known_genes: frozenset[str]) 
                 ),
             )
     return dataset
+
+
+def _is_named_like(name: str, genes: list[str]) -> bool:
+    alike = sum(names.style(gene) == names.style(name) for gene in genes)
+    return names.is_symbol(name) or name in names.Family(genes) or alike > len(genes) / 3
 
 
 def _separates(values: Floats, labels: np.ndarray) -> bool:

@@ -1,6 +1,7 @@
 """The sample annotations that a study names."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -10,20 +11,24 @@ NAME_PREFIX = "name_prefix"  # an annotation made from the sample ids; it is off
 
 _GIVE_A_SHEET = 'Give a sample sheet with `--labels` or `labels "file"`; `annlang inspect --save-labels` starts one.'
 _BLANKS = frozenset(
-    {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "n.a.", "#nv", "?", "--", "[not available]", "[not applicable]"}
+    {"", "na", "n/a", "#n/a", "<na>", "nan", "n.a.", "#nv", "?", "--", "[not available]", "[not applicable]"}
 )
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 _EVIDENT_LABELS = ("class", "classes", "label", "labels", "diagnosis", "phenotype", "disease state", "condition")
 
 
+def _regular(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())  # macOS writes an accent as a character of its own
+
+
 def folded(text: str) -> str:
     """The form in which two spellings are compared: letter case and stray spaces do not count."""
-    return " ".join(text.split()).casefold()
+    return _regular(text).casefold()
 
 
 def tidied(cell: str) -> str:
     """A cell as a class: "" for a blank or NA, and "1" for a spreadsheet's "1.0"."""
-    text = " ".join(cell.split())
+    text = _regular(cell)
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else "" if text.casefold() in _BLANKS else text
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from annlang.data.columns import folded, tidied
 
@@ -35,6 +36,7 @@ def bare(name: str) -> str:
     return name[start:end] or name
 
 
+@lru_cache(maxsize=1 << 17)
 def loose(name: str) -> str:
     """An id without what R and spreadsheets change: letter case, punctuation, an X before a digit, leading zeros."""
     key = re.sub(r"[-._ :/()]+", ".", folded(bare(tidied(name) or name))).strip(".")

@@ -1,6 +1,6 @@
 """Joining a sample sheet to the data: by id, and by position only where the sheet's format has no ids."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from annlang.data.classes import name_prefixes
@@ -9,6 +9,8 @@ from annlang.data.ids import matches, partial_matches, repeated
 from annlang.data.sheets import UNNAMED, Sheet
 from annlang.plugin import Dataset, Mistake, counted, listing
 
+_Matcher = Callable[[Sequence[str], Sequence[str]], dict[str, list[int]]]
+
 
 @dataclass(frozen=True)
 class _Match:
@@ -16,10 +18,6 @@ class _Match:
     column: str
     rows: list[list[int]]  # for each sample, the rows of the sheet that name it
     how: str = ""
-
-    @property
-    def count(self) -> int:
-        return sum(map(bool, self.rows))
 
 
 def join(
@@ -34,7 +32,7 @@ def join(
     spare = [cell for row, cell in enumerate(cells) if cell and row not in used]
     if not used or len(used) < min(len(absent), len(spare)):
         raise Mistake(
-            f"The sample ids do not match: {place} names {match.count:,} of {counted(len(ids), 'sample')}. "
+            f"The sample ids do not match: {place} names {_count(match):,} of {counted(len(ids), 'sample')}. "
             f"The data has {listing(absent, 4)}, "
             f"and the sheet's `{match.column}` has {listing(spare, 4) or 'no other'}.",
             "Use the same ids in both files, or name the sheet's column of ids with `labels id`.",
@@ -77,35 +75,36 @@ def join_by_position(dataset: Dataset, sheet: Sheet, reordered: bool) -> Dataset
 
 
 def _best_match(dataset: Dataset, sheets: list[Sheet], id_column: str | None) -> _Match:
-    """The first way of matching that finds any sample, and in it the column that finds the most."""
+    """The column that names the most samples. Only if none names any are less direct ways tried."""
     if id_column:
         sheets = [sheet for sheet in sheets if folded(id_column) in map(folded, sheet.columns)] or sheets
 
-    def tried(forms: list[Sheet], own: Sequence[str], partly: bool = False, how: str = "") -> Iterator[_Match]:
-        for sheet in forms:
-            for column in sheet.id_columns(id_column):
-                found = (partial_matches if partly else matches)(own, sheet.columns[column])
-                yield _Match(sheet, column, [found.get(name, []) for name in own], how)
+    def tried(own: Sequence[str], matcher: _Matcher = matches, how: str = "") -> _Match:
+        columns = [(sheet, column) for sheet in sheets for column in sheet.id_columns(id_column)]
+        return max((_match(own, sheet, column, matcher, how) for sheet, column in columns), key=_count)
 
-    def ways() -> Iterator[Iterator[_Match]]:
-        yield tried(sheets, dataset.samples)
-        yield tried(sheets, dataset.samples, True, ", whose ids are parts of the samples' names")
+    def ways() -> Iterator[_Match]:
+        yield tried(dataset.samples, partial_matches, ", whose ids are parts of the samples' names")
         for name, cells in dataset.sample_annotations.items():
             if len(set(cells)) == len(cells) and not any(cell[:1].isdigit() for cell in cells):
-                yield tried(sheets, cells, how=f" and the data's `{name}`")
+                yield tried(cells, how=f" and the data's `{name}`")
 
     if not any(sheet.length for sheet in sheets):
         raise Mistake(f"{sheets[0].source.place} has a header, but no samples.", "Give each sample a row.")
-    firsts = []
-    for way in ways():
-        firsts.append(best := max(way, key=lambda match: match.count))
-        if best.count:
-            break
-    best = best if best.count else firsts[0]
-    if best.count < len(dataset.samples) and not id_column:
-        others = tried([form for sheet in sheets for form in sheet.rearranged()], dataset.samples)
-        best = max([best, *others], key=lambda match: match.count)
-    return best
+    best = tried(dataset.samples)
+    if _count(best) < len(dataset.samples) and not id_column:
+        forms = [form for sheet in sheets for form in sheet.rearranged()]
+        best = max([best, *(_match(dataset.samples, form, next(iter(form.columns))) for form in forms)], key=_count)
+    return best if _count(best) else next(filter(_count, ways()), best)
+
+
+def _match(own: Sequence[str], sheet: Sheet, column: str, matcher: _Matcher = matches, how: str = "") -> _Match:
+    found = matcher(own, sheet.columns[column])
+    return _Match(sheet, column, [found.get(name, []) for name in own], how)
+
+
+def _count(match: _Match) -> int:
+    return sum(map(bool, match.rows))
 
 
 def _values(
@@ -113,10 +112,14 @@ def _values(
 ) -> tuple[str, ...]:
     """A column in the data's order. Rows of one sample may differ in a run's number, but not in a class."""
     cells, values = sheet.columns[name], []
+    could_be_class = is_named or len(set(cells)) <= max(2, 0.75 * len(cells))
     for sample, rows in zip(samples, rows_of, strict=True):
+        if len(rows) < 2:
+            values.append(cells[rows[0]] if rows else "")
+            continue
         given = {folded(tidied(cells[row])): cells[row] for row in rows}
         filled = [cell for key, cell in given.items() if key] or list(given.values())
-        if len(filled) > 1 and (is_named or len(set(cells)) <= max(2, 0.75 * len(cells))):
+        if len(filled) > 1 and could_be_class:
             raise Mistake(
                 f"{sheet.source.place} lists {sample} more than once, with {listing(filled)} in its column `{name}`.",
                 "Keep one row for each sample.",

@@ -66,7 +66,7 @@ def load_data(
         samples_by_default=is_frame(source),
     )
     dataset = _read(opened, clues) if opened else source
-    ids = dataset.samples
+    ids, own_annotations = dataset.samples, bool(dataset.sample_annotations)
     dataset = _with_unique_ids(dataset)
     if by_id:
         dataset = join(dataset, ids, by_id, labels_id, named)
@@ -75,10 +75,9 @@ def load_data(
     if opened and not opened.table.layout and not is_anndata(opened.table.content):
         label = label_column or dataset.label_column or evident_label(dataset)
         if label and folded(label) in map(folded, dataset.sample_annotations):
-            dataset = without_outcomes(dataset, label, clues.genes)
-    if NAME_PREFIX in named or not (sheets or any(map(could_be_classes, dataset.sample_annotations.values()))):
-        dataset = dataset if known_genes and NAME_PREFIX not in named else with_name_prefixes(dataset, ids)
-    return dataset
+            dataset = without_outcomes(dataset, label, clues.genes, own_annotations)
+    lacks_classes = not (sheets or known_genes or any(map(could_be_classes, dataset.sample_annotations.values())))
+    return with_name_prefixes(dataset, ids) if lacks_classes or NAME_PREFIX in named else dataset
 
 
 def load_sheet(source: Any, readers: Sequence[Reader], options: ReadOptions = _NO_OPTIONS) -> Dataset:

@@ -35,7 +35,7 @@ ABOUT_SAMPLES = Vocabulary(
     age age\b.* sex gender race bmi weight height stage grade batch plate site cluster split fold replicate dose
     time time_point event censor(ed)? death dead relapse recurrence (os|rfs|dfs|pfs|dss|pfi|dmfs)(_(time|event|status))?
     (risk_)?score risk purity rin (injection|run)_order library_size .*\b(days?|weeks?|months?|years?)\b.*
-    .*\b(survival|follow_up|outcome|status|class|label)\b.* eweight eorder"""
+    .*\b(survival|follow_up|outcome)\b.* .*\b(status|class|label) eweight eorder"""
 )
 CLASS = Vocabulary("class(es)? labels? diagnosis phenotype disease_state condition group outcome")
 # Cluster's tree nodes and weights, and the arrays' flags on single values: not worth keeping as annotations.
@@ -71,6 +71,11 @@ def is_id_name(name: str) -> bool:
 def is_symbol(name: str) -> bool:
     """Whether a name is written as genes are, and not as a word."""
     return bool(_SYMBOL.fullmatch(name) or _GENE_LIKE.match(name))
+
+
+def style(name: str) -> tuple[bool, ...]:
+    """The look of a name, which "Xist" shares with "Actb" but not with "weight loss"."""
+    return name[:1].isupper(), name.isupper(), " " in name or "_" in name, len(name) > 8
 
 
 def is_numbered(name: str) -> bool:

@@ -15,7 +15,7 @@ from annlang.data.header import Line, extent, find_header, first_line_as_header,
 from annlang.data.numbers import MISSING, Notation, notation_of, number_text
 from annlang.plugin import Floats, Mistake, Row, Table, check_size, counted
 
-MOST_TEXT_CELLS = 20_000_000
+MOST_TEXT_CELLS = 10_000_000
 
 _BLOCK = 500_000  # characters
 _SAMPLED = 1000  # cells of a block that show how numbers are written
@@ -95,7 +95,9 @@ class _Parser:
         self._add(block)
         if sum(map(len, self.text.values())) > MOST_TEXT_CELLS:
             message = f"{self.place} has more than {MOST_TEXT_CELLS:,} cells of text, which is the limit."
-            raise Mistake(message, "Remove the columns of text that the study does not need.")
+            raise Mistake(
+                message, "Remove the columns of text that are not needed. Values go in the data, not the sheet."
+            )
 
     def remarks(self) -> Iterator[str]:
         if self._notation and self._notation.decimal == ",":
@@ -141,7 +143,7 @@ class _Parser:
         if notation.decimal == ",":
             lines = [_swapped(line) for line in lines]
         for missing, stand_in in self._stand_ins.items():
-            lines = [_replaced(line, missing, stand_in, mark) for line in lines]
+            lines = _replaced(lines, missing, stand_in, mark)
         texts: dict[int, list[str]] = {column: [] for column in self._text_columns}
         keepers: dict[int | str, Callable[[str], float]] = {column: partial(_keep, texts[column]) for column in texts}
         numbers = np.loadtxt(lines, delimiter=mark, quotechar='"', comments=None, converters=keepers, ndmin=2)
@@ -209,11 +211,19 @@ def _keep(cells: list[str], cell: str) -> float:
     return math.nan
 
 
-def _replaced(line: str, missing: str, stand_in: str, separator: str) -> str:
-    if missing.isalpha():  # no part of a number, and where it is part of a text it is put back
-        return line.replace(missing, stand_in)
-    old, new = separator + missing + separator, separator + stand_in + separator
-    return (line + separator).replace(old, new).replace(old, new)[:-1]  # twice, as neighbours share a separator
+def _replaced(lines: list[str], missing: str, stand_in: str, separator: str) -> list[str]:
+    """The lines with a stand-in for each cell that is `missing`. Both ways avoid stopping at every separator."""
+    if missing:
+        cell, mark = re.escape(missing), re.escape(separator)
+        return list(map(partial(re.compile(f"{cell}(?<={mark}{cell})(?={mark}|$)").sub, stand_in), lines))
+
+    def filled(line: str) -> str:
+        parts = f"{line}{separator}.".split(separator * 2)  # the ending lets a blank last cell be found too
+        # In a run of blank cells, every second one is left at the start of a part.
+        parts = [part if part and part[0] != separator else stand_in + part for part in parts]
+        return f"{separator}{stand_in}{separator}".join(parts)[:-2]
+
+    return list(map(filled, lines))
 
 
 def _swapped(text: str) -> str:

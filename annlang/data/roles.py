@@ -15,6 +15,9 @@ def gene_lines(side: Side, clues: Clues) -> list[int]:
     known = {line for line in side.lines if side.names[line] in clues.genes}
     aside = {line for line in side.outer if _describes_samples(side.names[line], clues)} - known
     lines = _value_lines(side, aside | named_lines(side, clues, clues.annotations), known, are_genes=True)
+    if side.noun == "column":  # a word among columns such as "age" and "sex" is one of them
+        symbols = {line for line in side.outer if names.is_symbol(side.names[line]) or side.is_text(line)}
+        lines = _without_strays(side, lines, aside, known | symbols) if lines else lines
     for edge in (0, -1):
         while len(lines) > 2 and lines[edge] not in known and _is_code(side, lines[edge], lines):
             del lines[edge]
@@ -57,7 +60,7 @@ def _is_filler(side: Side, line: int) -> bool:
 def _is_heading(side: Side, line: int) -> bool:
     """Whether a row is a heading or a footnote: a phrase with no values."""
     name = side.names[line]
-    is_phrase = side.numbered or not name or name.count(" ") > 2 or name.endswith(":") or name[0] in "#*"
+    is_phrase = side.numbered or not name.strip("-") or name.count(" ") > 2 or name.endswith(":") or name[0] in "#*"
     return side.noun == "row" and is_phrase and side.is_empty(line)
 
 
@@ -83,7 +86,7 @@ def _value_lines(side: Side, aside: set[int], known: set[int], are_genes: bool) 
 
 
 def _without_strays(side: Side, values: list[int], dividers: set[int], sure: set[int]) -> list[int]:
-    """A few lines of numbers that text cuts off from the main block stand among the annotations, and are such."""
+    """A few lines of numbers that annotations cut off from the main block are annotations too."""
     runs = [list(run) for divides, run in groupby(sorted([*values, *dividers]), dividers.__contains__) if not divides]
     main = max(runs, key=len)
     strays = {line for run in runs if run is not main for line in run}

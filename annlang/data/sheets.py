@@ -64,7 +64,7 @@ def read_sheet(source: Source) -> Sheet:
         return Sheet(source, {"sample": dataset.samples, **dataset.sample_annotations})
     grid = source.grid(as_text=not table.layout)
     if table.layout:
-        places = table.layout.value_columns
+        places = [place for place in table.layout.value_columns if place < len(grid.names)]
         samples = tuple(grid.names[place] for place in places)
         notes = range(min(table.layout.annotation_rows, len(grid.numbers)))
         columns = {grid.cell(row, 0): tuple(grid.cell(row, place) for place in places) for row in notes}

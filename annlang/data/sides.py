@@ -36,7 +36,8 @@ class Side:
     def is_counting(self, line: int) -> bool:
         """Whether the line only counts the others: 1, 2, 3 or 0, 1, 2."""
         values = self.values(line)
-        return len(values) > 0 and values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))
+        values = values[~np.isnan(values)]
+        return len(values) > 0 and values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
 
     @cached_property
     def outer(self) -> list[int]:

@@ -49,10 +49,11 @@ class H5ad(Reader):
             import anndata
             import h5py
 
-            with h5py.File(file.binary()) as store:
+            stream = file.binary()
+            with h5py.File(stream) as store:
                 if "obs" not in store:
                     raise Mistake(f"{file.path} is an HDF5 file, but not of AnnData.", "Save it as h5ad or a table.")
                 matrix = store.get("X")
                 shape = getattr(matrix, "shape", None) or getattr(matrix, "attrs", {}).get("shape", (0, 0))
                 check_size(str(file.path), int(shape[0]), int(shape[1]))
-            return Table(anndata.read_h5ad(file.binary()))
+            return Table(anndata.read_h5ad(stream))

@@ -54,7 +54,7 @@ def _worksheets(file: DataFile) -> dict[str, Any]:
         book = CalamineWorkbook.from_filelike(stream)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-    except (CalamineError, BadZipFile, ZlibError) as error:
+    except (CalamineError, BadZipFile, ZlibError, EOFError, RuntimeError, ValueError) as error:
         message = f"{file.path} cannot be opened as a workbook: it is damaged, cut short or locked with a password."
         raise Mistake(message, "Open it in a spreadsheet and save it again.") from error
     return {name: sheet for name, sheet in sheets.items() if sheet.height}

@@ -81,6 +81,18 @@ def test_a_perfect_marker_beside_the_class_stays_a_gene_and_is_pointed_out(read,
     assert "`KRT1` stands beside the annotations" in dataset.remarks[-1]
 
 
+def test_a_word_between_annotations_is_no_gene(read, cohort):
+    cohort.insert(1, "age", range(40, 60))
+    cohort.insert(1, "psa", np.linspace(1, 90, 20) % 7)
+    assert read(cohort.to_csv()).genes[0] == "KRT1"
+
+
+def test_a_mouse_gene_that_separates_the_classes_stays(read, cohort):
+    cohort["KRT1"] += np.arange(20) % 2 * 10
+    mice = cohort.rename(columns=str.title).rename(columns={"Krt1": "Xist"})
+    assert read(mice.to_csv()).genes[0] == "Xist"
+
+
 def test_columns_that_the_study_names_are_never_genes(read, cohort):
     dataset = read(cohort.to_csv(), label_column="krt4", annotation_columns=["KRT5"], ignore=("KRT6",))
     assert set(dataset.sample_annotations) == {"class", "KRT4", "KRT5"}
