@@ -21,7 +21,7 @@ def preparation(matrix: Floats) -> Iterator[Advice]:
     values = examined[~np.isnan(examined)]
     if not values.any():
         return
-    low, high = np.nanmin(matrix), np.nanmax(matrix)
+    low, high = float(np.nanmin(matrix)), float(np.nanmax(matrix))
     middle, upper = np.quantile(values[values != 0], [0.5, 0.99])
     extent = "from " + " to ".join(f"{end:,.0f}" if abs(end) >= 100 else f"{end:.3g}" for end in (low, high))
     whole = (values == values.round()).all()
