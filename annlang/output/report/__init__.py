@@ -44,10 +44,12 @@ REPORT_FILES: tuple[str, ...] = (
 def write_report(results: "Results", folder: Path) -> None:
     """Never raises: what cannot be drawn is named in the report, and the run keeps its other files."""
     try:
-        from annlang.output.report.document import document
         from annlang.output.report.gallery import draw_figures
 
-        page = document(results, draw_figures(results, folder / "figures"))
+        gallery = draw_figures(results, folder / "figures")  # first, as it keeps matplotlib quiet while that loads
+        from annlang.output.report.document import document
+
+        page = document(results, gallery)
     except Exception as error:
         page = (
             "<!doctype html><title>annlang</title>"

@@ -68,7 +68,7 @@ def errors(subject: Subject) -> Sheet:
         f"The error comes from {outer_loop(summary)}, in which every step was repeated without the samples that test "
         "it; its interval is approximate. "
         if summary["validation"]
-        else "The study has no outer loop, so its stages have no error. "
+        else "The study has no outer loop, so the stages' error was not measured. "
     ) + "The apparent error is each stage's own round robin. Once genes or settings are chosen, it is optimistic."
     return sheet
 

@@ -85,7 +85,8 @@ def _against_chance(summary: Json) -> Answer:
             if test
             else "The interval is approximate, and no test on shuffled labels was run."
         )
-        short = "Very likely" if figures["interval"][1] < guessing / 2 else "Probably" if clear else "Not shown"
+        with_room = 2 * figures["interval"][1] - figures["error"] < guessing  # even an interval twice as wide
+        short = "Very likely" if with_room else "Probably" if clear else "Not shown"
         return Answer(question, short, f"{baseline} {untested}")
     shuffles = f"Of {test['runs']:,} runs on shuffled labels, {as_good or 'none'} did as well ({p_text(test['p'])})."
     if test["p"] > _LEVEL:

@@ -13,13 +13,8 @@ _SETS = {
     "outsider": ("Outsider", "D"),
     "unlabelled": ("Unlabelled", "o"),
 }
-_RING: Style = {
-    "linestyle": "none",
-    "marker": "o",
-    "markerfacecolor": "none",
-    "markeredgecolor": INK,
-    "markeredgewidth": 0.5,
-}
+_RING: Style = dots(INK, hollow=True) | {"markerfacecolor": "none", "markeredgewidth": 0.5}
+_MOST_RINGED = 300  # more would hide the points
 _MOST_NAMED = 30
 
 
@@ -46,8 +41,9 @@ def distances(subject: Subject) -> Sheet:
     marker = float(np.clip(55 / np.sqrt(len(samples)), 2.2, 4.5))
     for (kind, colour), some in samples.groupby(["set", "colour"], sort=False):
         axes.plot(some["distance"], some["y"], **dots(colour, _SETS[kind][1], hollow=kind == "unlabelled", size=marker))
-    wrong = samples[samples["wrong"]]
-    axes.plot(wrong["distance"], wrong["y"], markersize=marker * 1.9, **_RING)
+    wrong = samples[samples["wrong"] & (samples["wrong"].sum() <= _MOST_RINGED)]
+    ring: Style = _RING | {"markersize": marker * 1.9}
+    axes.plot(wrong["distance"], wrong["y"], **ring)
     scale = width / (reach - start)
     points = np.column_stack([left + (samples["distance"] - start) * scale, top + samples["y"] * pitch])
     lines = [
@@ -105,14 +101,13 @@ def _name_the_doubtful(sheet: Sheet, samples: pd.DataFrame, points: np.ndarray, 
 
 def _caption(subject: Subject) -> str:
     summary = subject.summary
-    source = (
-        "Training samples show their votes in the outer loop"
-        if summary["validation"]
-        else "Training samples show their votes in the last round robin, which flatter genes selected on them"
-    )
-    others = ", and the rest the final model's" if summary["data"]["samples"] > summary["samples"] else ""
-    if summary["validation"] and len(subject.cohort.censored):
-        source, others = "Training and censored samples show their votes in the outer loop", ""
+    if summary["validation"]:
+        kinds = "Training and censored" if len(subject.cohort.censored) else "Training"
+        source = f"{kinds} samples show their votes in the outer loop"
+    else:
+        source = "Training samples show their votes in the last round robin, which flatter genes selected on them"
+    scored_later = summary["data"]["samples"] > summary["samples"] + len(subject.cohort.censored)
+    others = ", and the rest the final model's" if scored_later else ""
     limit = ""
     if summary["rejection"]:
         limit = " Beyond the dashed limit, the final model withholds its diagnosis."

@@ -32,7 +32,7 @@ def document(results: Results, gallery: Gallery) -> str:
     environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "code": _with_code}
     ranked = bool(results.panel["score"].notna().any())
     page = environment.get_template("report.html").render(
-        title=summary["title"] or results.plan.name or f"Classifying {listing(summary['classes'], 4)}",
+        title=summary["title"] or results.plan.name or _default_title(summary["classes"]),
         task=_task(results),
         summary=summary,
         answers=answers(summary, _leading_genes(results), ranked),
@@ -53,6 +53,11 @@ def document(results: Results, gallery: Gallery) -> str:
     return plain(page.replace("\r\n", "\n")).plain + "\n"
 
 
+def _default_title(classes: list[str]) -> str:
+    named = " versus ".join(classes) if len(classes) == 2 else listing(classes)
+    return f"A classifier of {named if len(named) <= 40 else counted(len(classes), 'class')}"
+
+
 def _task(results: Results) -> str:
     summary = results.summary
     source = f"“{summary['data']['column']}”" if summary["data"]["column"] else "the outcome at the horizon"
@@ -70,14 +75,12 @@ def _leading_genes(results: Results) -> list[str]:
 
 
 def _suspects(summary: dict[str, Any]) -> list[str]:
-    names = [
-        f"{one['sample']} ({one['truth']}, called {one['predicted']})" for one in summary["possible_label_mistakes"]
-    ]
-    return (
-        [f"Nearly every model disagrees with these labels, which are worth checking: {listing(names)}."]
-        if names
-        else []
-    )
+    """When many samples are always wrong, that tells of a hard problem and not of their labels."""
+    suspects = summary["possible_label_mistakes"]
+    if not 0 < len(suspects) <= summary["samples"] / 10:
+        return []
+    names = [f"{one['sample']} ({one['truth']}, called {one['predicted']})" for one in suspects]
+    return [f"Nearly every model disagrees with these labels, which are worth checking: {listing(names)}."]
 
 
 def _without_folders(text: str, files: tuple[Path, ...]) -> str:

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import Colormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Affine2D
+from PIL import Image
 
 from annlang.output.report.style import GREY, INK, SIZE, SMALL, WIDE, families_for, fitted, width_of
 from annlang.plugin import Floats
@@ -129,7 +131,12 @@ class Sheet:
         if path.suffix == ".svg":
             self.laid_out().savefig(path, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
         else:
-            self.laid_out().savefig(path, dpi=_DPI, pil_kwargs={"compress_level": 2})
+            canvas = FigureCanvasAgg(self.laid_out())
+            canvas.draw()
+            # Some journals refuse an alpha channel, which `savefig` always writes.
+            Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(
+                path, dpi=(_DPI, _DPI), compress_level=2
+            )
 
 
 def dots(colour: str, marker: str = "o", *, hollow: bool = False, size: float = 4.5) -> Style:

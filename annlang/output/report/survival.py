@@ -48,7 +48,7 @@ def survival(subject: Subject) -> Sheet | None:
                 sheet.text(left + tick / end * width, sheet.bottom, f"{at_risk(group, tick):,}", SMALL, ha="center")
         sheet.bottom += 0.08
     sheet.legend(keys, left)
-    test = f" Log-rank test: {p_text(figures['log_rank']['p'])}." if figures["log_rank"] else ""
+    test = f" Approximate log-rank test: {p_text(figures['log_rank']['p'])}." if figures["log_rank"] else ""
     index = "" if figures["concordance"] is None else f" Concordance of the votes: {figures['concordance']:.2f}."
     sheet.caption = (
         f"Kaplan-Meier curves of {figures['samples']:,} samples, grouped by the class that the outer loop gave them, "

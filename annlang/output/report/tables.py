@@ -93,7 +93,9 @@ def gene_table(results: Results) -> Table:
     genes, total = results.panel.head(MOST_GENES), len(results.panel)
     annotations = annotation_columns(results)
     selected = any(stage["selections"] for stage in results.summary["stages"])
-    caption = "The score is the final model's sensitivity to the gene. " if genes["score"].notna().any() else ""
+    caption = (
+        "Rank and score tell how much the final model relies on the gene. " if genes["score"].notna().any() else ""
+    )
     caption += "Folds is the share of outer folds that chose the gene too. " * (selected and results.error is not None)
     if len(genes) < total:
         caption += f"These are the first {len(genes):,} of {total:,} genes; panel.csv has them all."

@@ -41,7 +41,7 @@ def learning_curves(subject: Subject) -> Sheet | None:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     highest = max(axes.get_ylim()[1] for axes in panels)
     for axes in panels:
-        axes.set_ylim(0, highest)
+        axes.set_ylim(0, 1.03 * highest)
     sheet.legend([("Training samples", {"color": _TRAINING}), ("Validation samples", {"color": _VALIDATION})])
     sheet.caption = (
         f"A pair of lines is one model of the final fit, for up to {max(len(one[2]) for one in shown):,} models of a "
