@@ -6,9 +6,9 @@ import numpy as np
 
 from annlang.advice.text import Advice
 from annlang.plugin import Floats, counted
+from annlang.plugin.matrices import LARGEST_LOG, looks_logged
 
 VALUES_EXAMINED = 1_000_000
-LARGEST_LOG = 32  # a log2 beyond this is more than any instrument measures
 FEWEST_TO_NORMALIZE = 100  # genes; in fewer, a sample's overall level may be the signal itself
 FEWEST_AFTER_FILTER = 20
 UNEVEN = 0.25  # a deviation between samples, in log2 units: about a fifth
@@ -22,7 +22,7 @@ def preparation(matrix: Floats) -> Iterator[Advice]:
     if not values.any():
         return
     low, high = float(np.nanmin(matrix)), float(np.nanmax(matrix))
-    middle, upper = np.quantile(values[values != 0], [0.5, 0.99])
+    upper = np.quantile(values[values != 0], 0.99)
     extent = "from " + " to ".join(f"{end:,.0f}" if abs(end) >= 100 else f"{end:.3g}" for end in (low, high))
     whole = (values == values.round()).all()
     if low == 0 and whole and high > 10 and values[values > 0].min() <= 2:
@@ -31,7 +31,7 @@ def preparation(matrix: Floats) -> Iterator[Advice]:
         yield from _counts(
             matrix, f"Values {extent} with many zeros: these look like unlogged abundances, such as TPM."
         )
-    elif upper > LARGEST_LOG or (low > 0 and upper > 3 * middle and high > 1.75 * upper):  # a long tail
+    elif upper > LARGEST_LOG or (low > 0 and not whole and not looks_logged(examined)):
         yield from _intensities(examined, values, low, f"Values {extent}: these look unlogged.")
     elif (values < 0).mean() > 0.25:
         yield Advice(

@@ -3,14 +3,13 @@
 Lines and columns count from 0 here, in characters.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from annlang.language.core_words import ChooseBackend, DataFile, Encode, Genes, Retrain, RoundRobin
 from annlang.language.describe import Description, explain
-from annlang.language.gene_sets import BUILT_IN_SETS, OPERATORS
+from annlang.language.gene_sets import BUILT_IN_SETS, OPERATORS, split_operators
 from annlang.language.options import PAIR, SWITCHES, Option
 from annlang.language.parse import Item, Statement, Token, parse
 from annlang.registry import DEFAULT_WORDS, Entry, Registry
@@ -50,18 +49,13 @@ def _word_at(lines: Sequence[str], line: int, column: int, registry: Registry) -
     for place, statement in enumerate(statements):
         for position, item in enumerate(statement.items if statement.span.line == line + 1 else ()):
             for token in item:
-                for word in _pieces(token) if position and statement.items[0][0].keyword == Genes.word else [token]:
+                for word in (
+                    split_operators(token) if position and statement.items[0][0].keyword == Genes.word else [token]
+                ):
                     if word.keyword and word.span.start <= column + 1 < word.span.end:
                         before = statement.items[:position]
                         return word, list(_suggestions(statements[:place], before, registry))
     return None
-
-
-def _pieces(token: Token) -> Iterator[Token]:
-    """The names in `a+b`, which is one word to the grammar."""
-    for name in re.finditer(f"[^{re.escape(''.join(OPERATORS))}]+", token.text):
-        start = token.span.start + name.start()
-        yield replace(token, text=name[0], span=replace(token.span, start=start, end=start + len(name[0])))
 
 
 def _suggestions(earlier: Sequence[Statement], before: Sequence[Item], registry: Registry) -> Iterator[Suggestion]:

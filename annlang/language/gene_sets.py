@@ -30,7 +30,7 @@ def terms_of(items: Sequence[Item], names: Collection[str], whole: Span) -> tupl
     for item in items:
         if len(item) > 1:
             raise Mistake("`genes` takes no list.", "Join sets with `+`.", span_of(item))
-    tokens = [piece for item in items for piece in _pieces(item[0])]
+    tokens = [piece for item in items for piece in split_operators(item[0])]
     if not tokens:
         raise Mistake("`genes` needs a set.", 'Write `genes NAME`, `genes all` or `genes "list.txt"`.', whole)
     operands, operators = tokens[::2], tokens[1::2]
@@ -44,7 +44,7 @@ def terms_of(items: Sequence[Item], names: Collection[str], whole: Span) -> tupl
     return tuple(zip(["+", *(token.text for token in operators)], sets, strict=True))
 
 
-def _pieces(token: Token) -> Iterator[Token]:
+def split_operators(token: Token) -> Iterator[Token]:
     """`a+b` is one word to the grammar, because a class may be called `ER+`."""
     if token.kind == "STRING":
         yield token

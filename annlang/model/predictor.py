@@ -8,6 +8,7 @@ import numpy as np
 
 from annlang.guard import Author, frozen
 from annlang.plugin import Floats, Indices, Keep
+from annlang.plugin.matrices import slices
 
 _SAMPLES_AT_ONCE = 512  # so that thousands of models times thousands of samples fit in memory
 
@@ -76,9 +77,8 @@ class Predictor:
         return Ballot(np.concatenate(means), np.concatenate(polls))
 
     def _model_votes(self, panel_values: Floats) -> Iterator[Floats]:
-        for start in range(0, len(panel_values), _SAMPLES_AT_ONCE):
-            inputs = encode(self.encoding, panel_values[start : start + _SAMPLES_AT_ONCE])
-            yield vote(self.committee, inputs, self.classes)
+        for rows in slices(len(panel_values), _SAMPLES_AT_ONCE):
+            yield vote(self.committee, encode(self.encoding, panel_values[rows]), self.classes)
 
     def input_columns(self) -> Indices:
         """The panel, as columns of the matrix that it reads."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annlang.plugin import Fitted, Floats, Indices, Mask
+from annlang.plugin.matrices import blocks
 
 MISSING = "most panel values are missing"
 OTHER_SCALE = "values are on another scale than in training"
@@ -129,11 +130,11 @@ class Screen(Fitted):
         return (2 * far.sum(axis=1) > informative.sum(axis=1)) | self.probe.doubts_samples(matrix)
 
 
-def _medians(matrix: Floats, genes_at_once: int = 2_048) -> Floats:
+def _medians(matrix: Floats) -> Floats:
     """As np.nanmedian, which is many times slower; 0 for a gene with no value."""
     medians = []
-    for start in range(0, matrix.shape[1], genes_at_once):
-        ordered = np.sort(matrix[:, start : start + genes_at_once].T.copy(), axis=1)  # NaN sorts last
+    for genes in blocks(matrix.shape[1], len(matrix)):
+        ordered = np.sort(matrix[:, genes].T.copy(), axis=1)  # NaN sorts last
         last = np.maximum(np.sum(~np.isnan(ordered), axis=1) - 1, 0)
         rows = np.arange(len(ordered))
         medians.append(ordered[rows, last // 2] / 2 + ordered[rows, (last + 1) // 2] / 2)

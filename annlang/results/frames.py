@@ -1,7 +1,5 @@
 """The tables of samples and of genes."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
@@ -12,6 +10,7 @@ from annlang.genes import locate
 from annlang.model.model import TOO_FAR, Model, Scores
 from annlang.model.predictor import within_limits
 from annlang.plugin import Floats, Indices
+from annlang.plugin.matrices import gene_means
 from annlang.statistics.metrics import selection_frequency
 
 
@@ -44,9 +43,8 @@ def panel_table(cohort: Cohort, evidence: Evidence) -> pd.DataFrame:
     selection_ranks = _selection_ranks(evidence.final)
     order = np.argsort(-scores if ranked else selection_ranks, kind="stable")
     values = stage.values
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a gene with no value in some class
-        means = np.stack([np.nanmean(values[stage.labels == label], axis=0) for label in range(len(cohort.classes))])
-    high = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
+    by_class = (gene_means(values[stage.labels == label]) for label in range(len(cohort.classes)))
+    high = np.argmax([np.where(counts > 0, means, -np.inf) for means, counts in by_class], axis=0)
     frequency = np.full(len(dataset.genes), np.nan)
     if evidence.outer:
         frequency = selection_frequency([outcome.panel for outcome in evidence.outer.outcomes], len(dataset.genes))

@@ -31,12 +31,6 @@ class Baseline(Backend, ABC):
             )
 
 
-def pieces(count: int, size: int, budget: int = 2**21) -> list[slice]:
-    """Slices that cover `count` items of `size` values each, with about `budget` values in a slice."""
-    step = max(1, budget // max(size, 1))
-    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
-
-
 def typical_deviation(deviations: Floats) -> float:
     """Added to each input's deviation, this stops a nearly constant input from looking decisive."""
     varying = deviations[deviations > 0]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Mask, Training, option
-from annlang_baselines.baseline import Baseline, pieces, typical_deviation
+from annlang.plugin.matrices import blocks
+from annlang_baselines.baseline import Baseline, typical_deviation
 from annlang_baselines.linear import NEVER, LinearCommittee
 
 FEW_GENES = 100
@@ -39,7 +40,7 @@ class Centroid(Baseline):
         def fit_some(some: slice) -> LinearCommittee:
             return self.fit_models(training, training.train[some], means)
 
-        batches = pieces(models, training.classes * width, 2**20)
+        batches = blocks(models, training.classes * width, 2**20)
         for some, part in zip(batches, training.map(fit_some, batches), strict=True):
             weights[some], biases[some] = part.weights, part.biases
         if training.monitor and self.shrink and not weights.any():
@@ -71,7 +72,7 @@ def class_profiles(inputs: Floats, means: Floats, members: Mask) -> tuple[Floats
     models, classes, samples = members.shape
     membership, train = members.reshape(-1, samples).astype(np.float64), members.sum(axis=1, dtype=np.float64)
     sums, squares = np.empty((models, classes, len(means))), np.empty((models, 1, len(means)))
-    for columns in pieces(len(means), samples, 2**19):
+    for columns in blocks(len(means), samples, 2**19):
         centred = (inputs[:, columns] - means[columns]).astype(np.float64)
         sums[:, :, columns] = (membership @ centred).reshape(models, classes, -1)
         squares[:, 0, columns] = train @ np.square(centred, out=centred)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from annlang.plugin import Committee, Floats, Indices, Training, option
-from annlang_baselines.baseline import Baseline, pieces
+from annlang.plugin.matrices import blocks
+from annlang_baselines.baseline import Baseline
 
 COMMITTEE_TREES = 500
 LARGE_DATA_TREES = 200
@@ -28,7 +29,7 @@ class ForestCommittee(Committee):
     def votes(self, inputs: Floats) -> Floats:
         votes = np.empty((len(self.roots), len(inputs), self.shares.shape[1]), np.float32)
         samples = np.arange(len(inputs))
-        for models in pieces(len(self.roots), self.roots.shape[1] * len(inputs), 2**17):
+        for models in blocks(len(self.roots), self.roots.shape[1] * len(inputs)):
             nodes = np.repeat(self.roots[models, :, None], len(inputs), axis=2)
             while True:
                 above = inputs[samples, self.tested[nodes]] > self.thresholds[nodes]
@@ -40,6 +41,10 @@ class ForestCommittee(Committee):
 
     def sensitivity(self, inputs: Floats) -> Floats:
         """Trees have no derivative, so this is the mean decrease in impurity on the training samples."""
+        return self.importance
+
+    def panel_scores(self, inputs: Floats) -> Floats:
+        """An importance has no unit to correct for."""
         return self.importance
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Committee, Floats
-from annlang_baselines.baseline import pieces
+from annlang.plugin.matrices import blocks
 
 NEVER = -1e30  # the score of a class that a model has not seen
 
@@ -23,7 +23,7 @@ class LinearCommittee(Committee):
         models, classes, width = self.weights.shape
         weights = self.weights.reshape(-1, width).T
         scores = np.empty((len(inputs), models * classes), np.float32)
-        for rows in pieces(len(inputs), width):
+        for rows in blocks(len(inputs), width, 2**21):
             scores[rows] = (inputs[rows] - self.means) @ weights
         return scores.reshape(-1, models, classes).transpose(1, 0, 2) + self.biases[:, None]
 
@@ -39,7 +39,7 @@ class LinearCommittee(Committee):
         for weights, votes in zip(self.weights, all_votes, strict=True):
             used = np.flatnonzero(weights.any(axis=0))
             weights = weights.take(used, axis=1)
-            for rows in pieces(len(inputs), weights.size, 2**18):
+            for rows in blocks(len(inputs), weights.size, 2**18):
                 gaps = weights - (votes[rows] @ weights)[:, None]
                 total[used] += votes[rows].ravel() @ np.abs(gaps, out=gaps).reshape(votes[rows].size, len(used))
         return total / all_votes.size

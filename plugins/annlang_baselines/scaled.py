@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from annlang.plugin import Floats
-from annlang_baselines.baseline import pieces, typical_deviation
+from annlang.plugin.matrices import blocks
+from annlang_baselines.baseline import typical_deviation
 
 
 class ScaledInputs:
@@ -17,7 +18,7 @@ class ScaledInputs:
 
     def __init__(self, inputs: Floats) -> None:
         self.inputs = inputs
-        self.blocks = pieces(inputs.shape[1], len(inputs))
+        self.blocks = blocks(inputs.shape[1], len(inputs), 2**21)
         self.means = inputs.mean(axis=0, dtype=np.float64).astype(np.float32)
         deviations = np.concatenate([inputs[:, columns].std(axis=0, dtype=np.float64) for columns in self.blocks])
         factors = (deviations > 0) / (deviations + typical_deviation(deviations))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Encoder, Encoding, Floats
-from annlang_encoders.blocks import blocks
+from annlang.plugin.matrices import blocks
 from annlang_encoders.ratios import require_log_ratios
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from annlang.plugin import Floats, Mistake
+from annlang.plugin.matrices import looks_logged
 
 GENES_EXAMINED = 1000
-LARGEST_LOG = 32  # a log2 beyond this is more than any instrument measures
 FEWEST_VARYING = 0.25  # the share of genes whose sign must vary; in published log ratios it is far larger
 
 
@@ -15,12 +15,10 @@ def require_log_ratios(matrix: Floats, word: str) -> None:
     values = values[:, np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)].astype(np.float64)
     if not values.size or is_centred(values):
         return
-    known = values[~np.isnan(values)]
-    lowest, middle, high, highest = np.quantile(known, [0, 0.5, 0.99, 1])
+    lowest = np.nanmin(values)
     problem = f"`encode {word}` needs log ratios, which lie on both sides of 0"
     extent = f"from {np.nanmin(matrix):,.6g} to {np.nanmax(matrix):,.6g}"
-    counts = lowest >= 0 and (known == known.round()).all()
-    if high > LARGEST_LOG or counts or (lowest > 0 and high > 3 * middle and highest > 1.75 * high):
+    if not looks_logged(values):
         cure = "Put `log2; center` before it"
         if lowest <= 0:
             fitting = "plus 1" if lowest == 0 else "floor 20"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Encoder, Encoding, Floats
-from annlang_encoders.blocks import blocks
+from annlang.plugin.matrices import blocks, gene_means
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +34,4 @@ class Raw(Encoder):
         return "Values were used as they were, with any missing one replaced by the gene's training mean."
 
     def fit(self, matrix: Floats) -> RawEncoding:
-        sums = np.zeros(matrix.shape[1])
-        counts = np.full(matrix.shape[1], len(matrix))
-        for rows in blocks(*matrix.shape):
-            values = matrix[rows]
-            missing = np.isnan(values)
-            if missing.any():
-                values = np.where(missing, 0, values)
-                counts -= missing.sum(axis=0)
-            sums += values.sum(axis=0, dtype=np.float64)
-        return RawEncoding((sums / np.maximum(counts, 1)).astype(np.float32))
+        return RawEncoding(gene_means(matrix)[0].astype(np.float32))

@@ -24,9 +24,3 @@ def in_lanes(values: Floats) -> Floats:
     padded = aligned_zeros(*outer, vectors * LANES)
     padded[..., :length] = values
     return padded.reshape(*outer, vectors, LANES)
-
-
-def slices(length: int, size: float) -> list[slice]:
-    """Consecutive slices of nearly equal length, none longer than `size` unless that is below 1."""
-    count = -(-length // max(1, int(size)))
-    return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]

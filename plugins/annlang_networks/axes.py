@@ -3,7 +3,7 @@
 import numpy as np
 
 from annlang.plugin import Floats, Training
-from annlang_networks.arrays import slices
+from annlang.plugin.matrices import slices
 
 TILE_WORK = 8e9  # multiply-adds in one piece of a large product
 NEGLIGIBLE = 1e-6  # of the largest eigenvalue; below it lies the rounding error of float32 products

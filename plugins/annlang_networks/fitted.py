@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Committee, Floats, Mask
-from annlang_networks.arrays import aligned_zeros, in_lanes, slices
+from annlang.plugin.matrices import slices
+from annlang_networks.arrays import aligned_zeros, in_lanes
 
 CHUNK = 2**20  # the number of values that a temporary array should hold
 LOWERED_TO = 0.85

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from annlang.plugin import Backend, Floats, Indices, Training, counted, option
+from annlang.plugin.matrices import slices
 from annlang_networks import axes, draws
-from annlang_networks.arrays import LANES, aligned_zeros, in_lanes, slices
+from annlang_networks.arrays import LANES, aligned_zeros, in_lanes
 from annlang_networks.fitted import Networks
 from annlang_networks.monitoring import report
 from annlang_networks.teams import WEIGHT, Teams, output_count

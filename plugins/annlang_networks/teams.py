@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Training
+from annlang.plugin.matrices import slices
 from annlang_networks import draws
-from annlang_networks.arrays import LANES, aligned_zeros, slices
+from annlang_networks.arrays import LANES, aligned_zeros
 
 WEIGHT, STEP = 0, 1  # beside each weight lies its last step, for the momentum
 WATCHED_MODELS = 200

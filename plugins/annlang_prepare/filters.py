@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from annlang.plugin import Floats, Keep, Mask, Mistake, Percent, Prepare, counted, option
-from annlang_prepare.summaries import gene_means, gene_variances
+from annlang.plugin.matrices import gene_means
+from annlang_prepare.summaries import gene_variances
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Prepare, Transform
-from annlang_prepare.summaries import gene_means, gene_variances
+from annlang.plugin.matrices import gene_means
+from annlang_prepare.summaries import gene_variances
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Floats, Mask
-from annlang_prepare.logarithm import LARGEST_LOG
+from annlang.plugin.matrices import looks_logged
 from annlang_prepare.samplewise import Samplewise, measured
 
 
@@ -56,18 +56,6 @@ def level(values: Floats, logged: bool) -> float:
     """A sample's median. Unlogged zeros are left out, as most counts may be 0."""
     ascending = np.sort(values if logged else values[values != 0])
     return float(ascending[(len(ascending) - 1) // 2] + ascending[len(ascending) // 2]) / 2 if len(ascending) else 0.0
-
-
-def looks_logged(matrix: Floats) -> bool:
-    """Unlogged values are large, or whole counts, or positive with a long upper tail."""
-    values = matrix[:: max(1, matrix.size // 200_000)]
-    values = values[~np.isnan(values)]
-    if not values.any():
-        return True
-    middle, high, highest = np.quantile(values[values != 0], [0.5, 0.99, 1])
-    counts = values.min() >= 0 and (values == values.round()).all()
-    long_tail = values.min() > 0 and high > 3 * middle and highest > 1.75 * high
-    return not (high > LARGEST_LOG or counts or long_tail)
 
 
 @dataclass(frozen=True, eq=False)

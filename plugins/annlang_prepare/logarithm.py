@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Mistake, Prepare, Transform, option
-from annlang_prepare.summaries import highest, lowest, row_blocks
+from annlang.plugin.matrices import LARGEST_LOG, blocks
+from annlang_prepare.summaries import highest, lowest
 
-LARGEST_LOG = 32  # a log2 beyond this is more than any instrument measures
 LOGGED_ALREADY = "If they are logged already, as their range suggests, leave out `log2`."
 
 
@@ -20,7 +20,7 @@ class Logarithm(Transform):
         if self.floor is None and lowest(matrix) + self.plus <= 0:
             raise self.no_logarithm(matrix)
         logged = np.empty(matrix.shape, np.float32)
-        for rows in row_blocks(matrix):
+        for rows in blocks(*matrix.shape):
             positive = matrix[rows] + self.plus if self.floor is None else np.maximum(matrix[rows], self.floor)
             np.log2(positive, out=logged[rows])
         return logged

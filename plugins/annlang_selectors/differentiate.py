@@ -18,6 +18,7 @@ from annlang.plugin import (
     listing,
     option,
 )
+from annlang.plugin.matrices import slices
 
 _PAPER_AGREEMENT = Percent(100 / 3)  # 4 of 12
 _SAMPLES_AT_ONCE = 64
@@ -130,8 +131,7 @@ class Differentiate(Selector):
 
 
 def _influence(twin: TrainedStage, samples: Indices) -> Floats:
-    starts = range(0, len(samples), _SAMPLES_AT_ONCE)
-    return np.concatenate([twin.influence(samples[start : start + _SAMPLES_AT_ONCE]) for start in starts])
+    return np.concatenate([twin.influence(samples[some]) for some in slices(len(samples), _SAMPLES_AT_ONCE)])
 
 
 def _unlearnt(twin: TrainedStage, labels: Indices) -> Mistake | None:

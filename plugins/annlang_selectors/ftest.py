@@ -3,8 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Context, Floats, Indices, Selection, Selector, option
-
-_GENES_AT_ONCE = 2_048
+from annlang.plugin.matrices import blocks
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,7 @@ class FTest(Selector):
 
 def f_statistics(matrix: Floats, labels: Indices) -> Floats:
     members = (labels == np.unique(labels)[:, None]).astype(np.float64)
-    starts = range(0, matrix.shape[1], _GENES_AT_ONCE)
-    return np.concatenate([_f_of_block(matrix[:, start : start + _GENES_AT_ONCE], members) for start in starts])
+    return np.concatenate([_f_of_block(matrix[:, genes], members) for genes in blocks(matrix.shape[1], len(matrix))])
 
 
 def _f_of_block(block: Floats, members: Floats) -> Floats:
