@@ -2,8 +2,8 @@
 
     python benchmarks/reading.py [--scale 0.1]
 
-Each read has a process of its own. Time is the CPU time of the read, without imports; memory is what the read adds
-to the process at its peak, as a multiple of the matrix in double precision. It needs Linux or macOS.
+Each read has a process of its own. Time is the least CPU time of three reads, without imports; memory is what the
+read adds at its peak, as a multiple of the matrix in double precision. It needs Linux or macOS.
 """
 
 import argparse
@@ -92,7 +92,8 @@ def main() -> None:
             path, rows = Path(folder) / f"table.{case.ending}", round(case.rows * scale)
             with gzip.open(path, "wt", 1) if path.suffix == ".gz" else path.open("w") as file:
                 file.writelines(lines(case, rows))
-            ours, theirs = (pool.submit(measure, reader, case, path).result() for reader in ("annlang", "pandas"))
+            runs = [pool.submit(measure, reader, case, path).result() for reader in ["annlang", "pandas"] * 3]
+            ours, theirs = min(runs[::2]), min(runs[1::2])
             assert np.isclose(ours[2], theirs[2], rtol=1e-9), "the two read different values"
             matrix = 8 * rows * case.columns
             print(

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from annlang.plugin.errors import Mistake
 
 MOST_BYTES = 4_000_000_000  # after unpacking
@@ -72,7 +74,7 @@ class DataFile:
         try:
             # Opened by number, so that xopen goes by the content and not by the name.
             flags = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-            with os.fdopen(os.open(self.path, flags), "rb") as raw, xopen(raw, "rb", threads=0) as stream:
+            with os.fdopen(os.open(self.path, flags), "rb", _BLOCK) as raw, xopen(raw, "rb", threads=0) as stream:
                 yield stream
         except PermissionError as error:
             raise Mistake(f"{self.path} may not be read.", "Check its permissions, or close it in Excel.") from error
@@ -92,7 +94,7 @@ class DataFile:
             unpacked = 0
             while block := stream.read(_BLOCK):
                 unpacked += len(block)
-                ends = block.count(line_end) if text else 0
+                ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(line_end))) if text else 0
                 lines += ends
                 unbroken = unbroken + len(block) if text and not ends else 0
                 check_size(str(self.path), lines, columns)
