@@ -10,6 +10,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from annlang.output.console import console, plain, table
+from annlang.output.gene_names import describing_columns
 from annlang.plugin import counted, listing
 from annlang.results.wording import count_of, interval, outer_loop, p_text, percent
 
@@ -188,8 +189,7 @@ def _panel(results: "Results") -> Iterator[RenderableType]:
     more = f" The first {len(shown)}:" if len(shown) < figures["genes"] else ""
     measured = f"{figures['genes_to_measure']:,} must be measured to predict."
     yield _labelled("Panel", f"{counted(figures['genes'], 'gene')}; {measured}{stability}{more}")
-    # The wordiest annotation is most likely the description.
-    described = sorted(shown.columns[6:], key=lambda name: shown[name].str.count("[A-Za-z]").sum())[-1:]
+    described = describing_columns(results)[:1]
     rows = [
         [gene["rank"], gene["gene"], "n/a" if np.isnan(gene["score"]) else f"{gene['score']:.3g}", gene["class"]]
         + ["n/a" if np.isnan(gene["frequency"]) else f"{gene['frequency']:.0%}"]

@@ -53,7 +53,7 @@ def summarise(plan: Plan, cohort: Cohort, evidence: Evidence, model: Model, scor
         "rejection": _rejection(plan, evidence),
         "holdout": _holdout(plan, cohort, scores),
         "permutation": _permutation(evidence),
-        "possible_label_mistakes": _suspects(cohort, evidence, stages[-1]),
+        "possible_label_mistakes": _suspects(cohort, evidence),
         "survival": _survival(plan, cohort, evidence),
     }
 
@@ -163,26 +163,22 @@ def _permutation(evidence: Evidence) -> Json | None:
     }
 
 
-def _suspects(cohort: Cohort, evidence: Evidence, last_stage: Json) -> list[Json]:
-    """Samples that nearly every model gets wrong, in every repeat. That says nothing where the recipe only guesses."""
-    if evidence.outer is None or last_stage["interval"][1] >= last_stage["guessing_error"]:
+def _suspects(cohort: Cohort, evidence: Evidence) -> list[Json]:
+    if evidence.outer is None:
         return []
     labels, votes = evidence.samples.labels, _training_votes(evidence)[-1]
-    rows = np.arange(len(labels))
-    models_right = evidence.outer.poll[:, rows, labels].mean(axis=0)
+    models_wrong = 1 - evidence.outer.poll[:, np.arange(len(labels)), labels].mean(axis=0)
     mean_votes = votes.mean(axis=0)
-    margins = mean_votes.max(axis=1) - mean_votes[rows, labels]
-    suspect = (metrics.mistake_rates(votes, labels) == 1) & (models_right <= 0.1)
     return [
         {
             "sample": cohort.dataset.samples[cohort.training[row]],
             "truth": cohort.classes[labels[row]],
             "predicted": cohort.classes[mean_votes[row].argmax()],
             "vote": float(mean_votes[row].max()),
-            "models_wrong": float(1 - models_right[row]),
+            "models_wrong": float(models_wrong[row]),
         }
-        for row in np.argsort(-margins, kind="stable")
-        if suspect[row]
+        for row in metrics.surprising_mistakes(votes, labels)
+        if models_wrong[row] >= 0.9
     ]
 
 

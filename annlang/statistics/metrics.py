@@ -9,6 +9,7 @@ import numpy as np
 from annlang.plugin import Floats, Indices, Mask
 
 _Z_95 = 1.959964
+_NEIGHBOURS, _RARELY = 20, 0.15
 
 
 def assess(votes: Floats, labels: Indices, classes: Sequence[str], independent: int | None = None) -> dict[str, Any]:
@@ -41,6 +42,21 @@ def assess_diagnoses(votes: Floats, labels: Indices, diagnosed: Mask) -> dict[st
 def mistake_rates(votes: Floats, labels: Indices) -> Floats:
     """For each sample, the share of repeats that got it wrong."""
     return (votes.argmax(axis=2) != labels).mean(axis=0)
+
+
+def surprising_mistakes(votes: Floats, labels: Indices) -> Indices:
+    """Samples that are wrong in every repeat, though other votes about as sure are nearly always right. Surest first.
+
+    On a hard problem many samples are always wrong, and that says nothing about their labels.
+    """
+    rates = mistake_rates(votes, labels)
+    leading = np.sort(votes.mean(axis=0), axis=1)
+    order = np.argsort(leading[:, -2] - leading[:, -1], kind="stable")
+    window = min(_NEIGHBOURS + 1, len(order))
+    totals = np.concatenate([[0], rates[order].cumsum()])
+    starts = np.clip(np.arange(len(order)) - window // 2, 0, len(order) - window)
+    others_wrong = totals[starts + window] - totals[starts] - rates[order]
+    return order[(rates[order] == 1) & (others_wrong <= _RARELY * (window - 1))]
 
 
 def confusion(votes: Floats, labels: Indices) -> Floats:

@@ -116,3 +116,9 @@ def test_a_study_too_large_for_the_machine_is_refused_with_the_estimate(monkeypa
     monkeypatch.setattr("annlang.engine.memory.free_memory", lambda: 1_000)
     with pytest.raises(Mistake, match=r"needs about [\d.]+ GB"):
         run("roundrobin 3")
+
+
+def test_a_hard_problem_does_not_make_its_labels_suspect():
+    results = run("backend centroid; roundrobin 3", samples=200, effect=0.4)
+    assert results.error * 200 > 50
+    assert len(results.summary["possible_label_mistakes"]) <= 5

@@ -1,6 +1,6 @@
 """report.html and figures/. Importing this package is cheap; drawing is not."""
 
-from contextlib import suppress
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,7 @@ REPORT_FILES: tuple[str, ...] = (
 
 
 def write_report(results: "Results", folder: Path) -> None:
-    """Never raises: what cannot be drawn is named in the report, and the run keeps its other files."""
+    """What cannot be drawn is named in the report, and the run keeps its other files."""
     try:
         from annlang.output.report.gallery import draw_figures
 
@@ -51,9 +51,9 @@ def write_report(results: "Results", folder: Path) -> None:
 
         page = document(results, gallery)
     except Exception as error:
+        logging.getLogger("annlang").warning("warning: The report could not be made: %r", error)
         page = (
             "<!doctype html><title>annlang</title>"
             f"<p>The report could not be made ({type(error).__name__}). The other files of this run are complete.\n"
         )
-    with suppress(OSError):
-        (folder / "report.html").write_text(page, encoding="utf-8", newline="\n")
+    (folder / "report.html").write_text(page, encoding="utf-8", newline="\n")

@@ -5,7 +5,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_rgba_array
 from scipy.cluster.hierarchy import fcluster, leaves_list
 
-from annlang.output.report import gene_names
+from annlang.output import gene_names
 from annlang.output.report.sheet import DASHED, MARGIN, Sheet, Style, dots, joined
 from annlang.output.report.style import GREY, INK, SMALL, SMALLEST, WIDE, fitted, size_for, widest
 from annlang.output.report.subject import Subject, pearson_tree

@@ -11,10 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from annlang.output.console import plain
+from annlang.output.gene_names import descriptions
 from annlang.output.report import tables
 from annlang.output.report.answer import GENES_NAMED, answers
 from annlang.output.report.gallery import Gallery
-from annlang.output.report.gene_names import descriptions
 from annlang.output.report.style import class_colours
 from annlang.plugin import counted, listing
 from annlang.results.results import Results
@@ -75,9 +75,7 @@ def _leading_genes(results: Results) -> list[str]:
 
 
 def _suspects(summary: dict[str, Any]) -> list[str]:
-    """When many samples are always wrong, that tells of a hard problem and not of their labels."""
-    suspects = summary["possible_label_mistakes"]
-    if not 0 < len(suspects) <= summary["samples"] / 10:
+    if not (suspects := summary["possible_label_mistakes"]):
         return []
     names = [f"{one['sample']} ({one['truth']}, called {one['predicted']})" for one in suspects]
     return [f"Nearly every model disagrees with these labels, which are worth checking: {listing(names)}."]

@@ -52,6 +52,7 @@ def draw_figures(results: "Results", folder: Path) -> Gallery:
                     picture = Picture(name, sheet.title, sheet.caption, paths["svg"].read_bytes(), sheet.inches)
                     gallery.sections.setdefault(section, []).append(picture)
                 except Exception as error:
+                    logging.getLogger("annlang").warning("warning: The figure `%s` was not drawn: %r", name, error)
                     gallery.failures.append(f"{name} ({type(error).__name__})")
                     for path in paths.values():
                         path.unlink(missing_ok=True)

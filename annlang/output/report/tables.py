@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlang.output.report.gene_names import annotation_columns
+from annlang.output.gene_names import annotation_columns
 from annlang.results.results import Results
 from annlang.results.wording import interval, percent
 
