@@ -28,15 +28,16 @@ def draw(tmp_path_factory):
     """Saves results, keeping each figure's sheet."""
 
     def saved(results):
-        folder, sheets, save = tmp_path_factory.mktemp("report"), {}, Sheet.save
+        folder, by_content, svg = tmp_path_factory.mktemp("report"), {}, Sheet.svg
 
-        def keep(sheet, path):
-            sheets[path.stem] = sheet
-            save(sheet, path)
+        def keep(sheet):
+            by_content[content := svg(sheet)] = sheet
+            return content
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Sheet, "save", keep)
+            patch.setattr(Sheet, "svg", keep)
             results.save(folder)
+        sheets = {path.stem: by_content[path.read_bytes()] for path in folder.glob("figures/*.svg")}
         page = (folder / "report.html").read_text(encoding="utf-8")
         assert "could not be" not in page
         return SimpleNamespace(results=results, folder=folder, sheets=sheets, page=page)

@@ -50,6 +50,8 @@ def write_report(results: "Results", folder: Path) -> None:
         from annlang.output.report.document import document
 
         page = document(results, gallery)
+    except OSError:
+        raise  # a full disk must not replace whole results with partial ones
     except Exception as error:
         logging.getLogger("annlang").warning("warning: The report could not be made: %r", error)
         page = (

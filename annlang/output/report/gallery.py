@@ -4,13 +4,14 @@ import logging
 import threading
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annlang.output.report import FORMATS, SECTIONS
+from annlang.output.report import SECTIONS
 
 if TYPE_CHECKING:
     from annlang.results.results import Results
@@ -34,28 +35,31 @@ class Gallery:
 
 
 def draw_figures(results: "Results", folder: Path) -> Gallery:
-    gallery = Gallery()
-    with drawing_settings():
+    gallery, saves = Gallery(), []
+    # Compressing a picture releases the GIL, so it overlaps with drawing the next.
+    with drawing_settings(), ThreadPoolExecutor(1) as background:
+        from annlang.output.report.sheet import save_png
         from annlang.output.report.subject import Subject
 
         subject = Subject(results)
         for section, figures in SECTIONS.items():
             for name, module in figures.items():
-                paths = {suffix: folder / f"{name}.{suffix}" for suffix in FORMATS}
                 try:
                     draw = getattr(import_module(f"{__package__}.{module}"), name.replace("-", "_"))
                     if (sheet := draw(subject)) is None:
                         continue
-                    folder.mkdir(exist_ok=True)
-                    for path in paths.values():
-                        sheet.save(path)
-                    picture = Picture(name, sheet.title, sheet.caption, paths["svg"].read_bytes(), sheet.inches)
-                    gallery.sections.setdefault(section, []).append(picture)
+                    svg, pixels = sheet.svg(), sheet.pixels()
                 except Exception as error:
                     logging.getLogger("annlang").warning("warning: The figure `%s` was not drawn: %r", name, error)
                     gallery.failures.append(f"{name} ({type(error).__name__})")
-                    for path in paths.values():
-                        path.unlink(missing_ok=True)
+                    continue
+                folder.mkdir(exist_ok=True)
+                (folder / f"{name}.svg").write_bytes(svg)
+                saves.append(background.submit(save_png, pixels, folder / f"{name}.png"))
+                picture = Picture(name, sheet.title, sheet.caption, svg, sheet.inches)
+                gallery.sections.setdefault(section, []).append(picture)
+    for save in saves:
+        save.result()
     return gallery
 
 

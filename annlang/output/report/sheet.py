@@ -1,5 +1,6 @@
 """A figure laid out by hand, in inches from its top left corner. Layout engines take longer than the drawing."""
 
+import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -127,16 +128,20 @@ class Sheet:
                 line.set_rasterized(crowded)
         return self.figure
 
-    def save(self, path: Path) -> None:
-        if path.suffix == ".svg":
-            self.laid_out().savefig(path, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
-        else:
-            canvas = FigureCanvasAgg(self.laid_out())
-            canvas.draw()
-            # Some journals refuse an alpha channel, which `savefig` always writes.
-            Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").save(
-                path, dpi=(_DPI, _DPI), compress_level=2
-            )
+    def svg(self) -> bytes:
+        content = io.BytesIO()
+        self.laid_out().savefig(content, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+        return content.getvalue()
+
+    def pixels(self) -> np.ndarray:
+        canvas = FigureCanvasAgg(self.laid_out())
+        canvas.draw()
+        return np.asarray(canvas.buffer_rgba())
+
+
+def save_png(pixels: np.ndarray, path: Path) -> None:
+    """Some journals refuse an alpha channel, which `savefig` always writes."""
+    Image.fromarray(pixels).convert("RGB").save(path, dpi=(_DPI, _DPI), compress_level=2)
 
 
 def dots(colour: str, marker: str = "o", *, hollow: bool = False, size: float = 4.5) -> Style:
