@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 SIZES = (5, 10, 20, 40, 80)
+SCREENED = 600
 Row = tuple[str, int, int, list[int]]  # method, size, wrong predictions in one fold, that fold's genes
 
 
@@ -49,16 +50,21 @@ def by_elimination(values: np.ndarray, labels: np.ndarray, fewest: int = SIZES[0
 
 
 def by_lasso(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The genes in the order in which they enter the path of an L1-penalised logistic regression."""
-    members = labels[:, None] == np.unique(labels)
+    """The genes in the order in which they enter the path of L1-penalised logistic regressions, one for each class."""
+    classes = np.unique(labels)
+    members = labels[:, None] == (classes if len(classes) > 2 else classes[1:])
     slopes = np.abs((members - members.mean(axis=0)).T @ values).max(axis=0)
     entries, weights = np.full(values.shape[1], np.inf), slopes.copy()
     for step, strength in enumerate(1.4 ** np.arange(1, 26) / slopes.max()):
+        # As in glmnet's screening, only the genes with the steepest slopes at the last step can enter at this one.
+        near = np.argsort(-slopes, kind="stable")[:SCREENED]
         lasso = LogisticRegression(C=strength, l1_ratio=1, solver="liblinear", intercept_scaling=10, random_state=0)
-        models = OneVsRestClassifier(lasso).fit(values, labels).estimators_
+        models = [clone(lasso).fit(values[:, near], member) for member in members.T]
+        chances = np.column_stack([model.predict_proba(values[:, near])[:, 1] for model in models])
+        slopes = np.abs((members - chances).T @ values).max(axis=0)
         sizes = np.abs([model.coef_[0] for model in models]).max(axis=0)
-        entering = (sizes > 0) & np.isinf(entries)
-        entries[entering], weights[entering] = step, sizes[entering]
+        entering = (sizes > 0) & np.isinf(entries[near])
+        entries[near[entering]], weights[near[entering]] = step, sizes[entering]
         if np.isfinite(entries).sum() >= min(SIZES[-1], len(entries)):
             break
     return np.lexsort((-weights, entries))

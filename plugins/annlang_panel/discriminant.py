@@ -41,7 +41,7 @@ class Discriminants(Committee):
 
 @dataclass(frozen=True)
 class Discriminant(Backend):
-    """Linear discriminants that resist outlying values: the best models to train after `panel`.
+    """Linear discriminants that resist outlying values: the recommended models to train after `panel`.
 
     Each gene is centred, scaled and softly limited to about 1.5 standard deviations. A sample then goes to the class
     whose mean is nearest, allowing for the correlations between genes, which are trusted more as the samples grow in

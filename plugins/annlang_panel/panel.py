@@ -14,7 +14,7 @@ class Panel(Selector):
     count most. It needs no earlier stage. Give it log values and leave out `scale`: it prefers genes with large
     changes, which hold up better in new samples. The recommended recipe is
     `panel 20; backend discriminant; roundrobin 5 x4`; any other backend works too. A list, as in `panel 5, 10, 20`,
-    tries each size.
+    tries each size, but tends to settle on the largest.
     """
 
     word = "panel"

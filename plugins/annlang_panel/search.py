@@ -15,7 +15,7 @@ from annlang_panel.softening import caution, fit_softening
 
 STEEPNESS = 0.4
 LEADERS = 200  # the best single genes, which set the scale of the penalties
-SAME_GENE = 0.9  # a correlation within classes above which a gene only repeats another
+SAME_GENE = 0.95  # a correlation within classes above which a gene only repeats another
 MOST_STEPS = 200  # later genes are ranked by what they add to these
 MOST_PAIRS = 100  # with many classes, a step looks at the most confused pairs alone
 
