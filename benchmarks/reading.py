@@ -67,7 +67,7 @@ def measure(reader: str, case: Case, path: Path) -> tuple[float, int, float]:
     """Seconds, bytes, and the sum of the values."""
     import pandas as pd
 
-    from annlang.data import read_data
+    from annlang.data import load_data
     from annlang.registry import default_registry
 
     readers = default_registry().readers
@@ -75,7 +75,7 @@ def measure(reader: str, case: Case, path: Path) -> tuple[float, int, float]:
     if reader == "pandas":
         values = pd.read_csv(path, sep=case.separator, decimal=case.decimal, index_col=0)
     else:
-        values = read_data(path, readers).matrix
+        values = load_data(path, readers).matrix
     return time.process_time() - start, peak_bytes() - memory, float(np.nansum(np.asarray(values)))
 
 

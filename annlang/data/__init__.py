@@ -10,6 +10,6 @@
 
 from annlang.data.columns import column_name, column_values, label_column
 from annlang.data.faults import NoValues
-from annlang.data.loading import load_data, load_sheet, read_data
+from annlang.data.loading import load_data, load_sheet
 
-__all__ = ["NoValues", "column_name", "column_values", "label_column", "load_data", "load_sheet", "read_data"]
+__all__ = ["NoValues", "column_name", "column_values", "label_column", "load_data", "load_sheet"]

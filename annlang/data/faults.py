@@ -35,7 +35,11 @@ def refuse_sample_sheet(grid: Grid, columns: Side, corner: str, row_ids: list[st
     is_about_genes = corner in names.GENE_ID or names.gene_likeness(row_ids) > 0 or names.gene_likeness(numeric)
     if clues.genes or is_about_genes or len(numeric) > 200 or len(row_ids) > 5000:
         return
-    measured = [name for name in numeric if name not in names.ABOUT_SAMPLES and folded(name) not in clues.annotations]
+    measured = [
+        name
+        for name in numeric
+        if (name not in names.ABOUT_SAMPLES or name in columns.family) and folded(name) not in clues.annotations
+    ]
     texts = sum(map(columns.is_text, columns.lines))
     is_mostly_notes = texts > 2 and len(measured) < len(columns.lines) / 2
     if not measured or (is_mostly_notes and not all(map(names.is_symbol, measured))):

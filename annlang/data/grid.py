@@ -34,7 +34,8 @@ class Grid:
         return number_text(self.numbers[row, column]) if text is None else text
 
     def column(self, column: int, rows: Iterable[int] | None = None) -> list[str]:
-        return [self.cell(row, column) for row in (range(len(self.numbers)) if rows is None else rows)]
+        texts, rows = self.text.get(column, {}), range(len(self.numbers)) if rows is None else rows
+        return [texts[row] if row in texts else number_text(self.numbers[row, column]) for row in rows]
 
     def find_column(self, typed: str) -> int:
         return self.names.index(spelt(typed, self.names, f"{self.place} has"))

@@ -7,7 +7,10 @@ from functools import lru_cache
 
 from annlang.data.columns import folded, tidied
 
-_FOLDERS_AND_ENDINGS = re.compile(r"^.*[/\\](?=.*\.[a-z])|(\.(bam|sam|cel|fastq|fq|txt|counts?|gz|sorted))+$")
+_FOLDERS_AND_ENDINGS = re.compile(
+    r"^.*[/\\](?=.*\.[a-z])|(?<=[^/\\])[._]?(aligned|readspergene)\.(\w+\.)?out\b.*"  # as STAR names its files
+    r"|(\.(bam|sam|cel|fastq|fq|txt|counts?|gz)|[._]sorted)+$"
+)
 
 
 def made_unique(ids: Sequence[str]) -> tuple[str, ...]:
@@ -61,11 +64,30 @@ def matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]
     return found
 
 
+def misspelt(absent: Sequence[str], spare: Sequence[str], matched: Sequence[str]) -> list[tuple[str, str]]:
+    """Pairs of unmatched ids that are one keystroke apart, where one of the two breaks the pattern of the rest."""
+
+    def pattern(name: str) -> str:
+        return re.sub(r"\d", "0", folded(name))
+
+    def slips(name: str) -> list[str]:
+        key = folded(name)[:100]
+        return [key[:place] + key[place + 1 :] for place in range(len(key) + 1)]
+
+    usual = set(map(pattern, matched))
+    if len(usual) > len(matched) / 2:  # ids such as barcodes have no pattern to break
+        return []
+    spare_by_slip = {slip: name for name in spare for slip in slips(name)}
+    pairs = ((name, spare_by_slip[slip]) for name in absent for slip in slips(name) if slip in spare_by_slip)
+    # Two ids of one pattern are neighbours in a numbering.
+    return list({own: other for own, other in pairs if (pattern(own) in usual) != (pattern(other) in usual)}.items())
+
+
 def partial_matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
     """The samples whose id holds just one of the sheet's as whole words, as a file name holds an accession."""
     rows_of = defaultdict(list)
     for row, cell in enumerate(cells):
-        if len(cell) >= 4 and re.search(r"\d", cell) and re.search(r"[A-Za-z]", cell):  # too particular for chance
+        if len(cell) >= 3 and re.search(r"\d", cell) and re.search(r"[A-Za-z]", cell):  # too particular for chance
             rows_of[loose(cell)].append(row)
     found = {}
     for sample in samples if rows_of else ():

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from annlang.data import names
 from annlang.data.classes import name_prefixes
 from annlang.data.columns import evident_label, folded, tidied
-from annlang.data.ids import matches, partial_matches, repeated
+from annlang.data.ids import matches, misspelt, partial_matches, repeated
 from annlang.data.sheets import UNNAMED, Sheet
 from annlang.plugin import Dataset, Mistake, counted, listing
 
@@ -30,13 +31,7 @@ def join(
     used = {row for rows in match.rows for row in rows}
     absent = [sample for sample, rows in zip(dataset.samples, match.rows, strict=True) if not rows]
     spare = [cell for row, cell in enumerate(cells) if cell and row not in used]
-    if not used or len(used) < min(len(absent), len(spare)):
-        raise Mistake(
-            f"The sample ids do not match: {place} names {_count(match):,} of {counted(len(ids), 'sample')}. "
-            f"The data has {listing(absent, 4)}, "
-            f"and the sheet's `{match.column}` has {listing(spare, 4) or 'no other'}.",
-            "Use the same ids in both files, or name the sheet's column of ids with `labels id`.",
-        )
+    _refuse_mismatch(match, [name for name, rows in zip(ids, match.rows, strict=True) if rows], absent, spare)
     # Which of two samples with one id is the sheet's cannot be told, unless the sheet keeps them apart too.
     doubtful = set(repeated(ids)) & {name for name, rows in zip(ids, match.rows, strict=True) if not rows}
     rows_of = [[] if name in doubtful else rows for name, rows in zip(ids, match.rows, strict=True)]
@@ -46,16 +41,32 @@ def join(
         if name != UNNAMED and (name != match.column or match.how or folded(name) in named)
     }
     remarks = [f"Joined {place} by its column `{match.column}`{match.how}.", *sheet.remarks]
-    for names, text in (
+    for listed, text in (
         ([name for name in absent if name not in doubtful], "Not in the sheet, so unlabelled"),
         (sorted(doubtful), "Unlabelled, because the data repeats the id and the sheet cannot tell which is meant"),
         (spare, "In the sheet, but not in the data"),
         (repeated([cells[row] for row in sorted(used)]), "In the sheet more than once"),
         ([f"row {row + 1}" for row, cell in enumerate(cells) if not cell], "Without an id in the sheet, so not used"),
     ):
-        if names:
-            remarks.append(f"{text} ({len(names):,}): {listing(names)}.")
+        if listed:
+            remarks.append(f"{text} ({len(listed):,}): {listing(listed)}.")
     return _with_columns(dataset, sheet, columns, remarks)
+
+
+def _refuse_mismatch(match: _Match, matched: list[str], absent: list[str], spare: list[str]) -> None:
+    """Either file may have more samples than the other, but ids left over in both must not be the same samples'."""
+    start = f"The sample ids do not match: {match.sheet.source.place} names {len(matched):,} of "
+    start += counted(len(match.rows), "sample")
+    hint = "Use the same ids in both files, or name the sheet's column of ids with `labels id`."
+    if matched:
+        hint += " If they are different samples, give the data's own a row each in the sheet, with a blank class."
+    if not matched or len(matched) < min(len(absent), len(spare)) or len(absent) == len(spare) > 1:
+        others = listing(spare, 4) or "no other"
+        message = f"{start}. The data has {listing(absent, 4)}, and the sheet's `{match.column}` has {others}."
+        raise Mistake(message, hint)
+    if pairs := misspelt(absent, spare, matched):
+        slips = listing([f"{other} for {own}" for own, other in pairs], 4)
+        raise Mistake(f"{start}, and seems to have {slips}.", hint)
 
 
 def join_by_position(dataset: Dataset, sheet: Sheet, reordered: bool) -> Dataset:
@@ -92,10 +103,31 @@ def _best_match(dataset: Dataset, sheets: list[Sheet], id_column: str | None) ->
     if not any(sheet.length for sheet in sheets):
         raise Mistake(f"{sheets[0].source.place} has a header, but no samples.", "Give each sample a row.")
     best = tried(dataset.samples)
+    if _count(best) and not id_column:
+        best = _unrivalled(best, dataset.samples)
     if _count(best) < len(dataset.samples) and not id_column:
         forms = [form for sheet in sheets for form in sheet.rearranged()]
         best = max([best, *(_match(dataset.samples, form, next(iter(form.columns))) for form in forms)], key=_count)
     return best if _count(best) else next(filter(_count, ways()), best)
+
+
+def _unrivalled(match: _Match, samples: Sequence[str]) -> _Match:
+    """Where other columns name as many samples in another order, only the columns' names can tell which is meant."""
+
+    def rank(found: _Match) -> int:
+        return 2 * (found.column in names.SAMPLE_ID) or (found.column != UNNAMED and found.column in names.ANY_ID)
+
+    sheet, count = match.sheet, _count(match)
+    others = (name for name, cells in sheet.columns.items() if name != match.column and len(set(cells)) >= count)
+    rivals = [found for name in others if _count(found := _match(samples, sheet, name)) >= count > 1]
+    best = max([match, *rivals], key=rank)
+    if equals := [found.column for found in (match, *rivals) if rank(found) == rank(best) and found.rows != best.rows]:
+        raise Mistake(
+            f"The columns `{best.column}` and `{equals[0]}` of {sheet.source.place} both fit the samples' ids, "
+            "but in different orders.",
+            'Name the right one with `labels id COLUMN`, or call it "sample".',
+        )
+    return best
 
 
 def _match(own: Sequence[str], sheet: Sheet, column: str, matcher: _Matcher = matches, how: str = "") -> _Match:

@@ -24,18 +24,6 @@ _LARGEST = float(np.finfo(np.float32).max)
 _DATE = re.compile(r"\d{1,2}-(Mar|Sep|Oct|Dec)|\d{4}-\d\d-\d\d.*")
 
 
-def read_data(
-    source: Any,
-    readers: Sequence[Reader],
-    options: ReadOptions = _NO_OPTIONS,
-    *,
-    label_column: str | None = None,
-    known_genes: Collection[str] = (),
-) -> Dataset:
-    """Read a file, a DataFrame or an AnnData that has no separate sample sheet."""
-    return load_data(source, readers, options, label_column=label_column, known_genes=known_genes)
-
-
 def load_data(
     source: Any,
     readers: Sequence[Reader],
@@ -155,7 +143,9 @@ def _check_values(dataset: Dataset, place: str) -> None:
 
 def _with_unique_ids(dataset: Dataset) -> Dataset:
     remarks = (*dataset.remarks, *_id_remarks(dataset.samples, "sample"), *_id_remarks(dataset.genes, "gene"))
-    return replace(dataset, samples=made_unique(dataset.samples), genes=made_unique(dataset.genes), remarks=remarks)
+    genes, shared = made_unique(dataset.genes), set(repeated(dataset.genes))
+    by_order = frozenset(name for name, typed in zip(genes, dataset.genes, strict=True) if typed in shared)
+    return replace(dataset, samples=made_unique(dataset.samples), genes=genes, repeated_genes=by_order, remarks=remarks)
 
 
 def _id_remarks(ids: Sequence[str], noun: str) -> Iterator[str]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z][a-z]{2})")  # also inside "PatientAge"
+
 
 class Vocabulary:
     """Names, as patterns. They are matched whole, in lower case, with all punctuation as single spaces."""
@@ -11,7 +13,7 @@ class Vocabulary:
         self._pattern = re.compile("|".join(part.replace("_", " ?") for part in patterns.split()))
 
     def __contains__(self, name: str) -> bool:
-        return bool(self._pattern.fullmatch(re.sub(r"[\W_]+", " ", name).strip().lower()))
+        return bool(self._pattern.fullmatch(_WORD_BREAK.sub(" ", name).strip().lower()))
 
 
 _GENE = "(gene|probe|probe_set|feature|transcript|protein|metabolite|compound|mirna|clone|target|hugo|hgnc|mgi|orf)s?"
@@ -23,21 +25,24 @@ ANY_ID = Vocabulary("ids? names? uid idx index no nr number accession identifier
 
 ABOUT_GENES = Vocabulary(
     r"""(gene|transcript|exon|effective|eff|feature|tx)?_(length|len|width|size)(_(bp|kb))? (gene_|tx_)?(start|end|stop)
-    .*\b(len|length)\b.* (image_)?clone(_id)?
+    .*\b(len|length)\b\D* .*\bgene_sizes? (image_)?clone(_id)?
     (start|end)_position chr(om)?(osome)?(_name)? seqnames? strand position locus_link (percent_)?gc(_content)?
     (entrez|ncbi|locus).* gene_(id|type|biotype|symbol|name|title|description) description symbol gweight gorder
     (adj_)?p_(adj|val|value) q_value fdr (log2?_)?(fc|fold_change) base_mean ave_expr log_cpm lfc_se rank
     .*detection.* .*\bp_val(ue)?\b.* m_z retention_time rt"""
 )
+MASS = Vocabulary("(row_)?m_z mass ppm")  # what names a peak
+_CATEGORIES = r"""class(es)? labels? groups? condition diagnosis phenotype responder status disease (sub)?type tissue
+    treatment (case|tumou?r|cancer|disease|cell|sample)_(type|status|state|stage|grade|control) sex gender race batch
+    plate site cluster split replicate event censor(ed)? dead fu_stat(us)? .*\b(status|class|label)"""
+CATEGORY = Vocabulary(_CATEGORIES)
 ABOUT_SAMPLES = Vocabulary(
-    r"""class(es)? labels? target y group condition diagnosis phenotype outcome response responder status disease
-    (sub)?type tissue treatment (case|tumou?r|cancer|disease|cell|sample)_(type|status|state|stage|size|grade|control)
-    age age\b.* sex gender race bmi weight height stage grade batch plate site cluster split fold replicate dose
-    time time_point event censor(ed)? death dead relapse recurrence (os|rfs|dfs|pfs|dss|pfi|dmfs)(_(time|event|status))?
-    (risk_)?score risk purity rin (injection|run)_order library_size .*\b(days?|weeks?|months?|years?)\b.*
-    .*\b(survival|follow_up|outcome)\b.* .*\b(status|class|label) eweight eorder"""
+    rf"""{_CATEGORIES} target y outcome response (tumou?r|cell|sample)_size .*\bage age\b.* bmi weight height stage
+    grade fold dose (fu|surv|event)?_time time_point time_to\b.* death relapse recurrence
+    (os|rfs|dfs|efs|pfs|dss|dfi|pfi|dmfs)(_(time|event|status))? (risk_)?score risk purity rin (injection|run)_order
+    library_size .*\b(days?|weeks?|months?|years?)\b.* .*\b(survival|follow_up|outcome)\b.* eweight eorder"""
 )
-CLASS = Vocabulary("class(es)? labels? diagnosis phenotype disease_state condition group outcome")
+CLASS = Vocabulary("class(es)? labels? diagnosis phenotype disease_state condition groups? outcome")
 # Cluster's tree nodes and weights, and the arrays' flags on single values: not worth keeping as annotations.
 BOOKKEEPING = Vocabulary(r"[ga]id [ge]weight [ge]order call_\d* .*detection.*")
 SUMMARY = Vocabulary("(grand_|row_|col_|column_)?(total|sum|mean|average|avg|median|sd|stdev|variance)s?")
@@ -73,6 +78,17 @@ def is_symbol(name: str) -> bool:
     return bool(_SYMBOL.fullmatch(name) or _GENE_LIKE.match(name))
 
 
+def is_word(name: str) -> bool:
+    """Whether a name is written as no gene is: "futime" or "Weight loss", but neither "Xist" nor "p53"."""
+    return bool(name) and not (is_symbol(name) or re.search(r"\d|^[A-Z][a-z]{1,6}$", name))
+
+
+def are_varied_symbols(names: Sequence[str]) -> bool:
+    """Whether the names are symbols that differ in more than their numbers, as those of samples seldom do."""
+    some = names[:: 1 + len(names) // 200]
+    return len({re.sub(r"\d+", "", name) for name in some if is_symbol(name)}) > max(2, 0.6 * len(some))
+
+
 def style(name: str) -> tuple[bool, ...]:
     """The look of a name, which "Xist" shares with "Actb" but not with "weight loss"."""
     return name[:1].isupper(), name.isupper(), " " in name or "_" in name, len(name) > 8
@@ -97,6 +113,9 @@ class Family:
         self._members: dict[str, set[str]] = {}
         for name in names:
             self._members.setdefault(re.sub(r"\d+", "0", name), set()).add(name)
+
+    def size(self, name: str) -> int:
+        return len(self._members.get(re.sub(r"\d+", "0", name), ()))
 
     def __contains__(self, name: str) -> bool:
         kin = self._members.get(re.sub(r"\d+", "0", name), ())

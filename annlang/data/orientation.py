@@ -6,6 +6,7 @@ from annlang.data import names
 from annlang.data.clues import Clues
 from annlang.data.columns import could_be_classes, folded
 from annlang.data.grid import Grid
+from annlang.data.roles import is_code
 from annlang.data.sides import Side
 from annlang.plugin import Mistake, counted, listing
 
@@ -32,7 +33,8 @@ def id_column(grid: Grid, rows: Side, columns: Side, clues: Clues) -> int | None
         if is_annotation and not is_named and not (is_text and distinct == len(ids) > 5):
             continue
         if distinct > len(ids) / 2 or (column == columns.lines[0] and (distinct > 12 or (is_named and distinct))):
-            is_index = not is_text and (columns.is_counting(column) or (not name and clues.samples_by_default))
+            is_makeshift = name in names.MASS or (not name and clues.samples_by_default)
+            is_index = not is_text and (is_makeshift or columns.is_counting(column))
             merits[column] = (
                 round(max(clues.likeness_to_genes(ids), clues.likeness_to_samples(ids)), 1),
                 not is_index,
@@ -46,10 +48,14 @@ def id_column(grid: Grid, rows: Side, columns: Side, clues: Clues) -> int | None
 
 
 def _could_be_numeric_ids(grid: Grid, columns: Side, column: int, clues: Clues) -> bool:
-    """Whether a first column under no telling name has distinct whole numbers, unlike those beside it."""
+    """Whether a column is the sheet's column of ids, or is the first and has distinct numbers unlike the others."""
     name = grid.names[column]
+    if folded(name) in clues.sheet_columns and len(set(ids := grid.column(column))) == len(ids):
+        return clues.likeness_to_samples(ids) > 0.5
     if column != columns.lines[0] or name in columns.family:
         return False
+    if name in names.MASS:
+        return True
     values = columns.values(column)
     if not np.all(values == np.round(values)) or len(np.unique(values)) < 0.9 * len(values):
         return False
@@ -80,7 +86,11 @@ def rows_are_genes(grid: Grid, rows: Side, columns: Side, corner: str, clues: Cl
         return bool(clues.annotations) and not clues.annotations.isdisjoint(map(folded, ids))
 
     def has_labels(side: Side, across: Side) -> bool:
-        return any(could_be_classes(side.cells(line, across.lines)) for line in side.outer if side.is_text(line))
+        texts = (side.cells(line, across.lines) for line in side.outer if side.is_text(line))
+        words = (line for line in side.lines[:1] if not side.numbered and names.is_word(side.names[line]))
+        return any(map(could_be_classes, texts)) or any(is_code(side, line, side.lines) for line in words)
+
+    undated = [name for name in header if not any(map(str.isdigit, name))]  # "day 3" is a sample
 
     signs = (
         # What the model, the sheet and the study name.
@@ -90,15 +100,18 @@ def rows_are_genes(grid: Grid, rows: Side, columns: Side, corner: str, clues: Cl
         # What the table calls things.
         2 * (names.gene_likeness(row_ids) - names.gene_likeness(header))
         + 2 * (has(row_ids, names.CLASS) - has(header, names.CLASS))
-        + 3 * (corner in names.GENE_ID)
+        + 3 * (corner in names.GENE_ID or corner in names.MASS)
         + has(header, names.ABOUT_GENES),
         # Its shape.
         -clues.samples_by_default,
         clearly(height, width, 2000),
         -(rows.numbered and not grid.headless),
-        has_labels(rows, columns) - (has_labels(columns, rows) or has(header, names.ABOUT_SAMPLES)),
-        -(corner in names.SAMPLE_ID and height < 500),  # Xena writes "sample" above its genes
-        clearly(height, width),
+        has_labels(rows, columns) - (has_labels(columns, rows) or has(undated, names.ABOUT_SAMPLES)),
+        _level_sign(grid, rows, columns),
+        # Weak signs, which vote. Xena writes "sample" above its genes.
+        2 * (names.are_varied_symbols(row_ids) - names.are_varied_symbols(header))
+        + 2 * clearly(height, width)
+        - 3 * (corner in names.SAMPLE_ID and height < 500),
         bool(clues.sheet_ids),  # the sheet fits neither way, and joining it will say so
     )
     verdict = next(filter(None, signs), 0)
@@ -109,3 +122,18 @@ def rows_are_genes(grid: Grid, rows: Side, columns: Side, corner: str, clues: Cl
             "Say so with `rows genes` or `rows samples` after the file's name, or with `--rows`.",
         )
     return verdict > 0
+
+
+def _level_sign(grid: Grid, rows: Side, columns: Side) -> int:
+    """Genes differ in level far more than samples do: 1 if the rows differ so, -1 if the columns do."""
+    down, across = (
+        [line for line in side.lines[:: 1 + len(side.lines) // 200] if not side.is_text(line)]
+        for side in (rows, columns)
+    )
+    cells = np.ma.masked_invalid(grid.numbers[np.ix_(down, across)])
+    if min(cells.shape) < 4 or not cells.count() or cells.min() < 0:  # centred genes all have one level
+        return 0
+    ranks = np.ma.array(np.searchsorted(np.sort(cells.compressed()), cells.data), mask=cells.mask)
+    of_rows, of_columns = ranks.mean(axis=1).var(), ranks.mean(axis=0).var()
+    is_telling = max(of_rows, of_columns) > max(0.6 * ranks.var(), 5 * min(of_rows, of_columns))
+    return int(np.sign(of_rows - of_columns)) if is_telling else 0

@@ -19,6 +19,7 @@ MOST_TEXT_CELLS = 10_000_000
 
 _BLOCK = 500_000  # characters
 _SAMPLED = 1000  # cells of a block that show how numbers are written
+_NOTE = "#!"  # how a comment starts, and the last line of a table cut from a GEO file
 _FEW = 4  # lines that are not worth halving again
 _DIGIT_COMMA = re.compile(r",(?<=\d,)\d")
 _QUOTED_COMMA = re.compile(r'" *[-+]?[\d.]+,\d')
@@ -137,7 +138,7 @@ class _Parser:
 
     def _add_fast(self, block: list[Line]) -> None:
         notation, mark = self._notation or Notation(), self.separator
-        if self.as_text or notation.thousands or notation.decimal == mark or any(line[0] == "#" for _, line in block):
+        if self.as_text or notation.thousands or notation.decimal == mark or any(line[0] in _NOTE for _, line in block):
             raise ValueError
         lines = [line for _, line in block]
         if notation.decimal == ",":
@@ -186,7 +187,7 @@ class _Parser:
         """As many cells as the header has, or None for a line that is no row."""
         cells, width = split(line, self.separator), len(self.names)
         filled = extent(cells)
-        if width > 1 and filled == 1 and (line[0] == "#" or (len(cells[0].split()) > 2 and len(cells) < width)):
+        if width > 1 and filled == 1 and (line[0] in _NOTE or (len(cells[0].split()) > 2 and len(cells) < width)):
             self._notes.append((number, line))
             return None
         if [cell.strip() for cell in cells[:width]] == self.names:  # files put end to end repeat their header

@@ -39,6 +39,12 @@ class Side:
         values = values[~np.isnan(values)]
         return len(values) > 0 and values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
 
+    def is_coded(self, line: int) -> bool:
+        """Whether the line has only a few whole numbers, each many times."""
+        values = self.values(line)
+        levels = np.unique(values[~np.isnan(values)])
+        return bool(2 <= len(levels) <= min(12, len(values) / 3) and np.all(levels == np.floor(levels)))
+
     @cached_property
     def outer(self) -> list[int]:
         return list(dict.fromkeys(self.lines[:EDGE] + self.lines[-EDGE:]))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,28 @@ def check_size(place: str, rows: int, columns: int) -> None:
         raise Mistake(f"{place} holds more than {MOST_VALUES:,} values, which is the limit.", _SMALLER)
 
 
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def decoded(content: bytes) -> Decoded | None:
+    """The bytes as text in UTF-8, UTF-16, Windows-1252 or Latin-1, or None if they are not text."""
+    from charset_normalizer import from_bytes
+
+    # Columns of numbers and ids look like noise to the library, so none of these is rejected as too noisy.
+    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=float("inf"))
+    # Bytes that pair up into characters do not do so by chance; `best` would read a short "Müller" as "MÃ¼ller".
+    best = max(readings, key=lambda found: (found.multi_byte_usage, found.encoding != "latin_1"), default=None)
+    return None if best is None or "\0" in str(best) else Decoded(str(best).lstrip("\ufeff"), best.encoding)
+
+
+def _whole_lines(block: bytes) -> bytes:
+    """A block without the line that it cuts, so that no character is cut. UTF-16 has two bytes to a line end."""
+    end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
+    return block[: end + end % 2 * block.startswith(b"\xff\xfe")] if end and len(block) == _BLOCK else block
+
+
 class DataFile:
     """A file that may be compressed with gzip, bzip2, xz or Zstandard, whatever its name says."""
 
@@ -38,31 +60,28 @@ class DataFile:
     @cached_property
     def opening(self) -> str:
         """The head as text, or "" if this is not a text file."""
-        text = self.head.decode(self._encoding, "replace").lstrip("\ufeff") if self._encoding else ""
-        return "" if "\0" in text else text.lstrip()
+        return self._head_decoded.text.lstrip() if self._head_decoded else ""
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line without its line end, numbered from 1."""
-        self._check_limits()
-        with self._opened() as stream, io.TextIOWrapper(stream, self._encoding, "replace") as text:
+        telling = self._scan()
+        found = decoded(_whole_lines(telling)) if telling and self.head.isascii() else self._head_decoded
+        with (
+            self._opened() as stream,
+            io.TextIOWrapper(stream, found.encoding if found else "utf_8", "replace") as text,
+        ):
             for number, line in enumerate(text, 1):
                 yield number, line.strip("\ufeff\n")
 
     def binary(self) -> IO[bytes]:
         """All the unpacked bytes, as a file that can seek."""
-        self._check_limits(text=False)
+        self._scan(text=False)
         with self._opened() as stream:
             return io.BytesIO(stream.read())
 
     @cached_property
-    def _encoding(self) -> str | None:
-        from charset_normalizer import from_bytes
-
-        end = self.head.rfind(b"\n") + 1 if len(self.head) == _BLOCK else 0
-        whole_lines = self.head[: end + end % 2] or self.head  # an even length, so that UTF-16 is whole too
-        # Columns of numbers and ids look like noise to the library, so none of these is rejected as too noisy.
-        best = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")).best()
-        return best.encoding if best else None
+    def _head_decoded(self) -> Decoded | None:
+        return decoded(_whole_lines(self.head))
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:
@@ -84,16 +103,17 @@ class DataFile:
             message = f"{self.path} is damaged or cut short ({str(error).rstrip('.')})."
             raise Mistake(message, "Download or copy it again.") from error
 
-    def _check_limits(self, text: bool = True) -> None:
-        """Unpack without keeping anything: that is many times quicker than reading, so a refusal comes early."""
+    def _scan(self, text: bool = True) -> bytes:
+        """Check the limits, many times quicker than reading would. Returns the first block that is not ASCII."""
         size, lines, unbroken = self.path.stat().st_size, 0, 0
         line_end = b"\n" if b"\n" in self.head else b"\r"
         last_whole_line = self.head.rsplit(line_end, 2)[-2:][0]
         columns = max(map(last_whole_line.count, (b"\t", b",", b";")))
         with self._opened() as stream:
-            unpacked = 0
+            unpacked, telling = 0, b""
             while block := stream.read(_BLOCK):
                 unpacked += len(block)
+                telling = telling or (b"" if block.isascii() else block)
                 ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(line_end))) if text else 0
                 lines += ends
                 unbroken = unbroken + len(block) if text and not ends else 0
@@ -105,3 +125,4 @@ class DataFile:
                 ):
                     if amount > limit:
                         raise Mistake(f"{self.path} has more than {limit:,} {name}, which is the limit.", _SMALLER)
+        return telling

@@ -10,6 +10,7 @@ from annlang.plugin import DataFile, Mistake, Reader, ReadOptions, Row, Table
 _SEPARATORS = "\t;,|"  # the earlier wins a tie: a decimal comma is as regular as the semicolon beside it
 _QUOTED = re.compile(r'"[^"]*"')
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+')
+_NO_DECIMAL_COMMA = re.compile(r",(?!\d+(?:[eE][-+]?\d+)?(?: |$))")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*[\r\n]', re.IGNORECASE)
 _MOST_LINES_IN_A_CELL = 50
 
@@ -43,6 +44,8 @@ def separator_of(text: str) -> str:
     scores = {separator: regular([line.count(separator) for line in lines]) for separator in _SEPARATORS}
     best = max(scores, key=scores.__getitem__)
     spaces = regular([len(line.split()) - 1 for line in lines])
+    if best == "," and spaces >= scores[best] and not any(map(_NO_DECIMAL_COMMA.search, lines)):
+        return " "
     return " " if scores[best] < len(lines) / 3 and spaces > max(scores[best], len(lines) / 2) else best
 
 

@@ -61,7 +61,13 @@ class Cls(Reader):
         first, second, *rest = (line.strip() for _, line in file.lines() if line.strip())
         if first == "#numeric":
             raise Mistake(f"{file.path} holds continuous profiles, not classes.", "Give a categorical CLS file.")
-        samples, names, codes = int(first.split()[0]), second.lstrip("#").split(), " ".join(rest).split()
+        samples, classes = map(int, first.split()[:2])
+        names = second.lstrip("#").split()
+        gap = "\t" if len(names) > classes and "\t" in second.lstrip("#").strip() else None  # names with spaces
+        names = second.lstrip("#").strip().split(gap)
+        spellings = {name.casefold(): name for name in names}
+        codes = [code for line in rest for code in line.split(gap if gap and gap in line else None)]
+        codes = [code if code in names else spellings.get(code.casefold(), code) for code in codes]
         used = list(dict.fromkeys(codes))
         if len(codes) != samples:
             message = f"{file.path} declares {counted(samples, 'sample')}, but has {counted(len(codes), 'label')}."
@@ -69,6 +75,9 @@ class Cls(Reader):
         if len(used) > len(names):
             message = f"{file.path} uses {len(used)} different labels, but names {counted(len(names), 'class')}."
             raise Mistake(message, "Name each class on the second line.")
+        if len(names) > classes and not set(used) <= set(names):
+            message = f"{file.path} declares {counted(classes, 'class')}, but its second line has {len(names)} names."
+            raise Mistake(message, "Write each name as one word, or correct the first line.")
         meaning = _meaning(used, names)
         remarks = []
         if meaning != dict(zip(used, names, strict=False)) and not set(used) <= set(names):

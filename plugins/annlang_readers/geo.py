@@ -9,6 +9,7 @@ from itertools import chain
 from annlang.plugin import DataFile, Layout, Mistake, Reader, ReadOptions, Row, Table
 
 _PAIR = re.compile(r"\s*([^:]{1,80}?)\s*:(?!//)\s*(.*)")
+_FIELD = re.compile(r'"?!(?:series|sample)_\w+"?(?:([,;])|\s)', re.IGNORECASE)  # a spreadsheet may have saved it as CSV
 _ALWAYS_KEPT = ("title", "source_name")
 _ADMINISTRATIVE = ("geo_accession", "contact", "data_row_count", "status", "last_update", "supplementary")
 
@@ -17,22 +18,23 @@ class SeriesMatrix(Reader):
     name = "a GEO series matrix"
 
     def recognises(self, file: DataFile) -> bool:
-        return bool(re.match(r'"?!(series|sample)_\w+"?\s', file.opening, re.IGNORECASE))
+        return bool(_FIELD.match(file.opening))
 
     def read(self, file: DataFile, options: ReadOptions) -> Table:
-        lines = file.lines()
+        lines, first = file.lines(), _FIELD.match(file.opening)
+        separator = (first and first[1]) or "\t"
         fields: list[tuple[str, list[str]]] = []
         for _, line in lines:
             if line.lstrip('"').lower().startswith("!series_matrix_table_begin"):
                 break
             if line.lstrip('"').lower().startswith("!sample_"):
-                name, *cells = (cell.strip('" ') for cell in next(csv.reader([line], delimiter="\t")))
+                name, *cells = _cells(line, separator)
                 fields.append((name[len("!sample_") :].removesuffix("_ch1"), cells))
         accessions = next((cells for name, cells in fields if name == "geo_accession"), [])
         samples = [accession for accession in accessions if accession]
-        header, rows = _table(file, lines, "!series_matrix_table_end")
+        header, rows = _table(file, lines, "!series_matrix_table_end", separator)
         layout = Layout(0, range(1, len(header)))
-        return Table(rows, layout=layout, sample_annotations=_annotations(fields, samples or header[1:]))
+        return Table(rows, separator, layout=layout, sample_annotations=_annotations(fields, samples or header[1:]))
 
 
 def _annotations(fields: list[tuple[str, list[str]]], samples: list[str]) -> dict[str, dict[str, str]]:
@@ -93,7 +95,9 @@ class Gds(Reader):
         return Table(rows, layout=layout, sample_annotations=annotations)
 
 
-def _table(file: DataFile, lines: Iterator[tuple[int, str]], end: str) -> tuple[list[str], Iterator[Row]]:
+def _table(
+    file: DataFile, lines: Iterator[tuple[int, str]], end: str, separator: str = "\t"
+) -> tuple[list[str], Iterator[Row]]:
     """The names in the header, and the rows from the header to the line that ends the table."""
 
     def rows() -> Iterator[tuple[int, str]]:
@@ -106,4 +110,10 @@ def _table(file: DataFile, lines: Iterator[tuple[int, str]], end: str) -> tuple[
 
     body = rows()
     first = next(body, (0, ""))
-    return [name.strip('" ') for name in first[1].rstrip().split("\t")], chain([first], body)
+    return _cells(first[1].rstrip(f"{separator} "), separator), chain([first], body)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """GEO itself puts no tab in a cell, but does write unpaired quotes, and cells too long for the module csv."""
+    cells = line.split("\t") if separator == "\t" else next(csv.reader([line], delimiter=separator))
+    return [cell.strip('" ') for cell in cells]

@@ -182,3 +182,40 @@ def test_a_strangers_reader_is_asked_before_the_general_one(read, readers):
 def test_the_limits_hold_for_a_compressed_file(refusal, monkeypatch, limit, content):
     monkeypatch.setattr(files, limit, 1000)
     assert "more than 1,000" in refusal(gzip.compress(content))
+
+
+SMALL_SERIES = (
+    '!Series_title\t"TITLE"\n!Sample_title\t"TITLE"\t"b"\n!Sample_geo_accession\t"GSM1"\t"GSM2"\n'
+    '!series_matrix_table_begin\n"ID_REF"\t"GSM1"\t"GSM2"\n"1_at"\t1.5\t2\n"2_at"\t3\t4\n!series_matrix_table_end\n'
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SMALL_SERIES.replace("\t", ","),
+        SMALL_SERIES.replace("\t", ";").replace(".", ","),
+        SMALL_SERIES.replace("TITLE", "long " * 30_000),
+        SMALL_SERIES.encode().replace(b"TITLE", "”".encode() + "µ".encode("cp1252")),
+        SMALL_SERIES.partition("begin\n")[2],
+    ],
+    ids=["commas", "semicolons", "a long cell", "mixed encodings", "cut to the table"],
+)
+def test_a_series_matrix_that_was_handled(read, content):
+    dataset = read(content)
+    assert (dataset.samples, dataset.matrix.tolist()) == (("GSM1", "GSM2"), [[1.5, 3], [2, 4]])
+
+
+@pytest.mark.parametrize(
+    "text, classes",
+    [
+        ("2 2 1\n# WELL SICK\nsick well\n", ("SICK", "WELL")),
+        ("2\t2\t1\n#\tnot sick\tsick\n0\t1\n", ("not sick", "sick")),
+    ],
+)
+def test_the_names_of_a_cls_file(read, text, classes):
+    assert read(SMALL_SERIES, text).sample_annotations["class"] == classes
+
+
+def test_a_cls_file_with_more_names_than_classes(refusal):
+    assert "3 names" in refusal(SMALL_SERIES, "2 2 1\n# not sick sick\n0 1\n")

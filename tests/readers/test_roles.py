@@ -177,3 +177,79 @@ def test_a_frame_without_names_is_joined_by_its_index(read):
 
 def test_a_frame_with_genes_in_its_rows(read, holds, genes):
     holds(read(genes), genes)
+
+
+SYMBOLS = [f"{first}{second}C{number}" for number, first in enumerate("ABCDEF") for second in "KLMN"]
+
+
+@pytest.fixture
+def panel():
+    """Twenty-four genes in rows, all at one level, and twelve samples."""
+    values = np.random.default_rng(4).normal(8, 1, (24, 12)).round(3)
+    return pd.DataFrame(values, SYMBOLS, [f"P{column:02}" for column in range(12)])
+
+
+@pytest.mark.parametrize(
+    "name, place",
+    [("TYPE", 0), ("CLASS", 23), ("SEX", 1), ("AGE", 9), ("TIME", 9), ("SET", 0), ("MAX", 23), ("Survivin", 0)],
+)
+def test_a_gene_named_like_an_annotation(read, holds, panel, name, place):
+    panel = panel.rename(index={SYMBOLS[place]: name})
+    sheet = pd.Series(CLASSES * 2, panel.columns, name="arm")
+    holds(read(panel.to_csv(), sheet), panel)
+    holds(read(panel.T.to_csv(), sheet), panel)
+
+
+def test_a_numbered_series_of_genes_is_no_annotation(read, holds, panel):
+    panel.index = [f"poor survival g{row}" if row < 8 else f"noise{row}" for row in range(24)]
+    holds(read(panel.T), panel)
+
+
+@pytest.mark.parametrize(
+    "name, values",
+    [
+        ("OS", np.linspace(6.1, 9.9, 12)),
+        ("PatientAge", np.arange(12) * 3 + 40),
+        ("t.tdm", np.arange(12) * 97 + 30),
+        ("PCR", [0, 1, 1] * 4),
+    ],
+)
+def test_an_outcome_at_the_end_is_no_gene(read, holds, panel, name, values):
+    holds(read(panel.T.assign(**{name: values})), panel)
+
+
+@pytest.mark.parametrize("pattern", ["day {}", "Survival_{}", "Length_{}"])
+@pytest.mark.parametrize("count", [3, 12])
+def test_samples_named_like_annotations(read, holds, panel, pattern, count):
+    panel.columns = [pattern.format(column) if column < count else f"ctl_{column}" for column in range(12)]
+    holds(read(panel.to_csv()), panel)
+
+
+def test_a_few_genes_under_xenas_corner(read, holds, panel):
+    panel = panel.iloc[:, :8]
+    holds(read(panel.to_csv(sep="\t", index_label="sample")), panel)
+
+
+def test_the_levels_of_genes_outweigh_the_shape(read, holds, panel):
+    few = panel.iloc[:5].add([0, 4, 8, 12, 16], axis=0).round(3).set_axis(list("klmno"))
+    holds(read(few.to_csv()), few)
+    holds(read(few.T.to_csv()), few)
+
+
+def test_names_that_contradict_the_shape_leave_it_open(refusal, panel):
+    assert "genes or samples" in refusal(panel.iloc[:5].to_csv())
+
+
+def test_a_row_of_numbered_classes_under_any_name(read, holds, panel):
+    header, body = panel.to_csv(index_label="Sample").split("\n", 1)
+    holds(read(f"{header}\nMuscle loss{',0,1' * 6}\n{body}"), panel)
+
+
+def test_peaks_are_named_by_their_mass(read, holds, panel):
+    panel.index = [f"{100 + 1.37 * row:.3f}" for row in range(24)]
+    holds(read(panel.to_csv(index_label="m/z")), panel)
+
+
+def test_two_header_rows_from_pandas(read, holds, panel):
+    levels = pd.MultiIndex.from_arrays([panel.columns, CLASSES * 2], names=["sample", "class"])
+    holds(read(panel.set_axis(levels, axis=1).rename_axis("gene").to_csv()), panel)

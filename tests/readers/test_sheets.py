@@ -103,3 +103,53 @@ def test_two_possible_columns_of_classes_are_listed(read):
     dataset = read(MATRIX, "id,sex,arm\n1-A,f,a\n2-B,m,a\n3-C,f,b\n4-D,m,b\n")
     with pytest.raises(Mistake, match=r"sex, arm.*--column"):
         label_column(dataset, None)
+
+
+def numbered_sheet(*ids):
+    return "id,class\n" + "".join(f"{name},x\n" for name in ("P01", "P02", "P03", "P04", *ids))
+
+
+NUMBERED = "gene,P01,P02,P03,P04,P05,P06\nTP53,1,2,3,4,5,6\n"
+
+
+@pytest.mark.parametrize(
+    "ids, cause", [(("P05", "PO6"), "PO6 for P06"), (("P05", "P6", "P07"), "P6 for P06"), (("P50", "P60"), "P50, P60")]
+)
+def test_mistyped_ids_are_refused(refusal, ids, cause):
+    assert cause in refusal(NUMBERED, numbered_sheet(*ids))
+
+
+@pytest.mark.parametrize("ids", [(), ("P07",), ("P07", "P08", "pool")])
+def test_either_file_may_have_other_samples(read, ids):
+    assert column_values(read(NUMBERED, numbered_sheet(*ids)), "class") == ("x", "x", "x", "x", "", "")
+
+
+@pytest.mark.parametrize("ending", ["Aligned.sortedByCoord.out.bam", "_ReadsPerGene.out.tab", "_sorted.bam"])
+def test_ids_inside_the_file_names_of_an_aligner(read, ending):
+    dataset = read(f"gene,star/A{ending},star/B{ending}\nTP53,1,2\n", "id,class\nB,y\nA,x\n")
+    assert column_values(dataset, "class") == ("x", "y")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("word", ["Müller", "Contrôle", "4°C"])
+def test_a_short_sheet_keeps_its_accents(read, encoding, word):
+    sheet = ("\ufeff" if encoding == "utf-16-be" else "") + f"id,class\n1-A,{word}\n"
+    assert column_values(read(MATRIX, sheet.encode(encoding)), "class")[0] == word
+
+
+REVERSED = "gene,3,2,1\nTP53,1,2,3\n"
+
+
+@pytest.mark.parametrize("header", [",tube", "No,ID"])
+def test_two_columns_that_fit_in_different_orders_are_refused(refusal, header):
+    assert "different orders" in refusal(REVERSED, f"{header},class\n1,3,x\n2,2,y\n3,1,z\n")
+
+
+@pytest.mark.parametrize("header", [",id", "No,sample", "partner,name"])
+def test_the_column_named_as_ids_wins(read, header):
+    assert column_values(read(REVERSED, f"{header},class\n1,3,x\n2,2,y\n3,1,z\n"), "class") == ("x", "y", "z")
+
+
+def test_row_numbers_do_not_stand_in_for_the_sheets_ids(read):
+    dataset = read(",tube,TP53,CD4\n1,3,1.5,2.5\n2,2,3.5,4.5\n3,1,5.5,6.5\n", "tube,class\n1,z\n2,y\n3,x\n")
+    assert (dataset.genes, column_values(dataset, "class")) == (("TP53", "CD4"), ("x", "y", "z"))

@@ -142,7 +142,7 @@ def test_a_stray_quote_swallows_no_row(read):
         ("gene,s1,s2\nTP53,NA,\nCD4,,\n", "no expression values"),
         ("<!DOCTYPE html><html>", "web page"),
         (b"\x00\x01\x02\x81" * 50, "neither text"),
-        (gzip.compress(b"gene,s1\n" + b"TP53,1\n" * 1000)[:-12], "cut short"),
+        (gzip.compress(b"gene,s1\n" + b"TP53,1\n" * 1000, mtime=0)[:-12], "cut short"),
         ("sample,gene,value\n" + "".join(f"s{a},g{b},1.5\n" for a in range(4) for b in range(4)), "long form"),
         ("Name\tLength\tTPM\tNumReads\nENST01\t900\t1.5\t20\nENST02\t800\t2.5\t30\n", "measures of one sample"),
         (",k,l,m\np,1,2,3\nq,4,5,6\nr,7,8,9\n", "`rows genes` or `rows samples`"),
@@ -165,3 +165,15 @@ def test_any_text_gives_a_dataset_or_a_mistake(read, rows, separator):
         except Mistake:
             continue
         assert dataset.matrix.shape == (len(set(dataset.samples)), len(set(dataset.genes)))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
+def test_an_accent_after_the_first_megabyte(read, encoding):
+    rows = "".join(f"G{row},1.5,2.5,{'text ' * 200}\n" for row in range(1100))
+    text = ("\ufeff" if encoding == "utf-16-be" else "") + f"gene,s1,s2,note\n{rows}Müller,1,2,text\n"
+    assert read(text.encode(encoding)).genes[-1] == "Müller"
+
+
+def test_spaces_between_numbers_with_decimal_commas(read):
+    dataset = read('"s1" "s2" "s3"\n"TP53" 1,5 2,25 3\n"CD4" 4,5 5,5 6,5\n"IL6" 7,5 8,5 9,5\n')
+    assert dataset.matrix.T.tolist() == [[1.5, 2.25, 3], [4.5, 5.5, 6.5], [7.5, 8.5, 9.5]]
