@@ -9,7 +9,7 @@ from zlib import crc32
 
 from annlang.language.check import StudyMistakes, compile_study
 from annlang.language.plan import Plan
-from annlang.plugin import Dataset, Mistake, ReadOptions
+from annlang.plugin import Dataset, Mistake
 from annlang.registry import Registry, default_registry
 from annlang.text_files import read_text
 
@@ -38,9 +38,9 @@ def plan(study: Study, *, registry: Registry | None = None) -> Plan:
     """The checked plan of a study, given as its text or its file. It reads no data."""
     if isinstance(study, Plan):
         return study
-    if isinstance(study, str) and not (re.fullmatch(r'[^\n;"#]*\.ann', study) or os.path.isfile(study)):  # noqa: PTH113
+    if isinstance(study, str) and not (re.fullmatch(r'[^\n;"#]*\.[A-Za-z]+', study) or os.path.isfile(study)):  # noqa: PTH113
         return plan_text(study, registry)
-    path = Path(study)
+    path = Path(study).expanduser()
     text = read_text(path)
     return compile_study(text, registry or default_registry(), source=str(path), name=path.stem, folder=path.parent)
 
@@ -60,9 +60,9 @@ def check(study: Study, *, registry: Registry | None = None) -> list[Mistake]:
 
 def read(data: Any, *, labels: Any = None, column: str | None = None, **file_options: Any) -> Dataset:
     """A file, DataFrame, AnnData or named dataset, as a study would see it."""
-    from annlang.sources import open_data
+    from annlang.sources import open_data, read_options
 
-    return open_data(data, default_registry(), ReadOptions(**file_options), labels=labels, label_column=column)
+    return open_data(data, default_registry(), read_options(file_options), labels=labels, label_column=column)
 
 
 def run(
@@ -98,7 +98,7 @@ def run(
         raise Mistake(f"The number of jobs must be from 1 to 1,024, not {jobs}.")
     dataset = study_data(planned, registry, data, labels)
     cohort = assemble(planned, dataset)
-    folder = None if out is None else Path(out)
+    folder = None if out is None else Path(out).expanduser()
     if folder:
         check_folder(folder, [*dataset.files, *planned.gene_list_files])
     watcher.loaded(planned, cohort)
@@ -117,7 +117,7 @@ def load_model(path: str | os.PathLike, *, registry: Registry | None = None) -> 
     """A model.annlang file, or the results folder that holds one."""
     from annlang.model.archive import load
 
-    path = Path(path)
+    path = Path(path).expanduser()
     return load(path / "model.annlang" if path.is_dir() else path, registry or default_registry())
 
 

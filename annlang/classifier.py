@@ -52,7 +52,7 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(targets)
         check_consistent_length(matrix, groups)
         self.classes_, labels = np.unique(targets, return_inverse=True)
-        numbered = np.arange(len(labels)) if groups is None else number(np.asarray(groups))
+        numbered = np.arange(len(labels)) if groups is None else number(np.asarray(groups).astype(str))
         if len(self.classes_) < 2 or numbered.max() == 0:
             raise ValueError("There is only one class or one group, and a classifier needs two or more.")
         samples = Samples(frozen(matrix), labels, numbered, tuple(map(str, self.classes_)))

@@ -1,7 +1,7 @@
 """From what a study or a caller names as data to a Dataset."""
 
 import os
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,18 @@ def open_data(data: Any, registry: Registry, options: ReadOptions, *, labels: An
         data = _named(data, registry)
     if isinstance(data, DatasetSource):
         data = load_dataset(data)
-    data, labels = (Path(given) if isinstance(given, str | os.PathLike) else given for given in (data, labels))
+    data, labels = (
+        Path(given).expanduser() if isinstance(given, str | os.PathLike) else given for given in (data, labels)
+    )
     return load_data(data, registry.readers, options, labels=labels, **hints)
+
+
+def read_options(given: dict[str, Any]) -> ReadOptions:
+    """File options from a Python caller, whom no checker has corrected."""
+    if given.get("rows") not in (None, "genes", "samples"):
+        raise Mistake(f'`rows` is "genes" or "samples", not {given["rows"]!r}.')
+    ignore = given.get("ignore", ())
+    return replace(ReadOptions(**given), ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore))
 
 
 def study_data(plan: Plan, registry: Registry, data: Any, labels: Any) -> Dataset:

@@ -15,7 +15,7 @@ def main() -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ[variable] = "1"
     os.environ["MPLBACKEND"] = "agg"  # a notebook passes on its own, which may not be installed here
-    for stream in (sys.stdout, sys.stderr):
+    for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a cluster's scheduler ends a job
     try:
@@ -46,6 +46,9 @@ def _status() -> int:
     except Mistake as mistake:
         show_mistake(mistake, console(stderr=True))
         return 1 if isinstance(mistake, PluginFault) else 2
+    except OSError as error:
+        show_mistake(Mistake(f"{error.filename or 'A file'}: {error.strerror or error}."), console(stderr=True))
+        return 1
     except MemoryError:
         hint = "Use fewer `--jobs`, genes or models."
         show_mistake(Mistake("The machine ran out of memory.", hint), console(stderr=True))

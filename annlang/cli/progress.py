@@ -1,6 +1,7 @@
 """A run as the terminal sees it: what was read, a progress bar, then the tables."""
 
 import time
+from contextlib import suppress
 from typing import Self
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -52,4 +53,5 @@ class TerminalWatcher(Watcher):
         if resumed := results.evidence.resumed:
             self._stderr.print(f"Resumed from {resumed:,} finished permutations.")
         if self._tables:
-            show_results(results, self._stdout)
+            with suppress(OSError):  # a log on a full disk must not cost the results
+                show_results(results, self._stdout)

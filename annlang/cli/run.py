@@ -29,8 +29,10 @@ def run(
     warn_of_plugin_faults()
     plan = given_plan(file, text)
     from annlang.cli.progress import TerminalWatcher
+    from annlang.output.folder import holds_results
 
     folder = out or api.default_folder(plan, data, labels, column, seed)
+    replacing = ", in place of the earlier ones" if holds_results(folder) else ""
     with TerminalWatcher(tables=not json) as watcher:
         results = api.run(
             plan,
@@ -47,5 +49,5 @@ def run(
     if json:
         print(results.json(), end="")
     else:
-        written = f"\nResults are in {folder}" + (f"; start with {folder / 'report.html'}" if report else "")
+        written = f"\nResults are in {folder}{replacing}" + (f"; start with {folder / 'report.html'}" if report else "")
         console().print(plain(written), soft_wrap=True)

@@ -14,6 +14,7 @@ from annlang.language.plan import Plan
 from annlang.plugin import Dataset, Indices, Mask, Mistake, Percent, Span, counted, did_you_mean, listing
 
 MOST_CLASSES = 100
+_NEGATIVE_CLASSES = {"control", "ctrl", "normal", "healthy", "benign", "other", "untreated", "alive", "survived", "wt"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +109,15 @@ def _chosen_samples(plan: Plan, dataset: Dataset) -> Dataset:
             keep &= _having(dataset, rule.where, rule.values) != bool(rule.negation)
             if not keep.any():
                 raise Mistake("No sample is left.", "Loosen this statement or an earlier `samples`.")
+    remarks = [] if keep.all() else [f"`samples where` left {keep.sum():,} of {counted(len(keep), 'sample')}."]
+    empty = keep & np.isnan(np.fmax.reduce(dataset.matrix, axis=1))
+    if empty.any():
+        keep &= ~empty
+        remarks.append(f"Set aside, as they have no values: {listing(np.array(dataset.samples)[empty].tolist())}.")
     if keep.all():
         return dataset
+    if not keep.any():
+        raise Mistake("None of the chosen samples has any value.")
     rows = np.flatnonzero(keep)
     return replace(
         dataset,
@@ -118,7 +126,7 @@ def _chosen_samples(plan: Plan, dataset: Dataset) -> Dataset:
         sample_annotations={
             name: tuple(values[row] for row in rows) for name, values in dataset.sample_annotations.items()
         },
-        remarks=(*dataset.remarks, f"`samples where` left {len(rows):,} of {counted(len(keep), 'sample')}."),
+        remarks=(*dataset.remarks, *remarks),
     )
 
 
@@ -156,6 +164,8 @@ def _classes(plan: Plan, dataset: Dataset, column: str | None, truth: np.ndarray
                 f"There are {len(classes):,} different values {where} ({listing(classes, 4)}), too many for classes.",
                 f"Name another column with `labels column NAME`, or choose up to {MOST_CLASSES} with `classes`.",
             )
+    if len(classes) == 2 and not plan.classes:
+        classes.sort(key=lambda name: name.casefold() not in _NEGATIVE_CLASSES)
     if plan.labels.positive is not None:
         with placed(plan.spans.get("labels")):
             positive = _spelling(plan.labels.positive, classes, f"among the classes {where}")
@@ -192,6 +202,8 @@ def _check_class_sizes(plan: Plan, classes: tuple[str, ...], labels: Indices, gr
     if small := [f"{name} has {counted(size, unit)}" for name, size in sizes.items() if size < least]:
         others = [name if name.isalnum() else f'"{name}"' for name, size in sizes.items() if size >= least]
         cure = f"Leave it out with `classes {', '.join(others)}`." if len(others) > 1 else "Add samples."
+        if plan.group and len(others) < 2:
+            cure = f"`{plan.group}` should join a few related samples, and not whole classes."
         raise Mistake(
             f"A class is too small to split: {listing(small)} to train on, and each class needs {least}.",
             f"Hold out fewer. Or: {cure}" if plan.holdout else cure,

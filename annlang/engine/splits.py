@@ -87,14 +87,23 @@ def draw_holdout(size: int, labels: Indices, groups: Indices, random: np.random.
 
 
 def shuffle_labels(labels: Indices, groups: Indices, blocks: Indices, random: np.random.Generator) -> Indices:
-    """Groups of one class swap labels whole, within their block. A mixed group shuffles its own labels."""
-    counts = composition(labels, groups)
+    """Groups of one class swap labels whole, within their block, and so do blocks of one class among themselves.
+
+    A group of mixed classes shuffles its own labels.
+    """
+    within_groups = _shuffle_within(labels, groups, random)
+    within_blocks = _swap_pure(within_groups, groups, blocks, random)
+    return _swap_pure(within_blocks, blocks, np.zeros_like(blocks), random)
+
+
+def _swap_pure(labels: Indices, units: Indices, sets: Indices, random: np.random.Generator) -> Indices:
+    counts = composition(labels, units)
     pure = (counts > 0).sum(axis=1) == 1
-    group_labels = counts.argmax(axis=1)
-    group_blocks = np.empty(len(counts), np.intp)
-    group_blocks[groups] = blocks
-    group_labels[pure] = _shuffle_within(group_labels[pure], group_blocks[pure], random)
-    return np.where(pure[groups], group_labels[groups], _shuffle_within(labels, groups, random))
+    unit_labels = counts.argmax(axis=1)
+    unit_sets = np.empty(len(counts), np.intp)
+    unit_sets[units] = sets
+    unit_labels[pure] = _shuffle_within(unit_labels[pure], unit_sets[pure], random)
+    return np.where(pure[units], unit_labels[units], labels)
 
 
 def _shuffle_within(values: Indices, sets: Indices, random: np.random.Generator) -> Indices:

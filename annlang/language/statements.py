@@ -7,7 +7,7 @@ from typing import Any
 
 from annlang.guard import Author
 from annlang.language.bind import Bound, bind
-from annlang.language.options import Option, options_of
+from annlang.language.options import Option, Repeats, options_of
 from annlang.language.parse import Item, Statement, Token, span_of
 from annlang.plugin import Mistake, did_you_mean, listing
 from annlang.registry import Registry
@@ -52,6 +52,8 @@ def spell(value: Any) -> str:
     """A value as a study spells it."""
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, Repeats):
+        return f"x{value}"
     if isinstance(value, tuple):
         return ", ".join(map(spell, value))
     return f"{value:g}" if isinstance(value, float) else str(value)

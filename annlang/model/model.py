@@ -10,7 +10,7 @@ import numpy as np
 from annlang.guard import Author, frozen
 from annlang.language.core_words import Survival
 from annlang.model.predictor import Predictor, within_limits
-from annlang.model.screen import MISSING, OTHER_SCALE, Screen
+from annlang.model.screen import FLAT, MISSING, OTHER_SCALE, Screen
 from annlang.plugin import Floats, Mask, counted, listing
 from annlang.registry import Registry
 
@@ -25,6 +25,7 @@ class Scores:
     votes: Floats  # samples x classes
     poll: Floats  # samples x classes: the share of single models that chose each class
     reasons: np.ndarray  # why each diagnosis is withheld; "" where it is given
+    levels: Floats | None = None  # each sample's overall level beside the training data's
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +35,7 @@ class Model:
     column: str | None  # where the training labels came from
     survival: Survival | None  # or how they were made
     genes: tuple[str, ...]  # those that must be measured
+    gene_order: int  # a checksum of all the training data's gene ids, in their order
     predictor: Predictor
     limits: Floats | None  # for each class, under `reject`
     screen: Screen
@@ -52,12 +54,15 @@ class Model:
         measured = ~np.isnan(given[:, self.predictor.input_columns()])
         prepared = self.predictor.panel_values(filled)
         ballot = self.predictor.ballot(prepared)
+        levels = self.screen.levels(prepared, measured)
         doubts = {
             MISSING: self.screen.lacks_values(measured),
+            FLAT: self.screen.is_flat(given),
             OTHER_SCALE: self.screen.off_scale(given, prepared, measured),
             TOO_FAR: ~within_limits(ballot.votes, self.limits),
         }
-        return Scores(ballot.votes, ballot.poll, np.select(list(doubts.values()), list(doubts), "").astype(object))
+        reasons = np.select(list(doubts.values()), list(doubts), "").astype(object)
+        return Scores(ballot.votes, ballot.poll, reasons, levels)
 
     def predict(self, data: Any, **options: Any) -> "pd.DataFrame":
         """Votes and diagnoses for a file, a DataFrame, an AnnData or a dataset's name.
@@ -72,7 +77,7 @@ class Model:
     def save(self, path: str | Path) -> None:
         from annlang.model.archive import save
 
-        save(self, Path(path))
+        save(self, Path(path).expanduser())
 
     def __repr__(self) -> str:
         panel = counted(len(self.predictor.genes), "gene")

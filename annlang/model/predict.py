@@ -8,12 +8,12 @@ import pandas as pd
 
 from annlang.data import column_values, label_column
 from annlang.data.follow_up import read_follow_up
-from annlang.genes import locate
-from annlang.model.model import Model
+from annlang.genes import locate, order_checksum
+from annlang.model.model import Model, Scores
 from annlang.model.screen import OTHER_SCALE
 from annlang.model.table import assess_unseen, prediction_table
-from annlang.plugin import Dataset, Indices, Mistake, ReadOptions, counted, listing
-from annlang.sources import open_data
+from annlang.plugin import Dataset, Floats, Indices, Mistake, ReadOptions, counted, listing
+from annlang.sources import open_data, read_options
 
 _WRONG_SCALE = (
     "No diagnosis is given: these values are not on the scale of the training data (such as unlogged against "
@@ -30,7 +30,7 @@ def predict(
     fill_absent_genes: bool = False,
     **file_options: Any,
 ) -> pd.DataFrame:
-    options = ReadOptions(**file_options)
+    options = read_options(file_options)
     dataset = open_data(data, model.registry, options, labels=labels, label_column=column, known_genes=model.genes)
     columns = _gene_columns(model, dataset, options, fill_absent_genes)
     absent = columns < 0
@@ -43,8 +43,7 @@ def predict(
             raise
         hint = "The model prepares the values itself, so give them on the scale of its training data."
         raise Mistake(f"The model cannot prepare this data. {mistake.message}", hint) from mistake
-    # A file has one scale, so where most samples are off it, the rest only happen to look right.
-    if np.mean(scores.reasons == OTHER_SCALE) > 0.5 or model.screen.probe.doubts_batch(matrix):
+    if _batch_off_scale(model, matrix, scores):
         scores = replace(scores, reasons=np.full(len(matrix), OTHER_SCALE, dtype=object))
         notes.append(_WRONG_SCALE)
 
@@ -62,6 +61,12 @@ def predict(
         if not (known >= 0).any():
             notes.append(f"No label is one of the model's classes ({listing(model.classes)}).")
     return table
+
+
+def _batch_off_scale(model: Model, matrix: Floats, scores: Scores) -> bool:
+    """A file has one scale, so where most samples are off it, the rest only happen to look right."""
+    mostly = np.mean(scores.reasons == OTHER_SCALE) > 0.5
+    return bool(mostly or model.screen.probe.doubts_batch(matrix) or model.screen.shifted_batch(scores.levels))
 
 
 def _gene_columns(model: Model, dataset: Dataset, options: ReadOptions, fill: bool) -> Indices:
@@ -85,6 +90,14 @@ def _gene_columns(model: Model, dataset: Dataset, options: ReadOptions, fill: bo
             f"The data has {found:,} of the {counted(len(columns), 'gene')} that the model needs "
             f"({found * 100 // len(columns)}%). It lacks {listing(lacking, 12)}.",
             hint,
+        )
+    doubtful = [ids[column] for column in columns[model.predictor.input_columns()] if column >= 0]
+    doubtful = [gene for gene in doubtful if gene in dataset.repeated_genes]
+    if doubtful and order_checksum(ids) != model.gene_order:
+        raise Mistake(
+            f"The data repeats the ids of panel genes ({listing(doubtful)}), and its genes are not in the order of "
+            "the training data, so the copies cannot be told apart.",
+            "Keep the training file's genes and their order, or give each copy its name from panel.csv.",
         )
     return columns
 

@@ -1,133 +1,93 @@
 """Is a new sample fit to be diagnosed at all? A model's vote on data of the wrong kind can look perfectly sure."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from annlang.model.scale_probe import ScaleProbe
 from annlang.plugin import Fitted, Floats, Indices, Mask
-from annlang.plugin.matrices import blocks
+from annlang.plugin.matrices import LARGEST_LOG, blocks, gene_means
 
 MISSING = "most panel values are missing"
+FLAT = "all its values are the same"
 OTHER_SCALE = "values are on another scale than in training"
 
-_MOST_PROBES = 200
-_INDEPENDENT = 30  # genes move together, so no more than this many count as separate evidence
-# In log-likelihood, beyond the most doubtful training samples. New samples are never quite like the old ones.
-_MARGIN, _MARGIN_PER_GENE, _MARGIN_PER_SAMPLE = 2.0, 0.15, 0.1
-_TAILS = 4  # degrees of freedom
-
-# Each undoes one way in which a file's scale can differ: the values as training would have had them, and the slope.
-Rescaling = Callable[[Floats], tuple[Floats, Floats]]
-_LN_BASES = np.log([2, np.e, 10])
-
-
-def _logarithm(ln_base: float, plus: int) -> Rescaling:
-    return lambda x: (np.log(np.where(x >= 0, x + plus, -1)) / ln_base, 1 / ((x + plus) * ln_base))
-
-
-def _power(ln_base: float, minus: int) -> Rescaling:
-    return lambda x: (np.exp(x * ln_base) - minus, np.exp(x * ln_base) * ln_base)
-
-
-def _multiple(factor: float) -> Rescaling:
-    return lambda x: (x * factor, np.full_like(x, factor))
-
-
-# By what the training values were. A rescaling that is nearly the identity there would raise false alarms.
-_RESCALINGS: dict[str, list[Rescaling]] = {
-    "log ratios": [*(_logarithm(base, 0) for base in _LN_BASES), _multiple(np.log2(10)), _multiple(np.log10(2))],
-    "unlogged ratios": [_power(base, 0) for base in _LN_BASES],
-    "logs or low counts": [*(_logarithm(base, 1) for base in _LN_BASES), _power(np.log(2), 1)],
-    "amounts": [_power(base, minus) for base in _LN_BASES for minus in (0, 1)],
-}
-
-
-def _kind_of(values: Floats) -> str:
-    telling = values[~np.isnan(values) & (values != 0)]
-    if not telling.size or np.abs(telling).max() > 50:
-        return "amounts"
-    if np.mean(telling < 0) > 0.05:
-        return "log ratios"
-    return "unlogged ratios" if np.quantile(telling, 0.2) < 1 else "logs or low counts"
-
-
-@dataclass(frozen=True, eq=False)
-class ScaleProbe(Fitted):
-    """Asks whether a sample would look more like some class of the training data after taking or undoing a log."""
-
-    genes: Indices  # a few of the model's inputs
-    centres: Floats  # classes x genes, of asinh(value), which is near linear for ratios and near log for counts
-    spreads: Floats
-    kind: str
-    threshold: float
-
-    @classmethod
-    def fit(cls, matrix: Floats, labels: Indices) -> "ScaleProbe":
-        varying = np.flatnonzero(np.nanmax(matrix, axis=0) > np.nanmin(matrix, axis=0))
-        genes = varying[np.linspace(0, len(varying) - 1, min(len(varying), _MOST_PROBES)).astype(np.intp)]
-        raw = matrix[:, genes].astype(np.float64)
-        values = np.arcsinh(raw)
-        centres = np.stack([np.nanmedian(values[labels == label], axis=0) for label in np.unique(labels)])
-        centres = np.where(np.isnan(centres), np.nanmedian(values, axis=0), centres)
-        within = np.nanstd(values - centres[np.unique(labels, return_inverse=True)[1]], axis=0)
-        probe = cls(genes, centres, np.maximum(within, np.nanstd(values, axis=0) / 4), _kind_of(raw), 0.0)
-        # Not the very largest: one freak training sample must not switch the test off.
-        usual = float(np.quantile(probe._doubts(matrix).max(axis=0), 0.99))
-        return replace(probe, threshold=max(0.0, usual) + _MARGIN + _MARGIN_PER_GENE * min(len(genes), _INDEPENDENT))
-
-    def doubts_samples(self, matrix: Floats) -> Mask:
-        return self._doubts(matrix).max(axis=0) > self.threshold
-
-    def doubts_batch(self, matrix: Floats) -> bool:
-        """A small panel tells little about one sample, but a file has one scale, so its samples' evidence adds up."""
-        pooled = self._doubts(matrix).sum(axis=1).max()
-        return bool(pooled > self.threshold + _MARGIN_PER_SAMPLE * len(matrix))
-
-    def _doubts(self, matrix: Floats) -> Floats:
-        """Rescalings x samples: how much likelier a sample is after each than as it stands, as a log-likelihood."""
-        values = matrix[:, self.genes].astype(np.float64)
-        telling = ~np.isnan(values) & (values != 0)  # a zero count is a zero on most scales
-        ways = [_multiple(1), *_RESCALINGS[self.kind]]
-        as_given, *rescaled = (self._likelihood(values, telling, way) for way in ways)
-        return (np.array(rescaled) - as_given) * np.minimum(1, _INDEPENDENT / np.maximum(telling.sum(axis=1), 1))
-
-    def _likelihood(self, values: Floats, telling: Mask, rescaling: Rescaling) -> Floats:
-        with np.errstate(all="ignore"):
-            rescaled, slope = rescaling(values)
-            stretch = np.log(slope) - np.log(np.hypot(1, rescaled))
-            scores = (np.arcsinh(rescaled) - self.centres[:, None]) / self.spreads
-            by_gene = stretch - (_TAILS + 1) / 2 * np.log1p(np.square(scores) / _TAILS)
-        by_gene[~np.isfinite(by_gene)] = -1e6
-        return by_gene.sum(axis=2, where=telling).max(axis=0)
+_SMALLEST_BATCH = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Screen(Fitted):
     typical: Floats  # each input's training median, which fills in for an absent gene
     expected: float  # how many panel values a training sample had, on average
-    low: Floats  # for each panel gene, the asinh of its prepared value is plausible from here
-    high: Floats
+    flat_is_normal: bool  # some training sample had one value for all inputs, as with a single gene
     probe: ScaleProbe
+    # The rest describes the prepared panel values: as they are if they are logs, and else their asinh.
+    logged: bool
+    means: Floats
+    low: Floats
+    high: Floats
+    level_range: Floats  # the lowest and highest of the training samples' mean distances from `means`
+    spread: float  # of a typical gene
 
     @classmethod
     def fit(cls, matrix: Floats, labels: Indices, panel: Indices, prepared: Floats) -> "Screen":
+        measured = ~np.isnan(matrix[:, panel])
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # genes with no value at all
-            lowest, highest = np.arcsinh(np.nanmin(prepared, axis=0)), np.arcsinh(np.nanmax(prepared, axis=0))
-            leeway = (highest - lowest) / 2
-            expected = float(np.sum(~np.isnan(matrix[:, panel])) / len(matrix))
-            return cls(_medians(matrix), expected, lowest - leeway, highest + leeway, ScaleProbe.fit(matrix, labels))
+            logged = not max(np.nanmax(prepared), -np.nanmin(prepared)) > LARGEST_LOG
+            values = prepared if logged else np.arcsinh(prepared)
+            low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+            screen = cls(
+                typical=_medians(matrix),
+                expected=float(measured.sum() / len(matrix)),
+                flat_is_normal=bool(_flat(matrix).any()),
+                probe=ScaleProbe.fit(matrix, labels),
+                logged=logged,
+                means=gene_means(values)[0].astype(np.float32),
+                low=low,
+                high=high,
+                level_range=np.zeros(2),
+                spread=float(np.nan_to_num(np.nanmean(high - low) / 4)),
+            )
+        levels = screen.levels(prepared, measured)
+        return replace(screen, level_range=np.array([levels.min(), levels.max()]))
 
     def lacks_values(self, measured: Mask) -> Mask:
         """`measured` is samples x panel genes."""
         return measured.sum(axis=1) < max(self.expected / 2, 1)
 
+    def is_flat(self, matrix: Floats) -> Mask:
+        """As a failed array or an empty library is."""
+        return _flat(matrix) & (not self.flat_is_normal)
+
+    def levels(self, prepared: Floats, measured: Mask) -> Floats:
+        gaps = self._comparable(prepared) - self.means
+        known = measured & ~np.isnan(gaps)
+        return gaps.sum(axis=1, where=known, dtype=np.float64) / np.maximum(known.sum(axis=1), 1)
+
     def off_scale(self, matrix: Floats, prepared: Floats, measured: Mask) -> Mask:
-        values = np.arcsinh(prepared)
-        informative = measured & (self.high > self.low)
-        far = informative & ((values < self.low) | (values > self.high))
-        return (2 * far.sum(axis=1) > informative.sum(axis=1)) | self.probe.doubts_samples(matrix)
+        values, leeway = self._comparable(prepared), (self.high - self.low) / 2
+        informative = measured & (leeway > 0)
+        far = informative & ((values < self.low - leeway) | (values > self.high + leeway))
+        # A common factor or offset moves every gene a little, though it may take none out of its range.
+        shifted = self._beyond(self.levels(prepared, measured), float(np.ptp(self.level_range)) / 4 + self.spread)
+        return (2 * far.sum(axis=1) > informative.sum(axis=1)) | shifted | self.probe.doubts_samples(matrix)
+
+    def shifted_batch(self, levels: Floats | None) -> bool:
+        """Whether the middle sample of a file lies beyond every training sample."""
+        if levels is None or len(levels) < _SMALLEST_BATCH:
+            return False
+        return bool(self._beyond(np.median(levels, keepdims=True), self.spread / 2)[0])
+
+    def _beyond(self, levels: Floats, leeway: float) -> Mask:
+        return (levels < self.level_range[0] - leeway) | (levels > self.level_range[1] + leeway)
+
+    def _comparable(self, prepared: Floats) -> Floats:
+        return prepared if self.logged else np.arcsinh(prepared)
+
+
+def _flat(matrix: Floats) -> Mask:
+    return np.fmax.reduce(matrix, axis=1) == np.fmin.reduce(matrix, axis=1)
 
 
 def _medians(matrix: Floats) -> Floats:

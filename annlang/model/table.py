@@ -40,7 +40,9 @@ def prediction_table(
     )
 
 
-def assess_unseen(scores: Scores, labels: Indices, outsiders: np.ndarray, classes: Sequence[str]) -> dict[str, Any]:
+def assess_unseen(
+    scores: Scores, labels: Indices, outsiders: np.ndarray, classes: Sequence[str], independent: int | None = None
+) -> dict[str, Any]:
     """The final model on samples that it never saw. `labels` is -1 for those that are not counted."""
     known, diagnosed = labels >= 0, scores.reasons == ""
     truth, votes, poll = labels[known], scores.votes[known], scores.poll[known]
@@ -54,5 +56,7 @@ def assess_unseen(scores: Scores, labels: Indices, outsiders: np.ndarray, classe
     if len(truth):
         figures["poll_errors"] = int(np.sum(poll.argmax(axis=1) != truth))
         figures["single_model_error"] = float(1 - poll[np.arange(len(truth)), truth].mean())
-        figures |= assess(votes[None], truth, classes) | assess_diagnoses(votes[None], truth, diagnosed[known][None])
+        figures |= assess(votes[None], truth, classes, independent) | assess_diagnoses(
+            votes[None], truth, diagnosed[known][None]
+        )
     return figures

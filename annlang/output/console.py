@@ -1,5 +1,6 @@
 """Consoles on which users' text stays text, and the one place where mistakes are rendered."""
 
+import os
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -16,8 +17,15 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _LINE_SHOWN = 100  # characters
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit, and `annlang run | head` would lose its results."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 def console(**options: Any) -> Console:
-    made = Console(markup=False, emoji=False, highlight=False, **options)
+    made = _Console(markup=False, emoji=False, highlight=False, **options)
     if not made.is_terminal and "width" not in options:
         made.width = max(made.width, 120)
     return made

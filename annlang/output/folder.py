@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from annlang.output.report import REPORT_FILES, write_report
 from annlang.output.spreadsheet import write_csv
-from annlang.plugin import Mistake
+from annlang.plugin import Mistake, listing
 
 if TYPE_CHECKING:
     from annlang.results.results import Results
@@ -24,12 +24,22 @@ def journal_in(folder: Path) -> Path:
     return folder / ".permutations"
 
 
+def holds_results(folder: Path) -> bool:
+    summary = folder / "results.json"
+    return (folder / "model.annlang").is_file() or (summary.is_file() and b'"annlang":' in summary.read_bytes())
+
+
 def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
     """Refuse now what would otherwise fail, or destroy an input, after the work is done."""
     existing = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         cause = "cannot be written to" if existing.is_dir() else "is not a folder"
         raise Mistake(f"Cannot put the results in {folder}: {existing} {cause}.", "Choose another with `--out`.")
+    if (foreign := [name for name in FILES if (folder / name).exists()]) and not holds_results(folder):
+        raise Mistake(
+            f"{folder} has files that annlang did not write, which the results would replace: {listing(foreign)}.",
+            "Move them, or choose another `--out`.",
+        )
     read = {path.resolve() for path in inputs}
     for target in (folder / name for name in FILES):
         if target.resolve() in read:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from annlang.atomic import replacing
+from annlang.plugin import Mistake
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -25,5 +26,7 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
+    if path.suffix.casefold() in (".xlsx", ".xls", ".ods", ".annlang"):
+        raise Mistake(f"The table is written as CSV, so it cannot go to {path}.", "End the name with .csv.")
     with replacing(path) as scratch:
         scratch.write_text(csv_text(table), encoding="utf-8", newline="")

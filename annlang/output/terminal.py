@@ -123,7 +123,9 @@ def _headline(summary: Json) -> Iterator[RenderableType]:
         test = f"log-rank {p_text(survival['log_rank']['p'])}" if survival["log_rank"] else "no log-rank test"
         index = "n/a" if survival["concordance"] is None else f"{survival['concordance']:.2f}"
         early = survival["censored_before_horizon"]
-        counts = counted(survival["samples"], "sample") + (f", {early:,} censored before the horizon" if early else "")
+        counts = counted(survival["samples"], "patient") + (
+            f", {counted(early, 'sample')} censored before the horizon" if early else ""
+        )
         yield _labelled("Survival of the predicted groups", f"{test}, concordance {index} ({counts}).")
     if comparisons := summary["comparisons"]:
         pair = next(pair for pair in comparisons if (pair["first"], pair["second"]) == (1, len(summary["stages"])))

@@ -25,6 +25,7 @@ class Dataset:
     label_column: str | None = None  # the annotation to learn where the study names none
     classes: tuple[str, ...] = ()  # the classes of that column to learn where the study names none
     remarks: tuple[str, ...] = ()  # what was read and what was set aside; every run prints them
+    repeated_genes: frozenset[str] = frozenset()  # genes that share an id in the file, and differ only by their order
     files: tuple[Path, ...] = ()  # their checksums go into the results
 
 

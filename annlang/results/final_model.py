@@ -3,6 +3,7 @@
 from annlang.engine.cohort import Cohort
 from annlang.engine.fit import Fit
 from annlang.engine.samples import Samples
+from annlang.genes import order_checksum
 from annlang.language.plan import Plan
 from annlang.model.model import Model
 from annlang.model.predictor import take
@@ -26,6 +27,7 @@ def build_model(plan: Plan, cohort: Cohort, samples: Samples, final: Fit, regist
         column=cohort.column,
         survival=None if cohort.column else plan.survival,
         genes=tuple(cohort.dataset.genes[column] for column in needed),
+        gene_order=order_checksum(cohort.dataset.genes),
         predictor=predictor,
         limits=final.limits,
         screen=screen,

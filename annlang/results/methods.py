@@ -27,7 +27,7 @@ def _samples(plan: Plan, summary: dict[str, Any]) -> Iterator[str]:
             "earlier were scored, but not trained on or counted in the error."
         )
     if plan.holdout:
-        yield f"A further {counted(data['sets']['holdout'], 'sample')} were set aside before any step was fitted."
+        yield f"A holdout of {counted(data['sets']['holdout'], 'further sample')} was set aside before any fitting."
     if plan.group:
         yield f"Samples with the same {plan.group} were kept on one side of every split."
 
@@ -35,13 +35,18 @@ def _samples(plan: Plan, summary: dict[str, Any]) -> Iterator[str]:
 def _recipe(plan: Plan, final: Fit, summary: dict[str, Any]) -> Iterator[str]:
     before = None
     for steps, fitted, figures in zip(plan.recipe.segments, final.stages, summary["stages"], strict=True):
+        narrowings = iter(fitted.narrowings)
         for step, choice in zip(steps, fitted.choices, strict=True):
             if isinstance(choice.action, Prepare):
                 yield _sentence(choice.action, f'The values were prepared with "{step.text}".')
             elif isinstance(choice.action, Select):
-                yield _sentence(choice.action.selector, f'Genes were selected with "{step.text}".')
+                kept = len(next(narrowings).genes)
+                if (getattr(choice.action.selector, "keep", None) or 0) > kept:
+                    yield f'"{step.text}" kept {counted(kept, "gene")}, as there were no more.'
+                else:
+                    yield _sentence(choice.action.selector, f'Genes were selected with "{step.text}".')
             elif isinstance(choice.action, GeneSet):
-                yield f'The gene set was changed with "{step.text}".'
+                yield f'The gene set was changed with "{step.text}", to {counted(len(next(narrowings).genes), "gene")}.'
         stage = fitted.stage
         if before is None or stage.encoder != before.encoder:
             yield _sentence(stage.encoder, f'The values were encoded with "{figures["encoder"]}".')

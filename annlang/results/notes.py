@@ -1,11 +1,14 @@
 """What a reader must be told besides the figures."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from annlang.engine.cohort import Cohort
 from annlang.engine.run import Evidence
-from annlang.engine.splits import number, possible_folds
+from annlang.engine.splits import composition, number, possible_folds
 from annlang.language.plan import Plan
 from annlang.plugin import counted, listing
 
@@ -17,7 +20,8 @@ def notes_on(plan: Plan, cohort: Cohort, evidence: Evidence, summary: dict[str, 
         _on_validation(plan, summary),
         _on_stages(plan, evidence),
         _on_balance(evidence, summary),
-        _on_samples(cohort, evidence),
+        _on_cohorts(plan, cohort),
+        _on_copies(cohort),
     ]
     return list(dict.fromkeys(note for topic in topics for note in topic))
 
@@ -48,6 +52,9 @@ def _on_validation(plan: Plan, summary: dict[str, Any]) -> Iterator[str]:
     if rejection and (powerless := rejection["cannot_reject"]):
         what = "Nothing" if len(powerless) == len(summary["classes"]) else f"No vote for {listing(powerless)}"
         yield f"{what} can be rejected: single models err so often that even an evenly split vote passes."
+    survival = summary["survival"]
+    if survival and survival["concordance"] is not None and survival["concordance"] <= 0.5:
+        yield "The votes order survival no better than chance, so a small log-rank p is no evidence for the model."
     if plan.gene_list_files:
         yield "The error is honest only if the listed genes were chosen without looking at these samples."
 
@@ -79,16 +86,32 @@ def _on_balance(evidence: Evidence, summary: dict[str, Any]) -> Iterator[str]:
         )
 
 
-def _on_samples(cohort: Cohort, evidence: Evidence) -> Iterator[str]:
-    samples = evidence.samples
-    if samples.matrix.shape[1] < _ENOUGH_TO_BE_UNIQUE:
+def _on_cohorts(plan: Plan, cohort: Cohort) -> Iterator[str]:
+    if plan.validate.by:
+        counts = composition(cohort.labels[cohort.training], cohort.blocks[cohort.training])
+        if confined := [
+            name for name, held in zip(cohort.classes, counts.T, strict=True) if held.max() > 0.8 * held.sum()
+        ]:
+            yield (
+                f"Nearly all samples of {listing(confined)} share one `{plan.validate.by}`. The fold without it "
+                "can hardly learn the class, which raises the error."
+            )
+
+
+def _on_copies(cohort: Cohort) -> Iterator[str]:
+    matrix = cohort.dataset.matrix
+    if matrix.shape[1] < _ENOUGH_TO_BE_UNIQUE:
         return
-    first_with: dict[int, int] = {}
+    some_genes = matrix[:, :: max(1, matrix.shape[1] // 1_000)]
+    alike: dict[bytes, list[int]] = defaultdict(list)
     twins = []
-    for position, row in enumerate(samples.matrix):
-        first = first_with.setdefault(hash(row.tobytes()), position)
-        if samples.groups[first] != samples.groups[position]:
-            twins.append(" = ".join(cohort.dataset.samples[cohort.training[twin]] for twin in (first, position)))
+    for row in [*cohort.training, *np.flatnonzero(cohort.sets == "holdout")]:
+        earlier = alike[some_genes[row].tobytes()]
+        first = next((one for one in earlier if np.array_equal(matrix[one], matrix[row], equal_nan=True)), None)
+        if first is None:
+            earlier.append(row)
+        elif cohort.groups[first] != cohort.groups[row]:
+            twins.append(f"{cohort.dataset.samples[first]} = {cohort.dataset.samples[row]}")
     if twins:
         yield (
             f"Some samples have identical values ({listing(twins, 4)}), which makes the error too low. "

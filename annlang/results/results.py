@@ -74,7 +74,7 @@ class Results:
         """Write the run's files. Earlier results there stay whole until the new ones are all ready."""
         from annlang.output.folder import save_results
 
-        save_results(self, Path(folder), report)
+        save_results(self, Path(folder).expanduser(), report)
 
     def __repr__(self) -> str:
         from annlang.output.terminal import as_text

@@ -15,6 +15,7 @@ from annlang.language.statements import spell
 from annlang.model.model import Model, Scores
 from annlang.model.table import assess_unseen
 from annlang.plugin import Word
+from annlang.results.prognosis import follow_predictions
 from annlang.statistics import metrics, survival
 
 FORMAT = 1
@@ -147,7 +148,9 @@ def _holdout(plan: Plan, cohort: Cohort, scores: Scores) -> Json | None:
     outsiders = (cohort.sets == "outsider") & (plan.recipe.reject is not None)
     if not plan.holdout and not outsiders.any():
         return None
-    return assess_unseen(scores, np.where(cohort.sets == "holdout", cohort.labels, -1), outsiders, cohort.classes)
+    held = cohort.sets == "holdout"
+    independent = len(set(cohort.groups[held]))
+    return assess_unseen(scores, np.where(held, cohort.labels, -1), outsiders, cohort.classes, independent)
 
 
 def _permutation(evidence: Evidence) -> Json | None:
@@ -185,13 +188,8 @@ def _suspects(cohort: Cohort, evidence: Evidence) -> list[Json]:
 def _survival(plan: Plan, cohort: Cohort, evidence: Evidence) -> Json | None:
     if cohort.follow_up is None or plan.survival is None or evidence.outer is None:
         return None
-    rows = np.concatenate([cohort.training, cohort.censored])
-    followed = ~np.isnan(cohort.follow_up.times[rows])
-    rows, votes = rows[followed], evidence.outer.votes[-1].mean(axis=0)[followed]
-    times, events, arms = cohort.follow_up.times[rows], cohort.follow_up.events[rows], votes.argmax(axis=1)
-    # A sample's risk is its votes, weighed by how fast events come in each true class.
-    members = cohort.labels[rows] == np.arange(len(cohort.classes))[:, None]
-    hazards = (members @ events.astype(float)) / np.maximum(members @ times, 1e-9)
+    times, events, votes, risks = follow_predictions(cohort, evidence.outer)
+    arms = votes.argmax(axis=1)
     test = survival.log_rank(times, events, arms) if events.any() else None
     groups = {}
     for arm in np.unique(arms):
@@ -205,10 +203,10 @@ def _survival(plan: Plan, cohort: Cohort, evidence: Evidence) -> Json | None:
             "censored_at": np.sort(times[inside & ~events]).tolist(),
         }
     return {
-        "samples": len(rows),
+        "samples": len(times),
         "horizon": plan.survival.horizon,
         "censored_before_horizon": len(cohort.censored),
         "log_rank": {"statistic": test[0], "p": test[1]} if test else None,
-        "concordance": survival.concordance(times, events, votes @ hazards),
+        "concordance": survival.concordance(times, events, risks),
         "groups": groups,
     }

@@ -88,7 +88,8 @@ class Logistic(Penalized):
             features = scaled.whole()
 
         def solve(rows: Indices, labels: Indices, weights: Floats) -> tuple[Floats, Floats]:
-            model = LogisticRegression(C=self.cost, max_iter=10_000).fit(features[rows], labels, weights)
+            # The same as C, which scikit-learn names differently from 1.10.
+            model = LogisticRegression(max_iter=10_000).fit(features[rows], labels, weights * self.cost)
             return model.coef_, model.intercept_
 
         def to_weights(coefficients: Floats) -> Floats:

@@ -68,6 +68,8 @@ class Differentiate(Selector):
             return Selection(np.argsort(-influence.mean(axis=(0, 1)), kind="stable"), self.keep, note, objection)
 
         agree = self._agreeing(len(drawn))
+        if isinstance(self.agree, int) and self.agree > len(drawn):
+            objection = Mistake(f"{self.agree} samples cannot agree when there are {len(drawn)}.", "Lower `agree`.")
         largest = influence.max(axis=2, keepdims=True)
         shares = np.divide(influence, largest, out=np.zeros_like(influence), where=largest > 0)
         # The highest threshold at which enough samples would choose each gene, for some output.

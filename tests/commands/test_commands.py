@@ -95,3 +95,11 @@ def test_a_failed_or_interrupted_run_leaves_earlier_results_whole(folder):
         messages = process.communicate()[1]
     assert (process.returncode, "Traceback" in messages) == (130, False)
     assert contents(folder / "out") == before
+
+
+def test_a_closed_pipe_does_not_lose_the_results(folder):
+    call = [*COMMAND, "run", "-e", f"{FILES}; backend centroid; roundrobin 3", "--out", "out", "--no-report"]
+    with subprocess.Popen(call, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+    assert (folder / "out/results.json").exists()

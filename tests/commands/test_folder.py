@@ -1,9 +1,12 @@
+import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import annlang
 from annlang.output.folder import FILES
+from annlang.output.spreadsheet import write_csv
 from synthetic import simulated
 
 
@@ -40,6 +43,28 @@ def test_a_file_that_cannot_be_replaced_leaves_all_the_old_ones(tmp_path, monkey
     with pytest.raises(annlang.Mistake, match="Permission denied"):
         run(out=tmp_path, seed=2)
     assert contents(tmp_path) == before
+
+
+def test_another_programs_files_are_not_replaced(tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(annlang.Mistake, match=r"did not write.*report\.html"):
+        run(out=tmp_path)
+    assert contents(tmp_path) == {"report.html": b"mine"}
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs POSIX links and pipes")
+def test_a_link_or_a_pipe_is_written_through(tmp_path):
+    table = pd.DataFrame({"a": [1]})
+    (tmp_path / "link.csv").symlink_to(tmp_path / "real.csv")
+    write_csv(table, tmp_path / "link.csv")
+    assert (tmp_path / "real.csv").read_text() == "a\n1\n"
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    write_csv(table, tmp_path / "pipe")
+    assert os.read(reader, 100) == b"a\n1\n"
+    os.close(reader)
+    with pytest.raises(annlang.Mistake, match="Cannot write"):
+        write_csv(table, tmp_path)
 
 
 def test_results_never_replace_an_input(tmp_path):

@@ -96,3 +96,28 @@ def test_samples_censored_before_the_horizon_are_scored_but_not_counted(run):
     table = results.predictions
     assert table.loc[1, "set"] == "unlabelled"
     assert table.loc[1, "fold"] == table.loc[0, "fold"]  # the same patient
+
+
+def test_replicates_count_once_in_the_survival_curves():
+    matrix, sheet = simulated()
+    sheet = sheet.assign(patient=np.arange(40) % 20, time=np.arange(40) % 20 + 1, event=1)
+    study = "labels column class; group patient; survival time event; backend centroid; roundrobin 2"
+    assert annlang.run(study, matrix, labels=sheet).summary["survival"]["samples"] == 20
+
+
+def test_concordance_is_not_flattered_when_classes_say_nothing_of_survival():
+    study, found = "labels column class; validate 5; survival time event; backend centroid; roundrobin 2", []
+    for seed in range(15):
+        matrix, sheet = simulated(classes=4, effect=4, seed=seed)
+        sheet = sheet.assign(time=np.random.default_rng(seed).exponential(size=40), event=1)
+        found.append(annlang.run(study, matrix, labels=sheet).summary["survival"]["concordance"])
+    assert np.mean(found) < 0.53
+
+
+def test_empty_samples_are_set_aside_and_copies_are_pointed_out():
+    matrix, sheet = simulated()
+    matrix.iloc[3], matrix.iloc[2] = np.nan, matrix.iloc[0]
+    sheet["split"] = ["test"] + ["train"] * 39
+    summary = annlang.run("holdout by split test; backend centroid; roundrobin 2", matrix, labels=sheet).summary
+    assert summary["samples"] == 38
+    assert "s002 = s000" in summary["notes"][-1]

@@ -66,3 +66,10 @@ def test_shuffles_move_pure_groups_whole_and_stay_inside_mixed_groups_and_blocks
     assert not pairs[:, 6:9].any()
     assert (pairs[:, 9:].sum(axis=2) == 1).all()
     assert (pairs[:, [*range(6), 9, 10, 11], 0].std(axis=0) > 0).all()
+
+
+def test_blocks_of_one_class_swap_their_labels_whole():
+    blocks, random = np.repeat(np.arange(6), 3), np.random.default_rng(0)
+    found = np.array([shuffle_labels(blocks % 2, np.arange(18), blocks, random).reshape(6, 3) for _ in range(20)])
+    assert (found.std(axis=2) == 0).all()
+    assert (found.std(axis=0) > 0).all()

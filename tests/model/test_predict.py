@@ -111,3 +111,28 @@ def test_golubs_test_samples_from_a_file_of_their_own(tmp_path):
     metrics = model.predict(tmp_path / "test.csv", labels=sheet).attrs["metrics"]
     assert (metrics["samples"], metrics["undiagnosed"]) == (34, 0)
     assert metrics["errors"] <= 3
+
+
+def test_a_failed_sample_is_not_diagnosed(trained):
+    matrix = simulated(effect=3, seed=1)[0]
+    matrix.iloc[0] = 0
+    assert trained.predict(matrix)["reason"][:2].tolist() == ["all its values are the same", ""]
+
+
+def test_a_common_factor_or_offset_is_another_scale(trained):
+    logs, sheet = simulated(effect=3)
+    assert (trained.score(logs[list(trained.genes)].to_numpy() + 8).reasons != "").all()
+    counts = np.round(300 * 2**logs)
+    model = annlang.run("validate off; log2 plus 1; ftest keep 6; roundrobin 3", counts, labels=sheet).model
+    assert not model.predict(counts / 8)["diagnosed"].any()
+
+
+def test_copies_of_a_panel_genes_id_need_the_training_order(tmp_path):
+    matrix, sheet = simulated(effect=3)
+    table = matrix.rename(columns={"g3": "g0"}).T.rename_axis("gene")
+    table.to_csv(tmp_path / "same.csv")
+    table[::-1].to_csv(tmp_path / "reversed.csv")
+    model = annlang.run("validate off; ftest keep 6; roundrobin 3", tmp_path / "same.csv", labels=sheet).model
+    assert model.predict(tmp_path / "same.csv")["predicted"].tolist() == sheet["class"].tolist()
+    with pytest.raises(Mistake, match="cannot be told apart"):
+        model.predict(tmp_path / "reversed.csv")
