@@ -70,7 +70,7 @@ class Screen(Fitted):
         informative = measured & (leeway > 0)
         far = informative & ((values < self.low - leeway) | (values > self.high + leeway))
         # A common factor or offset moves every gene a little, though it may take none out of its range.
-        shifted = self._beyond(self.levels(prepared, measured), float(np.ptp(self.level_range)) / 4 + self.spread)
+        shifted = self._beyond(self.levels(prepared, measured), self.spread * (1 + 1 / len(self.means)))
         return (2 * far.sum(axis=1) > informative.sum(axis=1)) | shifted | self.probe.doubts_samples(matrix)
 
     def shifted_batch(self, levels: Floats | None) -> bool:

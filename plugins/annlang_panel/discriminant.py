@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Backend, Committee, Floats, Indices, Training, option
-from annlang_panel.softening import Softening, blocks, caution, fit_softening
+from annlang.plugin.matrices import blocks
+from annlang_panel.softening import Softening, caution, fit_softening
 
 BELIEF = 2 / 3  # chosen genes look better than they are, so their evidence is discounted against the class sizes
 LEAST_VARIANCE = 1e-3  # of softened values, for a gene that is constant within each class

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Fitted, Floats
+from annlang.plugin.matrices import blocks
 
 LIMIT = 1.5  # standard deviations from a gene's mean, beyond which values count for little more
-BLOCK = 2**18  # values worked on at a time
 
 
 def caution(samples: int) -> float:
@@ -57,9 +57,3 @@ def fit_softening(matrix: Floats) -> Softening:
     deviations = np.sqrt(np.maximum(squares / counts - (sums / counts) ** 2, 0)).astype(np.float32)
     deviations[deviations < np.finfo(np.float32).tiny] = 0
     return Softening((origins + sums / counts).astype(np.float32), deviations)
-
-
-def blocks(count: int, width: int) -> list[slice]:
-    """Slices of `count` rows of this width, each of about BLOCK values."""
-    step = max(1, BLOCK // max(1, width))
-    return [slice(start, start + step) for start in range(0, count, step)]

@@ -82,7 +82,7 @@ def test_a_damaged_file_is_refused_or_unchanged_in_effect(saved, tmp_path):
     assert refused > len(content) // 97
 
 
-@pytest.mark.parametrize("name", sorted(pd.read_csv(STORED / "votes.csv")["model"].unique()) if STORED.exists() else [])
+@pytest.mark.parametrize("name", sorted(pd.read_csv(STORED / "votes.csv")["model"].unique()))
 def test_models_of_format_1_still_give_their_votes(name):
     """These files were written by the first release. Never write them again: migrate on loading."""
     expected = pd.read_csv(STORED / "votes.csv").query("model == @name")
