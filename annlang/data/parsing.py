@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -21,6 +22,7 @@ _BLOCK = 500_000  # characters
 _SAMPLED = 1000  # cells of a block that show how numbers are written
 _NOTE = "#!"  # how a comment starts, and the last line of a table cut from a GEO file
 _FEW = 4  # lines that are not worth halving again
+_COUNT = re.compile(r"[0-9]{1,18}")
 _DIGIT_COMMA = re.compile(r",(?<=\d,)\d")
 _QUOTED_COMMA = re.compile(r'" *[-+]?[\d.]+,\d')
 # Spellings of NaN that no program writes. Each stands in for one way of writing a missing value while NumPy parses.
@@ -86,6 +88,7 @@ class _Parser:
         self.lines: list[int] = []
         self._notation: Notation | None = None
         self._text_columns = set(range(len(names) if as_text else min(1, len(names))))
+        self._are_counts = True  # NumPy parses whole numbers a third faster if it is told so
         self._stand_ins: dict[str, str] = {}
         self._notes: list[Line] = []  # lines with only a phrase in them, which may stand below the table
         self._padded: list[int] = []
@@ -147,7 +150,10 @@ class _Parser:
             lines = _replaced(lines, missing, stand_in, mark)
         texts: dict[int, list[str]] = {column: [] for column in self._text_columns}
         keepers: dict[int | str, Callable[[str], float]] = {column: partial(_keep, texts[column]) for column in texts}
-        numbers = np.loadtxt(lines, delimiter=mark, quotechar='"', comments=None, converters=keepers, ndmin=2)
+        kind = np.int64 if self._are_counts and not self._notation else np.float64
+        with warnings.catch_warnings(action="error"):  # older NumPy cuts a fraction off with only a warning
+            parsed = np.loadtxt(lines, kind, delimiter=mark, quotechar='"', comments=None, converters=keepers, ndmin=2)
+        numbers = parsed.astype(np.float64, copy=False)
         if numbers.shape != (len(block), len(self.names)):
             raise ValueError
         for column, cells in texts.items():
@@ -172,6 +178,7 @@ class _Parser:
             if len(words) <= max(50, len(cells) / 2) and len(others) < len(cells):  # not a row of labels
                 self._text_columns |= words
             kept = words | self._text_columns
+            self._are_counts &= all(_COUNT.fullmatch(cell) for column, cell in enumerate(cells) if column not in kept)
             for missing in {raw[column] for column in others if column not in kept}:
                 self._learn(f'"{missing}"' if f'"{missing}"' in line else missing)
             for column in kept:
@@ -209,7 +216,7 @@ class _Parser:
 
 def _keep(cells: list[str], cell: str) -> float:
     cells.append(cell)
-    return math.nan
+    return 0
 
 
 def _replaced(lines: list[str], missing: str, stand_in: str, separator: str) -> list[str]:

@@ -177,3 +177,10 @@ def test_an_accent_after_the_first_megabyte(read, encoding):
 def test_spaces_between_numbers_with_decimal_commas(read):
     dataset = read('"s1" "s2" "s3"\n"TP53" 1,5 2,25 3\n"CD4" 4,5 5,5 6,5\n"IL6" 7,5 8,5 9,5\n')
     assert dataset.matrix.T.tolist() == [[1.5, 2.25, 3], [4.5, 5.5, 6.5], [7.5, 8.5, 9.5]]
+
+
+@pytest.mark.parametrize("cell", ["25e-1", "1e+05", "2.5", "-3", "1" + "0" * 20, "NaN"])
+def test_a_late_cell_that_is_no_count(read, cell):
+    rows = "".join(f"G{row}\t{row}\t7\n" for row in range(40))
+    matrix = read(f"gene\ts1\ts2\n{rows}last\t1\t{cell}\n").matrix
+    np.testing.assert_array_equal(matrix, [[*range(40), 1], [*[7] * 40, float(cell)]])
