@@ -8,14 +8,15 @@ import pandas as pd
 import annlang
 
 STUDY = "validate 5; permute 39; ftest keep 10; backend committee epochs 30; roundrobin 3"
-SAMPLES, GENES, COPIES = 48, 200, 3
+GENES = 200
+DESIGNS = [(48, 1), (48, 2), (16, 3)]  # patients, and samples of each
 
 
-def noise(seed: int, grouped: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+def noise(seed: int, count: int, copies: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     random = np.random.default_rng(seed)
-    patients = np.arange(SAMPLES) // (COPIES if grouped else 1)
-    values = random.normal(size=(SAMPLES, GENES))[patients] + random.normal(0, 0.3, (SAMPLES, GENES))
-    ids = [f"s{row}" for row in range(SAMPLES)]
+    patients = np.arange(count * copies) // copies
+    values = random.normal(size=(count, GENES))[patients] + random.normal(0, 0.3, (len(patients), GENES))
+    ids = [f"s{row}" for row in range(len(patients))]
     sheet = pd.DataFrame({"class": np.where(patients % 2, "A", "B"), "patient": patients}, ids)
     return pd.DataFrame(values, ids, [f"g{column}" for column in range(GENES)]), sheet
 
@@ -29,11 +30,12 @@ def main() -> None:
         + "|---" * 6
         + "|"
     )
-    for name, grouped in [("Independent samples", False), (f"{COPIES} replicates of each patient, `group`", True)]:
+    for patients, copies in DESIGNS:
+        name = f"{patients} patients" + (f" with {copies} replicates each, `group`" if copies > 1 else "")
         rows = []
         for seed in range(count):
-            values, sheet = noise(seed, grouped)
-            study = f"{STUDY}; group patient" if grouped else STUDY
+            values, sheet = noise(seed, patients, copies)
+            study = f"{STUDY}; group patient" if copies > 1 else STUDY
             summary = annlang.run(study, values, labels=sheet, column="class", seed=seed, jobs=1).summary
             stage = summary["stages"][-1]
             low, high = stage["interval"]

@@ -6,15 +6,13 @@ env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/kernels.py [--sha
 import argparse
 import importlib
 import importlib.util
-import os
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from peers import Attempt, Shape
-from threadpoolctl import threadpool_limits
 
+from annlang.engine.workers import Workers, available_cores
 from annlang.plugin import Training
 from annlang_networks import ComponentCommittee, Network
 from annlang_networks.compiling import kernel
@@ -26,7 +24,7 @@ SHAPES = {  # inputs, hidden, classes, samples, training samples of a model, mod
     "narrow": (102, 6, 2, 40, 36, 400, 100),
     "committee": (10, 0, 4, 63, 42, 3750, 100),
 }
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = available_cores()
 
 
 def make_shape(name: str) -> Shape:
@@ -51,10 +49,10 @@ def train_mask(shape: Shape) -> np.ndarray:
     return mask
 
 
-def ours(shape: Shape, pool: ThreadPoolExecutor) -> Attempt:
+def ours(shape: Shape, workers: Workers) -> Attempt:
     # `until 0` keeps every network going for all its epochs, as the peers do.
     backend = Network(hidden=shape.hidden, epochs=shape.epochs, until=0) if shape.hidden else ComponentCommittee()
-    job = Training(shape.inputs, shape.labels, shape.classes, train_mask(shape), seed=0, map=pool.map)
+    job = Training(shape.inputs, shape.labels, shape.classes, train_mask(shape), seed=0, map=workers.map)
 
     def train() -> Callable[[], np.ndarray]:
         committee = backend.fit(job)
@@ -85,7 +83,7 @@ def spin(turns: int, factor: float) -> float:
     return totals(fold(bundle))[0]
 
 
-def peak_flops(pool: ThreadPoolExecutor) -> float:
+def peak_flops(workers: Workers) -> float:
     """The rate of all cores together. Each counts its own processor time, so other programs do not lower it."""
 
     def rate(turns: int) -> float:
@@ -93,7 +91,7 @@ def peak_flops(pool: ThreadPoolExecutor) -> float:
         spin(turns, 0.5)
         return turns * 12 * 16 * 2 / (time.thread_time() - start)
 
-    return max(sum(pool.map(rate, [20_000_000] * CORES)) for _ in range(5))
+    return max(sum(workers.map(rate, [20_000_000] * CORES)) for _ in range(5))
 
 
 def useful_flops(shape: Shape) -> float:
@@ -117,23 +115,23 @@ def main() -> None:
         version = importlib.import_module(peer).__version__ if peer in installed else "is not installed: skipped"
         print(PEERS[peer], version)
 
-    with ThreadPoolExecutor(CORES) as pool:
-        peak = peak_flops(pool)
-        print(f"{CORES} cores; arithmetic limit {peak / 1e9:.0f} GFLOP/s in float32")
-        for shape in map(make_shape, arguments.shapes):
-            with threadpool_limits(1):
-                seconds, error = measure(ours(shape, pool), shape)
-            share = useful_flops(shape) / seconds / peak
-            print(f"\n{shape.name:14}{'seconds':>9}{'ratio':>8}{'error':>8}")
-            print(f"{'annlang':14}{seconds:9.4f}{1:8}{error:8.1%}  {share:.0%} of the arithmetic limit", flush=True)
-            for peer in installed:
-                attempt = importlib.import_module(f"peers.with_{peer}").prepare(shape, CORES)
-                theirs, error = measure(attempt, shape)
-                note = ""
-                if attempt.models < len(shape.seats):
-                    theirs *= len(shape.seats) / attempt.models / CORES
-                    note = f"  scaled up from {attempt.models} of the models, and divided by {CORES} cores"
-                print(f"{PEERS[peer]:14}{theirs:9.4f}{theirs / seconds:8.0f}{error:8.1%}{note}", flush=True)
+    with Workers(CORES) as workers:
+        peak = peak_flops(workers)
+    print(f"{CORES} cores; arithmetic limit {peak / 1e9:.0f} GFLOP/s in float32")
+    for shape in map(make_shape, arguments.shapes):
+        with Workers(CORES) as workers:
+            seconds, error = measure(ours(shape, workers), shape)
+        share = useful_flops(shape) / seconds / peak
+        print(f"\n{shape.name:14}{'seconds':>9}{'ratio':>8}{'error':>8}")
+        print(f"{'annlang':14}{seconds:9.4f}{1:8}{error:8.1%}  {share:.0%} of the arithmetic limit", flush=True)
+        for peer in installed:
+            attempt = importlib.import_module(f"peers.with_{peer}").prepare(shape, CORES)
+            theirs, error = measure(attempt, shape)
+            note = ""
+            if attempt.models < len(shape.seats):
+                theirs *= len(shape.seats) / attempt.models / CORES
+                note = f"  scaled up from {attempt.models} of the models, and divided by {CORES} cores"
+            print(f"{PEERS[peer]:14}{theirs:9.4f}{theirs / seconds:8.1f}{error:8.1%}{note}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """`backend committee`: the linear models of Khan et al. (2001)."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -55,11 +56,11 @@ class ComponentCommittee(Backend):
         from annlang_networks.committee_kernel import BATCH, SCORES, train_committee
 
         (samples, width), outputs = scores.shape, output_count(training)
-        teams = Teams(training, _equally_trained(training), self.epochs, self.balance)
-        counts = teams.counts[teams.models[:, 0]].astype(np.int32)
         shape = len(training.train), outputs, width + 1
-        weights = teams.pack(draws.starting_weights(training.seed, draws.FIRST_LAYER, shape, START / width))
-        paired = weights.reshape(len(weights), outputs, -1, LANES)
+        start = partial(draws.starting_weights, training.seed, draws.FIRST_LAYER, shape, START / width)
+        teams = Teams(training, _equally_trained(training), self.epochs, self.balance, start)
+        counts = teams.counts[teams.models[:, 0]].astype(np.int32)
+        paired = teams.weights.reshape(len(counts), outputs, -1, LANES)
         rates = (self.rate * self.decay ** np.arange(self.epochs, dtype=np.float64)).astype(np.float32)
 
         def train(epoch: int, orders: Indices, piece: slice) -> None:
@@ -68,7 +69,7 @@ class ComponentCommittee(Backend):
             train_committee(teams.roster, *place, scores, counts, paired, *scratch, rates, np.float32(self.momentum))
 
         teams.run(train, outputs * (2 * width + 20))
-        unpacked = teams.unpack(weights)
+        unpacked = teams.unpack(teams.weights)
         trained = unpacked[..., :width].copy(), unpacked[..., width].copy()
         report(teams, trained, scores, self.rate)
         return trained

@@ -28,7 +28,7 @@ def seating(training: Training) -> Indices:
     keys = bits.view(kind)[: models * samples].reshape(models, samples)
     keys &= ~(held_out | sample_bits)
     keys |= np.arange(samples, dtype=kind)
-    keys |= ~training.train * held_out
+    keys |= (~training.train).view(np.uint8) * held_out
     keys.sort(axis=1)
     keys &= sample_bits
     return keys.astype(np.int32)

@@ -84,11 +84,11 @@ class Network(Backend):
         draw = partial(draws.starting_weights, training.seed)
         first = _paired(draw(draws.FIRST_LAYER, (models, self.hidden, width), START / inputs**0.5))
         parts = slices(models, min(LANES, TEAM_BYTES / first[0].nbytes))
-        teams = Teams(training, [np.arange(part.start, part.stop) for part in parts], self.epochs, self.balance)
+        start = partial(draw, draws.SECOND_LAYER, (models, outputs, self.hidden + 1), START)
+        teams = Teams(training, [np.arange(part.start, part.stop) for part in parts], self.epochs, self.balance, start)
         members = np.array([0, *(part.stop for part in parts)], np.int32)
         biases = aligned_zeros(len(parts), self.hidden, 2, LANES)
-        second = teams.pack(draw(draws.SECOND_LAYER, (models, outputs, self.hidden + 1), START))
-        layers = first.reshape(-1, LANES), biases, second
+        layers = first.reshape(-1, LANES), biases, teams.weights
         constants = np.array([first_rate, self.rate, self.momentum, self.until], np.float32)
 
         def train(epoch: int, orders: Indices, piece: slice) -> None:
@@ -98,7 +98,7 @@ class Network(Backend):
 
         teams.run(train, self.hidden * (parts[0].stop * (4 * vectors + 4) + 6 * outputs + 20))
         unpaired = first[..., WEIGHT, :, :].swapaxes(2, 3).reshape(models, -1, vectors * LANES)
-        trained = unpaired[:, : self.hidden, :width].copy(), teams.unpack(biases), teams.unpack(second)
+        trained = unpaired[:, : self.hidden, :width].copy(), teams.unpack(biases), teams.unpack(teams.weights)
         report(teams, trained, scores, self.rate, self.until)
         return trained
 

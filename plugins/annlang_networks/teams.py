@@ -1,5 +1,6 @@
 """Models train in teams, one to a vector lane. No model's result depends on its team."""
 
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -34,7 +35,10 @@ def output_count(training: Training) -> int:
 
 
 class Teams:
-    def __init__(self, training: Training, members: list[Indices], epochs: int, balance: bool) -> None:
+    def __init__(
+        self, training: Training, members: list[Indices], epochs: int, balance: bool, start: Callable[[], Floats]
+    ) -> None:
+        """`start` draws the starting weights that lie in lanes, as models x ...; they become `weights`."""
         self.training = training
         self.epochs = epochs
         self.models = np.full((len(members), LANES), -1)
@@ -45,11 +49,16 @@ class Teams:
         places[self.models[filled]] = np.flatnonzero(filled)
         self.team_of, self.lane_of = np.divmod(places, LANES)
 
-        samples = np.ascontiguousarray(draws.seating(training)[self.models].transpose(0, 2, 1))
-        targets = (training.labels.astype(np.float32) - (output_count(training) == 1)).take(samples)
-        self.counts = training.train.sum(axis=1)
-        seats = np.arange(samples.shape[1])[:, None]
-        shares = (seats < (self.counts[self.models] * filled)[:, None]).astype(np.float32)
+        def seat() -> tuple[Indices, Floats]:
+            samples = np.ascontiguousarray(draws.seating(training)[self.models].transpose(0, 2, 1))
+            return samples, (training.labels.astype(np.float32) - (output_count(training) == 1)).take(samples)
+
+        def weigh() -> tuple[Indices, Floats, Floats]:
+            counts, seats = training.train.sum(axis=1), np.arange(len(training.labels))[:, None]
+            return counts, (seats < (counts[self.models] * filled)[:, None]).astype(np.float32), self._pack(start())
+
+        # For thousands of tiny models, setting up is a quarter of the time, so its halves run side by side.
+        (samples, targets), (self.counts, shares, self.weights) = training.map(operator.call, [seat, weigh])
         if balance:
             shares *= training.balanced_weights()[self.models[:, None], training.labels.take(samples)]
 
@@ -59,7 +68,7 @@ class Teams:
         errors = np.full((len(watched_teams), epochs, 2, LANES), np.nan, np.float32)
         self.roster = Roster(samples, targets, shares, filled.astype(np.float32), watched, errors)
 
-    def pack(self, weights: Floats) -> Floats:
+    def _pack(self, weights: Floats) -> Floats:
         """From models x ... to teams x ... x (weight, last step) x lanes."""
         packed = aligned_zeros(len(self.models), *weights.shape[1:], 2, LANES)
         packed[..., WEIGHT, :] = np.moveaxis(weights[self.models], 1, -1)

@@ -15,7 +15,7 @@ def _reading(file: DataFile, extra: str) -> Iterator[None]:
             yield
     except ImportError as error:
         message = f"Reading {file.path} needs the package {error.name}, which is not installed."
-        raise Mistake(message, f'Install it with `pip install "annlang[{extra}]"`.') from error
+        raise Mistake(message, f'Run `pip install ".[{extra}]"` in the annlang checkout.') from error
     except (Mistake, MemoryError):
         raise
     except Exception as error:  # these libraries raise errors of many kinds for a damaged file
