@@ -21,6 +21,14 @@ def noise(seed: int, count: int, copies: int) -> tuple[pd.DataFrame, pd.DataFram
     return pd.DataFrame(values, ids, [f"g{column}" for column in range(GENES)]), sheet
 
 
+def log_rank(seed: int) -> float:
+    values, _ = noise(seed, 80, 1)
+    sheet = pd.DataFrame({"time": np.random.default_rng([seed, 1]).exponential(size=80), "event": 1}, values.index)
+    study = STUDY.replace("permute 39", "survival time event horizon 0.7")
+    test = annlang.run(study, values, labels=sheet, seed=seed, jobs=1).summary["survival"]["log_rank"]
+    return test["p"] if test else 1
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=200)
@@ -43,6 +51,9 @@ def main() -> None:
                 [summary["permutation"]["p"] <= 0.05, low <= 0.5 <= high, stage["error"], stage["apparent_error"]]
             )
         print(f"| {name} | {count} |", " | ".join(f"{share:.1%}" for share in np.mean(rows, axis=0)), "|", flush=True)
+    print(
+        f"\nLog-rank p <= 0.05 with random follow-up: {np.mean([log_rank(seed) <= 0.05 for seed in range(count)]):.1%}"
+    )
 
 
 if __name__ == "__main__":

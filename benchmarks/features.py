@@ -1,7 +1,7 @@
 """Every feature, through Python and through the command, on a small and a large simulated study.
 
 Each time stands beside its ratio to one reference in the same run: scikit-learn's 10-fold cross-validation of
-scaling, an F-test and logistic regression on the same matrix. The readers have a benchmark of their own, reading.py.
+scaling, an F-test and logistic regression on the same matrix. The readers are in reading.py and formats.py.
 """
 
 import argparse

@@ -48,9 +48,9 @@ FIGURES: dict[str, list[tuple[str, str, Measure]]] = {
         ("Apparent errors of 63", "0", errors(-1, "apparent_error")),
         ("**Errors of 63**", "", errors(-1, "error")),
         ("**Test tumours wrong, of 20**", "0", holdout("errors")),
-        ("Test tumours undiagnosed", "2", holdout("undiagnosed")),
-        ("TEST-20 is undiagnosed", "yes", lambda results: "TEST-20" in undiagnosed(results)),
-        ("Outsiders rejected, of 5", "5", holdout("outsiders_rejected")),
+        ("**Test tumours undiagnosed**", "2", holdout("undiagnosed")),
+        ("**TEST-20 is undiagnosed**", "yes", lambda results: "TEST-20" in undiagnosed(results)),
+        ("**Outsiders rejected, of 5**", "5", holdout("outsiders_rejected")),
     ],
     "oneill-prognosis": PROGNOSIS,
     "oneill-prognosis-follow-up": [

@@ -58,8 +58,7 @@ def _labels(dataset: Dataset, origin: Origin, column: str) -> Advice:
 
 
 def _path(path: Path) -> str:
-    """Absolute, as the study may be saved in any folder."""
-    return quoted(path.absolute().as_posix())
+    return quoted(path.as_posix())
 
 
 def _learning(available: int, genes: int | None) -> Iterator[Advice]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from annlang.plugin import Mistake
 
-WIDTH = 100
+WIDTH = 80
 _OPTION_NAMES = {"by", "column", "horizon", "id", "ignore", "not", "positive", "rows", "sheet", "where"}
 
 

@@ -2,33 +2,29 @@
 
 import json
 from collections import Counter
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from annlang.cli.data_options import Column, Id, Ignore, Labels, Rows, Sheet, file_options
+from annlang.output.console import console, plain
 from annlang.plugin import Dataset, Mistake, ReadOptions, counted, listing
-
-
-class Rows(StrEnum):
-    genes = "genes"
-    samples = "samples"
 
 
 def inspect(
     data: Annotated[str, typer.Argument(help="A data file, a sample sheet or the name of a dataset.")],
-    labels: Annotated[Path | None, typer.Option(help="A sample sheet to join.")] = None,
-    column: Annotated[str | None, typer.Option(help="The column that holds the classes.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The worksheet of a workbook, or the layer of an h5ad.")] = None,
-    rows: Annotated[Rows | None, typer.Option(help="What the rows are.", case_sensitive=False)] = None,
-    id: Annotated[str | None, typer.Option(help="The column that holds the gene ids.")] = None,
-    ignore: Annotated[list[str] | None, typer.Option(help="A column to set aside. May be repeated.")] = None,
+    labels: Labels = None,
+    column: Column = None,
+    sheet: Sheet = None,
+    rows: Rows = None,
+    id: Id = None,
+    ignore: Ignore = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     save_labels: Annotated[Path | None, typer.Option(help="Write the samples as a CSV sheet to edit.")] = None,
 ) -> None:
     """Show what is read from a data file: its genes, samples and annotations, and what is set aside."""
-    options = ReadOptions(sheet=sheet, rows=rows.value if rows else None, id=id, ignore=tuple(ignore or ()))
+    options = file_options(sheet, rows, id, ignore)
     dataset = _load(data, options, labels, column)
     summary = _summary(dataset, column)
     if save_labels:
@@ -65,7 +61,7 @@ def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
     from annlang.data import column_name, column_values
     from annlang.data.columns import evident_label
 
-    def plain(value: Any) -> float | None:
+    def shortest(value: Any) -> float | None:
         return None if np.isnan(value) else float(str(value))  # the shortest digits, whatever the precision
 
     matrix = dataset.matrix
@@ -75,8 +71,8 @@ def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
         "missing": int(np.isnan(matrix).sum()),
         "gene_ids": dataset.genes[:5],
         "sample_ids": dataset.samples[:5],
-        "first_value": plain(matrix[0, 0]) if matrix.size else None,
-        "range": [plain(end.reduce(matrix, axis=None)) for end in (np.fmin, np.fmax)] if matrix.size else None,
+        "first_value": shortest(matrix[0, 0]) if matrix.size else None,
+        "range": [shortest(end.reduce(matrix, axis=None)) for end in (np.fmin, np.fmax)] if matrix.size else None,
         "columns": {
             name: dict(Counter(column_values(dataset, name)).most_common()) for name in dataset.sample_annotations
         },
@@ -87,7 +83,6 @@ def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
 
 
 def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None:
-    from rich.console import Console
     from rich.table import Table
 
     facts = [("Samples", f"{summary['samples']:,}: {listing(dataset.samples, 5)}")]
@@ -106,30 +101,25 @@ def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None
     overview.add_column(style="bold")
     overview.add_column(overflow="fold")
     for fact in facts:
-        overview.add_row(*map(_printable, fact))
+        overview.add_row(*map(plain, fact))
     columns = Table(box=None, pad_edge=False)
     columns.add_column("Column", overflow="fold", max_width=32)
     columns.add_column("Values", overflow="fold")
     for name, counts in summary["columns"].items():
-        columns.add_row(_printable(name), _printable(_counts(counts)))
+        columns.add_row(plain(name), plain(_counts(counts)))
 
-    console = Console(markup=False, highlight=False, emoji=False)
+    screen = console()
     for remark in dataset.remarks:
-        console.print(_printable(remark), soft_wrap=True)
-    console.print("", overview, "", columns if summary["columns"] else "The samples have no annotations.", sep="\n")
+        screen.say(plain(remark))
+    screen.print("", overview, "", columns if summary["columns"] else "The samples have no annotations.", sep="\n")
     if saved:
-        console.print(f"\nWrote {_printable(str(saved))}. Edit it, then give it with --labels.", soft_wrap=True)
+        screen.say(plain(f"\nWrote {saved}. Edit it, then give it with --labels."))
 
 
 def _counts(counts: dict[str, int]) -> str:
     if len(counts) > 3 and sum(count > 1 for count in counts.values()) < len(counts) / 4:
         return f"{len(counts):,} different: {listing([value[:40] for value in counts if value], 3)}"
-    return listing([f"{value[:60] or '(blank)'} {count:,}" for value, count in counts.items()], 10)
-
-
-def _printable(text: str) -> str:
-    """A file's text must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return listing([f"{value[:60] or 'blank'} ({count:,})" for value, count in counts.items()], 10)
 
 
 def _save_sheet(dataset: Dataset, path: Path) -> None:

@@ -1,31 +1,43 @@
 """`annlang new`."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from annlang.cli.inspect import Rows
-from annlang.plugin import ReadOptions
+from annlang.cli.data_options import Column, Id, Ignore, Labels, Rows, Sheet, file_options
 
 
 def new(
     data: Annotated[str, typer.Argument(help="A data file or the name of a dataset.")],
-    labels: Annotated[Path | None, typer.Option(metavar="FILE", help="The sample sheet.")] = None,
-    column: Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the classes.")] = None,
+    labels: Labels = None,
+    column: Column = None,
     genes: Annotated[int | None, typer.Option(metavar="N", min=1, help="The panel's size [default: 5 to 40]")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The worksheet of a workbook, or the layer of an h5ad.")] = None,
-    rows: Annotated[Rows | None, typer.Option(help="What the rows are.", case_sensitive=False)] = None,
-    id: Annotated[str | None, typer.Option(help="The column that holds the gene ids.")] = None,
-    ignore: Annotated[list[str] | None, typer.Option(help="A column to set aside. May be repeated.")] = None,
+    sheet: Sheet = None,
+    rows: Rows = None,
+    id: Id = None,
+    ignore: Ignore = None,
 ) -> None:
     """Print a commented study that suits the data. Save it with `> study.ann`, then run it."""
     from annlang.advice import Origin, suggest_study
     from annlang.registry import default_registry
     from annlang.sources import open_data
 
-    options = ReadOptions(sheet=sheet, rows=rows.value if rows else None, id=id, ignore=tuple(ignore or ()))
+    options = file_options(sheet, rows, id, ignore)
     dataset = open_data(data, default_registry(), options, labels=labels, label_column=column)
-    origin = Origin(Path(data), labels, options) if Path(data).is_file() else Origin(data, labels)
+    # A study's paths are relative to the study, so those that were typed hold only if it is saved here.
+    anchor = Path() if _output_is_saved_here() else Path.cwd()
+    sheet_path = anchor / labels if labels else None
+    origin = Origin(anchor / data, sheet_path, options) if Path(data).is_file() else Origin(data, sheet_path)
     # As UTF-8, because the encoding of a redirected stream may lack a letter of a path.
     typer.echo(suggest_study(dataset, origin, column, genes).encode(), nl=False)
+
+
+def _output_is_saved_here() -> bool:
+    try:
+        output = os.fstat(sys.stdout.fileno())
+        return any(os.path.samestat(output, entry.lstat()) for entry in Path().iterdir())
+    except OSError:
+        return False

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from annlang import api
+from annlang.cli.data_options import Column, Labels
 from annlang.cli.study import StudyFile, StudyText, given_plan, warn_of_plugin_faults
 from annlang.output.console import console, plain
 
@@ -14,8 +15,8 @@ def run(
     file: StudyFile = None,
     text: StudyText = None,
     data: Annotated[str | None, typer.Option(metavar="FILE|NAME", help="The data file, or a dataset.")] = None,
-    labels: Annotated[Path | None, typer.Option(metavar="FILE", help="The sample sheet.")] = None,
-    column: Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the classes.")] = None,
+    labels: Labels = None,
+    column: Column = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the files go [default: results/NAME]")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Use this seed in place of the study's.")] = None,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="How many cores to use [default: all]")] = None,
@@ -50,4 +51,4 @@ def run(
         print(results.json(), end="")
     else:
         written = f"\nResults are in {folder}{replacing}" + (f"; start with {folder / 'report.html'}" if report else "")
-        console().print(plain(written), soft_wrap=True)
+        console().say(plain(written))

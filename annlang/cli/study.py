@@ -23,7 +23,7 @@ def given_plan(file: Path | None, text: str | None) -> Plan:
 
 def warn_of_plugin_faults() -> None:
     for fault in default_registry().faults:
-        console(stderr=True).print(plain(f"warning: {fault}", "yellow"), soft_wrap=True)
+        console(stderr=True).say(plain(f"warning: {fault}", "yellow"))
 
 
 def check(
@@ -36,7 +36,7 @@ def check(
     for file in files or [None]:  # type: ignore[list-item]
         try:
             stages = len(given_plan(file, text).recipe.segments)
-            console().print(plain(f"{file or 'study'}: no mistakes, {counted(stages, 'stage')}."), soft_wrap=True)
+            console().say(plain(f"{file or 'study'}: no mistakes, {counted(stages, 'stage')}."))
         except Mistake as mistake:
             show_mistake(mistake, console(stderr=True))
             failed = True

@@ -132,7 +132,9 @@ class _Parser:
     def _add(self, block: list[Line]) -> None:
         try:
             self._add_fast(block)
-        except ValueError:
+        except ValueError as error:
+            if isinstance(error.__cause__, KeyboardInterrupt):  # NumPy wraps whatever stops a converter
+                raise error.__cause__ from None
             if len(block) <= _FEW:
                 self._add_slowly(block)
             else:

@@ -1,5 +1,6 @@
 """The same tasks on a Dask cluster."""
 
+import logging
 import pickle
 import warnings
 from collections.abc import Iterable, Iterator
@@ -24,12 +25,15 @@ def connect(address: str) -> Iterator[Any]:
     except ImportError as error:
         hint = 'Install it from the annlang checkout: pip install ".[dask]"'
         raise Mistake("`--scheduler` needs Dask.", hint) from error
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs a traceback for a lost scheduler
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         hint = "Start one with `dask scheduler`, and give the address that it prints."
         raise Mistake(f"No Dask scheduler answers at {address}.", hint) from error
     with client:
+        if not client.nthreads():
+            logging.getLogger("annlang").warning("Waiting for a Dask worker to join %s.", address)
         yield client
 
 

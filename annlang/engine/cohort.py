@@ -8,6 +8,7 @@ import numpy as np
 
 from annlang.data import column_name, column_values, label_column
 from annlang.data.follow_up import HORIZON_CLASSES, FollowUp, read_follow_up
+from annlang.engine.copies import find_copies, joined
 from annlang.engine.place import Place
 from annlang.engine.splits import draw_holdout, number
 from annlang.language.plan import Plan
@@ -32,6 +33,7 @@ class Cohort:
     training: Indices  # rows in order of sample id, so that the order of a file changes nothing
     censored: Indices  # rows with follow-up but no class, which the outer folds score
     follow_up: FollowUp | None
+    copies: list[tuple[int, int]]  # rows with the same values, which were joined in one group
 
 
 @contextmanager
@@ -56,6 +58,10 @@ def assemble(plan: Plan, dataset: Dataset) -> Cohort:
     by_id = np.array(sorted(range(len(truth)), key=lambda row: dataset.samples[row].casefold()))
     with placed(plan.spans.get("group")):
         groups = _groups(dataset, plan.group)
+    copies = [
+        pair for pair in find_copies(dataset.matrix, by_id[truth[by_id] != ""]) if len(set(groups[list(pair)])) > 1
+    ]
+    groups = joined(groups, copies)
 
     with placed(plan.spans.get("holdout")):
         set_aside = np.zeros(len(truth), bool)
@@ -79,7 +85,7 @@ def assemble(plan: Plan, dataset: Dataset) -> Cohort:
     censored = by_id[(followed & (truth == "") & ~set_aside)[by_id]]
     with placed(plan.spans.get("validate")):
         blocks = _blocks(plan, dataset, groups, labels, training)
-    return Cohort(dataset, column, truth, classes, labels, sets, groups, blocks, training, censored, follow_up)
+    return Cohort(dataset, column, truth, classes, labels, sets, groups, blocks, training, censored, follow_up, copies)
 
 
 def _values(dataset: Dataset, column: str) -> np.ndarray:
@@ -185,12 +191,12 @@ def _drawn_holdout(size: int | Percent, labels: Indices, groups: Indices, seed: 
 def _keep_groups_whole(
     dataset: Dataset, column: str | None, groups: Indices, sides: np.ndarray, among: Mask, split: str
 ) -> None:
-    first_side: dict[int, object] = {}
-    torn = [row for row in np.flatnonzero(among) if first_side.setdefault(groups[row], sides[row]) != sides[row]]
-    if torn and column:
-        names = sorted(set(_values(dataset, column)[torn]))
+    first_row: dict[int, int] = {}
+    pairs = [(first_row.setdefault(groups[row], row), row) for row in np.flatnonzero(among).tolist()]
+    if torn := [f"{dataset.samples[a]} and {dataset.samples[b]}" for a, b in pairs if sides[a] != sides[b]]:
+        related = f"the same `{column}` or identical values" if column else "identical values"
         raise Mistake(
-            f"Samples with the same `{column}` lie on both sides of {split}: {listing(names)}.",
+            f"Samples with {related} lie on both sides of {split}: {listing(torn, 4)}.",
             "Move them to one side, or drop some with `samples where`.",
         )
 

@@ -146,7 +146,7 @@ class Validate(Setting):
 
 @dataclass(frozen=True)
 class Permute(Setting):
-    """Repeat the whole validated study on shuffled labels, for a p-value.
+    """Get a p-value, by running everything again with the labels shuffled.
 
     The smallest possible p is 1 / (runs + 1). An interrupted run resumes from its finished shuffles.
     """
@@ -157,10 +157,10 @@ class Permute(Setting):
 
 @dataclass(frozen=True)
 class Survival(Setting):
-    """Name the follow-up columns, for survival curves of the predicted groups.
+    """Show how long the patients of each predicted class stay free of an event.
 
-    With a horizon, the classes are `event` and `free` at that time. Samples censored before it have no class: they
-    are not trained on or counted in the error, but they are scored and enter the curves.
+    A horizon makes the classes too: `event` if it came by then, and `free` if it did not. A patient whose follow-up
+    ended earlier has neither, and so gets a vote and a place in the curves, but no part in training or in the error.
     """
 
     word = "survival"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from annlang.language.bind import usage
 from annlang.language.core_words import RoundRobin
-from annlang.language.options import Option, Repeats, options_of
+from annlang.language.options import BOUNDS, Option, Repeats, options_of
 from annlang.language.statements import spell
 from annlang.registry import Entry
 
@@ -22,7 +22,6 @@ KINDS = {
     "backend": ("Backends", "backend"),
     "selector": ("Selectors", ""),
 }
-_BOUNDS = {"least": "at least", "above": "above", "most": "at most", "below": "below"}
 _PREFACE = """# Words
 
 Every word of the language, as `annlang words WORD` shows it. Square brackets mark what may be left out, and `|`
@@ -87,7 +86,7 @@ def paragraphs_of(declaration: type) -> list[str]:
 
 def explain(option: Option) -> str:
     """An option's help, limits and default."""
-    limits = " and ".join(f"{_BOUNDS[bound]} {limit:,.16g}" for bound, limit in option.bounds.items())
+    limits = " and ".join(f"{BOUNDS[bound][1]} {limit:,.16g}" for bound, limit in option.bounds.items())
     sentences = [option.help, f"{limits.capitalize()}." if limits else ""]
     if not option.required and option.default not in (None, ()):
         sentences.append(f"Default: `{'x' if Repeats in option.types else ''}{spell(option.default)}`.")

@@ -22,7 +22,7 @@ NAMES = tuple[str, ...]
 PAIR = tuple[str, str]
 SWITCHES = {"on": True, "off": False}
 _LARGEST_NUMBER = 1e18
-_BOUNDS = {
+BOUNDS = {
     "least": (operator.ge, "at least"),
     "above": (operator.gt, "above"),
     "most": (operator.le, "at most"),
@@ -91,7 +91,7 @@ class Option:
 
     def _check_bounds(self, number: float, subject: str, token: Token) -> None:
         for bound, limit in self.bounds.items():
-            holds, wording = _BOUNDS[bound]
+            holds, wording = BOUNDS[bound]
             if not holds(number, limit):
                 raise Mistake(f"`{subject}` must be {wording} {limit:,.12g}, not {token.text}.", span=token.span)
 
@@ -139,7 +139,7 @@ def options_of(declaration: type) -> tuple[Option, ...]:
             raise TypeError(f"the option `{field.name}` has the type {hint}, which a study cannot spell")
         details = field.metadata
         default = field.default if field.default_factory is MISSING else field.default_factory()
-        bounds = {bound: details[bound] for bound in _BOUNDS if details.get(bound) is not None}
+        bounds = {bound: details[bound] for bound in BOUNDS if details.get(bound) is not None}
         found.append(
             Option(field.name, words, types, default, details.get("help", ""), details.get("positional", False), bounds)
         )

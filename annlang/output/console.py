@@ -14,18 +14,22 @@ from rich.text import Text
 from annlang.plugin import Mistake, Span
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LINE_SHOWN = 100  # characters
+_LINE_SHOWN = 160  # characters
 
 
-class _Console(Console):
+class Screen(Console):
+    def say(self, text: Text) -> None:
+        """Wrapped between words on a screen, and left whole in a file, where it may be searched."""
+        self.print(text, soft_wrap=not (self.is_terminal or self.record))
+
     def on_broken_pipe(self) -> None:
         """rich would exit, and `annlang run | head` would lose its results."""
         self.quiet = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
-def console(**options: Any) -> Console:
-    made = _Console(markup=False, emoji=False, highlight=False, **options)
+def console(**options: Any) -> Screen:
+    made = Screen(markup=False, emoji=False, highlight=False, **options)
     if not made.is_terminal and "width" not in options:
         made.width = max(made.width, 120)
     return made
@@ -47,12 +51,13 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[object]], *, left: It
     return made
 
 
-def show_mistake(mistake: Mistake, on: Console) -> None:
+def show_mistake(mistake: Mistake, on: Screen) -> None:
     for one in getattr(mistake, "mistakes", [mistake]):
-        lines = [Text.assemble(("error: ", "bold red"), plain(one.message, "bold"))]
-        lines += _excerpt(one.span) if one.span else []
-        lines += [Text.assemble(("  hint: ", "cyan"), plain(one.hint))] if one.hint else []
-        on.print(*lines, sep="\n", soft_wrap=True)
+        on.say(Text.assemble(("error: ", "bold red"), plain(one.message, "bold")))
+        if one.span:
+            on.print(*_excerpt(one.span), sep="\n", soft_wrap=True)
+        if one.hint:
+            on.say(Text.assemble(("  hint: ", "cyan"), plain(one.hint)))
 
 
 def _excerpt(span: Span) -> list[Text]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 
 from annlang.model.model import Model
-from annlang.output.console import plain, table
+from annlang.output.console import Screen, plain, table
 from annlang.output.terminal import confusion_table, error_lines, show, unseen_lines
 from annlang.plugin import counted, listing
 
@@ -14,10 +14,10 @@ _ROWS_SHOWN = 40
 _MOST_VOTES_SHOWN = 5
 
 
-def show_predictions(model: Model, predictions: pd.DataFrame, on: Console, every_row: bool) -> None:
+def show_predictions(model: Model, predictions: pd.DataFrame, on: Screen, every_row: bool) -> None:
     on.print(plain(f"The model tells {listing(model.classes)} apart with {counted(len(model.panel), 'gene')}."))
     for note in predictions.attrs["notes"]:
-        on.print(plain(note), soft_wrap=True)
+        on.say(plain(note))
     show(_samples(model, predictions, every_row), on)
     if (metrics := predictions.attrs.get("metrics")) and predictions["diagnosed"].any():
         if metrics["samples"]:

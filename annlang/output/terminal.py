@@ -6,10 +6,10 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.text import Text
 
-from annlang.output.console import console, plain, table
+from annlang.output.console import Screen, console, plain, table
 from annlang.output.gene_names import describing_columns
 from annlang.plugin import counted, listing
 from annlang.results.wording import count_of, interval, outer_loop, p_text, percent
@@ -25,11 +25,11 @@ _ANNOTATION_WIDTH = 48
 Json = dict[str, Any]
 
 
-def show_cohort(plan: "Plan", cohort: "Cohort", on: Console) -> None:
+def show_cohort(plan: "Plan", cohort: "Cohort", on: Screen) -> None:
     if plan.title:
         on.print(plain(plan.title, "bold"))
     for remark in cohort.dataset.remarks:
-        on.print(plain(remark, "dim"), soft_wrap=True)
+        on.say(plain(remark, "dim"))
     sizes = np.bincount(cohort.labels[cohort.training])
     classes = listing([f"{name} {size:,}" for name, size in zip(cohort.classes, sizes, strict=True)], 12)
     source = f"`{cohort.column}`" if cohort.column else "the outcome at the horizon"
@@ -37,21 +37,23 @@ def show_cohort(plan: "Plan", cohort: "Cohort", on: Console) -> None:
     line = f"Learning {source} from {len(cohort.training):,} samples and {genes}: {classes}."
     others = {"holdout": "held out", "outsider": "of other classes (outsiders)", "unlabelled": "unlabelled"}
     apart = [f"{count:,} {what}" for name, what in others.items() if (count := np.sum(cohort.sets == name))]
-    on.print(plain(f"{line} Not trained on: {', '.join(apart)}." if apart else line), soft_wrap=True)
+    on.say(plain(f"{line} Not trained on: {', '.join(apart)}." if apart else line))
 
 
-def show_results(results: "Results", on: Console) -> None:
+def show_results(results: "Results", on: Screen) -> None:
     summary = results.summary
     for section in (_stages(summary), _headline(summary), _confusion(summary), _panel(results), _remarks(summary)):
         show(section, on)
 
 
-def show(section: Iterator[RenderableType], on: Console) -> None:
+def show(section: Iterator[RenderableType], on: Screen) -> None:
     for position, part in enumerate(section):
         if position == 0:
             on.print()
-        # Left to the terminal to wrap, a sentence stays whole in a file or a search.
-        on.print(part, soft_wrap=isinstance(part, Text) and not on.record)
+        if isinstance(part, Text):
+            on.say(part)
+        else:
+            on.print(part)
 
 
 def as_text(results: "Results") -> str:
@@ -62,7 +64,7 @@ def as_html(results: "Results") -> str:
     return _recorded(results).export_html(inline_styles=True, code_format='<pre style="line-height:1.3">{code}</pre>')
 
 
-def _recorded(results: "Results") -> Console:
+def _recorded(results: "Results") -> Screen:
     recorder = console(file=io.StringIO(), record=True, width=110, force_jupyter=False)
     show_cohort(results.plan, results.cohort, recorder)
     show_results(results, recorder)

@@ -28,6 +28,8 @@ def _samples(plan: Plan, summary: dict[str, Any]) -> Iterator[str]:
         )
     if plan.holdout:
         yield f"A holdout of {counted(data['sets']['holdout'], 'further sample')} was set aside before any fitting."
+    if data["copies"]:
+        yield "Samples with identical values were kept on one side of every split."
     if plan.group:
         yield f"Samples with the same {plan.group} were kept on one side of every split."
 

@@ -1,18 +1,13 @@
 """What a reader must be told besides the figures."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
-
-import numpy as np
 
 from annlang.engine.cohort import Cohort
 from annlang.engine.run import Evidence
 from annlang.engine.splits import composition, number, possible_folds
 from annlang.language.plan import Plan
 from annlang.plugin import counted, listing
-
-_ENOUGH_TO_BE_UNIQUE = 50  # genes
 
 
 def notes_on(plan: Plan, cohort: Cohort, evidence: Evidence, summary: dict[str, Any]) -> list[str]:
@@ -99,21 +94,5 @@ def _on_cohorts(plan: Plan, cohort: Cohort) -> Iterator[str]:
 
 
 def _on_copies(cohort: Cohort) -> Iterator[str]:
-    matrix = cohort.dataset.matrix
-    if matrix.shape[1] < _ENOUGH_TO_BE_UNIQUE:
-        return
-    some_genes = matrix[:, :: max(1, matrix.shape[1] // 1_000)]
-    alike: dict[bytes, list[int]] = defaultdict(list)
-    twins = []
-    for row in [*cohort.training, *np.flatnonzero(cohort.sets == "holdout")]:
-        earlier = alike[some_genes[row].tobytes()]
-        first = next((one for one in earlier if np.array_equal(matrix[one], matrix[row], equal_nan=True)), None)
-        if first is None:
-            earlier.append(row)
-        elif cohort.groups[first] != cohort.groups[row]:
-            twins.append(f"{cohort.dataset.samples[first]} = {cohort.dataset.samples[row]}")
-    if twins:
-        yield (
-            f"Some samples have identical values ({listing(twins, 4)}), which makes the error too low. "
-            "Drop the copies with `samples where`, or join them with `group`."
-        )
+    if twins := [" = ".join(cohort.dataset.samples[row] for row in pair) for pair in cohort.copies]:
+        yield f"Some samples have identical values, and were kept on one side of every split: {listing(twins, 4)}."

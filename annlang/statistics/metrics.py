@@ -45,18 +45,20 @@ def mistake_rates(votes: Floats, labels: Indices) -> Floats:
 
 
 def surprising_mistakes(votes: Floats, labels: Indices) -> Indices:
-    """Samples that are wrong in every repeat, though other votes about as sure are nearly always right. Surest first.
+    """Samples that are surely wrong in every repeat, though votes as sure are nearly always right. Surest first.
 
     On a hard problem many samples are always wrong, and that says nothing about their labels.
     """
     rates = mistake_rates(votes, labels)
     leading = np.sort(votes.mean(axis=0), axis=1)
-    order = np.argsort(leading[:, -2] - leading[:, -1], kind="stable")
+    margins = leading[:, -1] - leading[:, -2]
+    order = np.argsort(-margins, kind="stable")
+    sure = margins[order] >= np.median(margins) / 2
     window = min(_NEIGHBOURS + 1, len(order))
     totals = np.concatenate([[0], rates[order].cumsum()])
     starts = np.clip(np.arange(len(order)) - window // 2, 0, len(order) - window)
     others_wrong = totals[starts + window] - totals[starts] - rates[order]
-    return order[(rates[order] == 1) & (others_wrong <= _RARELY * (window - 1))]
+    return order[sure & (rates[order] == 1) & (others_wrong <= _RARELY * (window - 1))]
 
 
 def confusion(votes: Floats, labels: Indices) -> Floats:

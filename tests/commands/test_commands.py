@@ -103,3 +103,12 @@ def test_a_closed_pipe_does_not_lose_the_results(folder):
         process.stdout.close()
     assert process.returncode == 0
     assert (folder / "out/results.json").exists()
+
+
+@pytest.mark.parametrize("place", ["study.ann", "elsewhere/study.ann"])
+def test_a_new_study_finds_its_files_wherever_it_is_saved(folder, place):
+    (folder / "elsewhere").mkdir()
+    with (folder / place).open("w") as study:
+        subprocess.run([*COMMAND, "new", "values.tsv", "--labels", "samples.csv"], cwd=folder, stdout=study, check=True)
+    assert ('data "values.tsv"' in (folder / place).read_text()) == (place == "study.ann")
+    assert annlang("run", place, "--no-report", cwd=folder).returncode == 0

@@ -7,7 +7,7 @@ import pytest
 import annlang
 from annlang.output.folder import FILES
 from annlang.output.spreadsheet import write_csv
-from synthetic import simulated
+from synthetic import simulated, write_study_files
 
 
 def run(study="backend centroid; roundrobin 3", **options):
@@ -78,3 +78,12 @@ def test_results_show_themselves_in_a_notebook():
     assert "&lt;b&gt;mine" in results._repr_html_()
     assert "Apparent error" in repr(results)
     assert results.confusion.to_numpy().sum() == 40
+
+
+def test_an_interrupt_while_numbers_are_parsed_is_not_lost(tmp_path, monkeypatch):
+    def interrupted(cells, cell):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("annlang.data.parsing._keep", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        annlang.read(write_study_files(tmp_path, *simulated())[0])

@@ -114,10 +114,21 @@ def test_concordance_is_not_flattered_when_classes_say_nothing_of_survival():
     assert np.mean(found) < 0.53
 
 
-def test_empty_samples_are_set_aside_and_copies_are_pointed_out():
+def test_samples_without_values_are_set_aside():
     matrix, sheet = simulated()
-    matrix.iloc[3], matrix.iloc[2] = np.nan, matrix.iloc[0]
+    matrix.iloc[3] = np.nan
+    summary = annlang.run("backend centroid; roundrobin 2", matrix, labels=sheet).summary
+    assert summary["samples"] == 39
+    assert "no values: s003" in summary["data"]["remarks"][-1]
+
+
+def test_copies_of_a_sample_never_lie_on_both_sides_of_a_split():
+    matrix, sheet = simulated(effect=0)
+    matrix.iloc[20:] = matrix.iloc[:20].to_numpy()
+    results = annlang.run("holdout 8; backend centroid; roundrobin 2", matrix, labels=sheet)
+    sides = results.predictions[["set", "fold"]].astype(str).to_numpy()
+    assert (sides[:20] == sides[20:]).all()
+    assert any("s000 = s020" in note for note in results.summary["notes"])
     sheet["split"] = ["test"] + ["train"] * 39
-    summary = annlang.run("holdout by split test; backend centroid; roundrobin 2", matrix, labels=sheet).summary
-    assert summary["samples"] == 38
-    assert "s002 = s000" in summary["notes"][-1]
+    with pytest.raises(Mistake, match="identical values lie on both sides of the holdout: s000 and s020"):
+        annlang.run("holdout by split test; roundrobin 2", matrix, labels=sheet)

@@ -3,6 +3,7 @@ import pytest
 
 import annlang
 from annlang.plugin import Mistake
+from real_data import real
 from synthetic import simulated
 
 
@@ -122,3 +123,11 @@ def test_a_hard_problem_does_not_make_its_labels_suspect():
     results = run("backend centroid; roundrobin 3", samples=200, effect=0.4)
     assert results.error * 200 > 50
     assert len(results.summary["possible_label_mistakes"]) <= 5
+
+
+def test_the_known_mix_up_of_sex_in_montpick_is_found():
+    study = "labels column class; normalize cpm; log2 plus 1; panel 10; backend discriminant; roundrobin 5"
+    summary = annlang.run(
+        study, real("sets/montpick/expression.tsv.gz"), labels=real("sets/montpick/samples.tsv")
+    ).summary
+    assert summary["possible_label_mistakes"][0]["sample"] == "NA12892"

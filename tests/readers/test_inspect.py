@@ -37,7 +37,7 @@ def test_a_files_text_stays_text(run):
 def test_a_sheet_alone_is_described(run):
     shown = run("sheet.csv").stdout
     assert "holds no expression values" in shown
-    assert "-/- 1, +/+ 1" in shown
+    assert "-/- (1), +/+ (1)" in shown
 
 
 def test_a_dataset_by_its_name(run):
