@@ -29,7 +29,13 @@ def series_matrix(path: Path, table: pd.DataFrame) -> None:
 
 def gds(path: Path, table: pd.DataFrame) -> None:
     before = "^DATABASE = Geo\n^DATASET = GDS1\n!dataset_table_begin\n"
-    text(path, named(table, IDENTIFIER="x"), "ID_REF", before, "!dataset_table_end\n")
+    text(
+        path,
+        named(table.rename(columns=lambda name: f"GSM{name[1:]}"), IDENTIFIER="x"),
+        "ID_REF",
+        before,
+        "!dataset_table_end\n",
+    )
 
 
 def arff(path: Path, table: pd.DataFrame) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from rivals import SIZES
 
-MAIN, UNSEEN = "The 11 main studies", "The 12 studies that did not guide the design"
+MAIN, UNSEEN = "The 11 main studies", "The 12 confirmation studies"
 COLOURS = {"SVM-RFE": "#0072b2", "lasso": "#009e73", "glmnet": "#56b4e9", "F-test": "#cc79a7", "pamr": "#999999"}
 OURS = {"panel, discriminant": "#d55e00", "panel, committee": "#e69f00"}
 
