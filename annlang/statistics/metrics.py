@@ -50,6 +50,8 @@ def surprising_mistakes(votes: Floats, labels: Indices) -> Indices:
     On a hard problem many samples are always wrong, and that says nothing about their labels.
     """
     rates = mistake_rates(votes, labels)
+    if rates.mean() > guessing_error(labels) / 2:
+        return np.empty(0, np.intp)
     leading = np.sort(votes.mean(axis=0), axis=1)
     margins = leading[:, -1] - leading[:, -2]
     order = np.argsort(-margins, kind="stable")

@@ -122,7 +122,7 @@ def test_a_study_too_large_for_the_machine_is_refused_with_the_estimate(monkeypa
 def test_a_hard_problem_does_not_make_its_labels_suspect():
     results = run("backend centroid; roundrobin 3", samples=200, effect=0.4)
     assert results.error * 200 > 50
-    assert len(results.summary["possible_label_mistakes"]) <= 5
+    assert results.summary["possible_label_mistakes"] == []
 
 
 def test_the_known_mix_up_of_sex_in_montpick_is_found():
