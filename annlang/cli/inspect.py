@@ -38,16 +38,15 @@ def inspect(
 def _load(data: str, options: ReadOptions, labels: Path | None, column: str | None) -> Dataset:
     from dataclasses import replace
 
-    from annlang.data import NoValues, load_data, load_sheet
+    from annlang.data import NoValues, load_sheet
     from annlang.registry import default_registry
+    from annlang.sources import open_data
 
     registry = default_registry()
-    named = None if Path(data).is_file() else registry.find("dataset", data)
-    if named and options != ReadOptions():
+    if options != ReadOptions() and not Path(data).is_file() and registry.find("dataset", data):
         raise Mistake(f"`{data}` is a dataset, not a file.", "Leave out --sheet, --rows, --id and --ignore.")
     try:
-        source = named().load() if named else Path(data)
-        return load_data(source, registry.readers, options, labels=labels, label_column=column)
+        return open_data(data, registry, options, labels=labels, label_column=column)
     except NoValues as mistake:
         if labels:
             raise

@@ -66,9 +66,8 @@ def load(path: Path, registry: Registry) -> Model:
             try:
                 with zipfile.ZipFile(file) as archive:
                     model = _read(archive, path, registry)
-                model.score(
-                    model.screen.typical.reshape(1, len(model.genes))
-                )  # parts that do not fit together show here
+                # Parts that do not fit together show here.
+                model.score(model.screen.typical.reshape(1, len(model.genes)))
             except (*_DAMAGE, OSError, MemoryError, PluginFault) as error:
                 cause = error.message if isinstance(error, Mistake) else str(error)
                 raise Mistake(

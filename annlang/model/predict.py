@@ -71,9 +71,8 @@ def _batch_off_scale(model: Model, matrix: Floats, scores: Scores) -> bool:
 
 def _gene_columns(model: Model, dataset: Dataset, options: ReadOptions, fill: bool) -> Indices:
     ids = dataset.genes
-    if (
-        options.id and options.id in dataset.gene_annotations
-    ):  # a format with fixed ids keeps its other columns as annotations
+    # A format with fixed ids keeps its other columns as annotations.
+    if options.id and options.id in dataset.gene_annotations:
         ids = dataset.gene_annotations[options.id]
     columns = locate(model.genes, ids)
     lacking = [gene for gene, column in zip(model.genes, columns, strict=True) if column < 0]

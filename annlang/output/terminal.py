@@ -12,7 +12,7 @@ from rich.text import Text
 from annlang.output.console import Screen, console, plain, table
 from annlang.output.gene_names import describing_columns
 from annlang.plugin import counted, listing
-from annlang.results.wording import count_of, interval, outer_loop, p_text, percent
+from annlang.results.wording import count_of, interval, outer_loop, p_text, percent, suspect_names
 
 if TYPE_CHECKING:
     from annlang.engine.cohort import Cohort
@@ -211,7 +211,7 @@ def _shortened(text: str) -> str:
 
 def _remarks(summary: Json) -> Iterator[RenderableType]:
     if suspects := summary["possible_label_mistakes"]:
-        names = [f"{one['sample']} ({one['truth']}, called {one['predicted']})" for one in suspects]
+        names = suspect_names(suspects)
         yield _labelled("Possible label mistakes", f"{listing(names, 5)}.")
     for note in summary["notes"]:
         yield _labelled("Note", note)

@@ -31,3 +31,7 @@ def outer_loop(summary: dict[str, Any]) -> str:
         return f"leave-one-{'group-' if summary['data']['groups'] else ''}out cross-validation"
     repeats = f", repeated {counted(validation['repeats'], 'time')}" if validation["repeats"] > 1 else ""
     return f"stratified {validation['folds']}-fold cross-validation{repeats}"
+
+
+def suspect_names(suspects: list[dict[str, Any]]) -> list[str]:
+    return [f"{one['sample']} ({one['truth']}, called {one['predicted']})" for one in suspects]

@@ -6,11 +6,11 @@ import numpy as np
 
 from annlang.plugin import Floats, Indices, Mask, Training, option
 from annlang.plugin.matrices import blocks
+from annlang.plugin.voting import NEVER, TYPICAL_LEAD
 from annlang_baselines.baseline import Baseline, typical_deviation
-from annlang_baselines.linear import NEVER, LinearCommittee
+from annlang_baselines.linear import LinearCommittee
 
 FEW_GENES = 100
-TYPICAL_LEAD = 4  # log odds of the best class over the next, for the median training sample
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ import numpy as np
 
 from annlang.plugin import Committee, Floats
 from annlang.plugin.matrices import blocks
-
-NEVER = -1e30  # the score of a class that a model has not seen
+from annlang.plugin.voting import softmax
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +27,7 @@ class LinearCommittee(Committee):
         return scores.reshape(-1, models, classes).transpose(1, 0, 2) + self.biases[:, None]
 
     def votes(self, inputs: Floats) -> Floats:
-        scores = self.scores(inputs)
-        odds = np.exp(scores - scores.max(axis=2, keepdims=True))
-        return odds / odds.sum(axis=2, keepdims=True)
+        return softmax(self.scores(inputs))
 
     def sensitivity(self, inputs: Floats) -> Floats:
         # A vote's derivative is the vote times how far its class's weight lies from the vote-weighted mean weight.

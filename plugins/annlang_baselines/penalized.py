@@ -12,8 +12,9 @@ from typing import TypeAlias
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Training, option
+from annlang.plugin.voting import NEVER
 from annlang_baselines.baseline import Baseline
-from annlang_baselines.linear import NEVER, LinearCommittee
+from annlang_baselines.linear import LinearCommittee
 from annlang_baselines.scaled import ScaledInputs
 
 MOST_GRAM_SAMPLES = 4000  # their inner products take 128 MB

@@ -6,12 +6,11 @@ import numpy as np
 
 from annlang.plugin import Backend, Committee, Floats, Indices, Training, option
 from annlang.plugin.matrices import blocks
+from annlang.plugin.voting import NEVER, TYPICAL_LEAD, softmax
 from annlang_panel.softening import Softening, caution, fit_softening
 
 BELIEF = 2 / 3  # chosen genes look better than they are, so their evidence is discounted against the class sizes
 LEAST_VARIANCE = 1e-3  # of softened values, for a gene that is constant within each class
-TYPICAL_LEAD = 4  # the greatest log odds of the best class over the next, for the median training sample
-UNSEEN = -1e30  # the score of a class that a model has no sample of
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +34,7 @@ class Discriminants(Committee):
         return total * self.softening.slopes / all_votes.size
 
     def _votes(self, values: Floats) -> Floats:
-        scores = values @ self.weights.transpose(0, 2, 1) + self.biases[:, None]
-        odds = np.exp(scores - scores.max(axis=2, keepdims=True))
-        return odds / odds.sum(axis=2, keepdims=True)
+        return softmax(values @ self.weights.transpose(0, 2, 1) + self.biases[:, None])
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,7 @@ class Discriminant(Backend):
         values = softening.apply(training.inputs)
         models = len(training.train)
         weights = np.zeros((models, training.classes, values.shape[1]), np.float32)
-        biases = np.full((models, training.classes), UNSEEN, np.float32)
+        biases = np.full((models, training.classes), NEVER, np.float32)
 
         def fit_some(some: slice) -> None:
             for model in range(models)[some]:
@@ -91,7 +88,6 @@ class Discriminant(Backend):
         biases = (0 if self.balance else np.log(counts)) - (weights * (means + centre)).sum(axis=1) / 2
         if len(counts) == 1:
             return weights, biases
-        # The same decisions with graded votes: on easy data they would all be 0 or 1, and `reject` could not work.
         ordered = np.sort(residuals @ weights.T + (means @ weights.T + biases)[labels], axis=1)
         softness = max(1, np.median(ordered[:, -1] - ordered[:, -2]) / TYPICAL_LEAD)
         return weights / softness, biases / softness

@@ -18,6 +18,7 @@ from annlang.output.report.gallery import Gallery
 from annlang.output.report.style import class_colours
 from annlang.plugin import counted, listing
 from annlang.results.results import Results
+from annlang.results.wording import suspect_names
 
 
 def document(results: Results, gallery: Gallery) -> str:
@@ -77,7 +78,7 @@ def _leading_genes(results: Results) -> list[str]:
 def _suspects(summary: dict[str, Any]) -> list[str]:
     if not (suspects := summary["possible_label_mistakes"]):
         return []
-    names = [f"{one['sample']} ({one['truth']}, called {one['predicted']})" for one in suspects]
+    names = suspect_names(suspects)
     return [f"Nearly every model disagrees with these labels, which are worth checking: {listing(names)}."]
 
 
