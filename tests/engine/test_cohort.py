@@ -126,7 +126,7 @@ def test_copies_of_a_sample_never_lie_on_both_sides_of_a_split():
     matrix, sheet = simulated(effect=0)
     matrix.iloc[20:] = matrix.iloc[:20].to_numpy()
     results = annlang.run("holdout 8; backend centroid; roundrobin 2", matrix, labels=sheet)
-    sides = results.predictions[["set", "fold"]].astype(str).to_numpy()
+    sides = results.predictions[["set", "fold"]].fillna({"fold": 0}).to_numpy()
     assert (sides[:20] == sides[20:]).all()
     assert any("s000 = s020" in note for note in results.summary["notes"])
     sheet["split"] = ["test"] + ["train"] * 39
