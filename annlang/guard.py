@@ -35,7 +35,7 @@ class Author:
         return PluginFault(f"`{self.word}`, from the plugin {self.package}, {what}.", hint)
 
     @contextmanager
-    def answering(self) -> Iterator[None]:
+    def guarded(self) -> Iterator[None]:
         try:
             yield
         except (Mistake, MemoryError):
@@ -73,7 +73,7 @@ class Author:
         return array
 
     def columns(self, value: Any, count: int, what: str) -> np.ndarray:
-        with self.answering():
+        with self.guarded():
             columns = np.asarray(value)
         if columns.ndim != 1 or columns.dtype.kind not in "iu" or not columns.size:
             raise self.fault(f"returned {what} that is not a list of column numbers")
@@ -92,20 +92,20 @@ class GuardedReader(Reader):
 
     def recognises(self, file: DataFile) -> bool:
         try:
-            with self._author.answering():
+            with self._author.guarded():
                 return bool(self._reader.recognises(file))
         except PluginFault as fault:
             logging.getLogger("annlang").warning("warning: %s It was passed over.", fault.message)
             return False
 
     def read(self, file: DataFile, options: ReadOptions) -> Table:
-        with self._author.answering():
+        with self._author.guarded():
             table = self._author.instance(self._reader.read(file, options), Table, "read")
         return replace(table, content=self._rows(table.content)) if isinstance(table.content, Iterator) else table
 
     def _rows(self, rows: Iterator[Any]) -> Iterator[Any]:
         """A generator's code runs only as the rows are used."""
-        with self._author.answering():
+        with self._author.guarded():
             for number, cells in rows:  # noqa: UP028  # unpacked, so that a row of the wrong shape fails here
                 yield number, cells
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from annlang.data import load_data
 from annlang.guard import Author
-from annlang.language.core_words import DataFile
+from annlang.language.data_words import ReadData
 from annlang.language.plan import Plan
 from annlang.plugin import Dataset, DatasetSource, Mistake, ReadOptions, did_you_mean, listing
 from annlang.registry import Registry
@@ -36,21 +36,16 @@ def read_options(given: dict[str, Any]) -> ReadOptions:
 def study_data(plan: Plan, registry: Registry, data: Any, labels: Any) -> Dataset:
     """`data` and `labels`, where given, take the place of the study's own."""
     options = ReadOptions()
-    if isinstance(plan.data, DataFile):
+    if isinstance(plan.data, ReadData):
         options = ReadOptions(**{field.name: getattr(plan.data, field.name) for field in fields(ReadOptions)})
     if data is None:
         if plan.data is None:
             raise Mistake(
                 "The study names no data.", 'Add `data "FILE"` to it, or give `--data FILE` or `--data khan`.'
             )
-        data = plan.folder / plan.data.file.expanduser() if isinstance(plan.data, DataFile) else plan.data
+        data = plan.folder / plan.data.file.expanduser() if isinstance(plan.data, ReadData) else plan.data
     if labels is None and plan.labels.file:
         labels = plan.folder / plan.labels.file.expanduser()
-    named = [
-        *(rule.where for rule, _ in plan.samples),
-        *(plan.group, plan.validate.by, plan.holdout.by[0] if plan.holdout and plan.holdout.by else None),
-        *((plan.survival.time, plan.survival.event) if plan.survival else ()),
-    ]
     return open_data(
         data,
         registry,
@@ -58,13 +53,13 @@ def study_data(plan: Plan, registry: Registry, data: Any, labels: Any) -> Datase
         labels=labels,
         labels_id=plan.labels.id,
         label_column=plan.labels.column,
-        annotation_columns=[column for column in named if column],
+        annotation_columns=plan.named_columns,
     )
 
 
 def load_dataset(source: DatasetSource) -> Dataset:
     author = Author.of(source)
-    with author.answering():
+    with author.guarded():
         dataset = author.instance(source.load(), Dataset, "load")
     author.array(dataset.matrix, "load", finite=False, samples=len(dataset.samples), genes=len(dataset.genes))
     for what, ids, annotations in (
@@ -83,7 +78,7 @@ def _named(name: str, registry: Registry) -> DatasetSource | Path:
     if Path(name).is_file() or not name.replace("-", "_").isidentifier():
         return Path(name)
     if declaration := registry.find("dataset", name):
-        with Author.of(declaration).answering():
+        with Author.of(declaration).guarded():
             return declaration()
     if Path(name).exists():
         return Path(name)

@@ -89,7 +89,7 @@ def shuffled_prognosis(seed: int) -> annlang.Results:
     data = annlang.read("alizadeh")
     outcome = pd.Series(data.sample_annotations["outcome"], data.samples, name="shuffled").loc[lambda s: s != ""]
     outcome[:] = np.random.default_rng(seed).permutation(outcome.to_numpy())
-    return annlang.run(STUDIES / "oneill-prognosis.ann", labels=outcome, column="shuffled", seed=seed)
+    return annlang.run(STUDIES / "oneill-prognosis.study", labels=outcome, column="shuffled", seed=seed)
 
 
 def show(heading: str, runs: list[annlang.Results], figures: list[tuple[str, str, Measure]]) -> None:
@@ -109,7 +109,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     seeds = range(1, parser.parse_args().seeds + 1)
     for name, figures in FIGURES.items():
-        show(f"`{name}.ann`", [annlang.run(STUDIES / f"{name}.ann", seed=seed) for seed in seeds], figures)
+        show(f"`{name}.study`", [annlang.run(STUDIES / f"{name}.study", seed=seed) for seed in seeds], figures)
     control = [(name, "", measure) for name, _, measure in PROGNOSIS]
     show("Prognosis with shuffled labels", [shuffled_prognosis(seed) for seed in seeds], control)
 

@@ -10,7 +10,7 @@ from annlang.registry import default_registry
 
 SIZES = [(2_000, 20_000), (2_000, 2_000), (500, 20_000)]  # samples, genes
 WORKER_STUDIES = {
-    "Khan's gene ladder": [str(Path(__file__).resolve().parents[1] / "studies/khan-diagnosis.ann")],
+    "Khan's gene ladder": [str(Path(__file__).resolve().parents[1] / "studies/khan-diagnosis.study")],
     "The first study, `permute 49`": [
         "-e",
         "data khan; permute 49; encode 3bit; roundrobin 10 x2; differentiate top 25% agree 4; retrain hidden 6",

@@ -18,7 +18,7 @@ def without_outer_loop(name, seeds):
     return [annlang.run(f"{(STUDIES / name).read_text()}\nvalidate off", seed=seed) for seed in seeds]
 
 
-@pytest.mark.parametrize("path", sorted(STUDIES.glob("*.ann")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(STUDIES.glob("*.study")), ids=lambda path: path.stem)
 def test_every_study_checks_and_runs(path, request):
     assert annlang.check(path) == []
     if "data alizadeh" in path.read_text():
@@ -29,13 +29,13 @@ def test_every_study_checks_and_runs(path, request):
 
 
 def test_the_first_study_gives_a_small_panel_and_few_errors():
-    results = annlang.run(STUDIES / "first.ann")
+    results = annlang.run(STUDIES / "first.study")
     assert 12 <= len(results.panel) <= 72
     assert results.error * 83 <= 3
 
 
 def test_khan():
-    (results,) = without_outer_loop("khan-diagnosis.ann", [1])
+    (results,) = without_outer_loop("khan-diagnosis.study", [1])
     last, holdout = results.summary["stages"][-1], results.summary["holdout"]
     assert (last["genes"], last["models"], last["apparent_error"]) == (96, 3750, 0)
     assert holdout["samples"] == 20
@@ -46,13 +46,13 @@ def test_khan():
 
 
 def test_prognosis(alizadeh):
-    runs = without_outer_loop("oneill-prognosis.ann", range(1, 6))
+    runs = without_outer_loop("oneill-prognosis.study", range(1, 6))
     assert 15 <= np.median([len(results.panel) for results in runs]) <= 60
     assert np.median([results.stages["apparent_error"].iloc[-1] * 40 for results in runs]) <= 2.5
     assert np.median(["GENE3895X" in set(results.panel["gene"]) for results in runs]) == 1
 
 
 def test_diagnosis(alizadeh):
-    runs = without_outer_loop("oneill-diagnosis.ann", range(1, 6))
+    runs = without_outer_loop("oneill-diagnosis.study", range(1, 6))
     assert 10 <= np.median([len(results.panel) for results in runs]) <= 35
     assert np.median([results.stages["apparent_error"].iloc[-1] * 96 for results in runs]) <= 4

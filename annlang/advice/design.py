@@ -9,7 +9,6 @@ from annlang.advice.text import Advice, name, names
 from annlang.data import column_values
 from annlang.data.columns import could_be_classes
 from annlang.data.follow_up import read_follow_up
-from annlang.language.core_words import Survival
 from annlang.plugin import Dataset, Mistake, counted, listing
 
 ENOUGH, FEWEST = 5, 3  # independent samples of a class: to learn it reasonably, and to split it at all
@@ -139,7 +138,7 @@ def _survival(dataset: Dataset) -> Iterator[Advice]:
     # OS_MONTHS belongs with OS_STATUS, not with DFS_STATUS.
     for time, event in sorted(product(times, events), key=lambda pair: _letters(pair[0])[:2] != _letters(pair[1])[:2]):
         try:
-            read_follow_up(dataset, Survival(time=time, event=event))
+            read_follow_up(dataset, time, event)
         except Mistake:
             continue
         yield Advice(

@@ -20,7 +20,7 @@ def new(
     id: Id = None,
     ignore: Ignore = None,
 ) -> None:
-    """Print a commented study that suits the data. Save it with `> study.ann`, then run it."""
+    """Print a commented study that suits the data. Save it with `> study.study`, then run it."""
     from annlang.advice import Origin, suggest_study
     from annlang.registry import default_registry
     from annlang.sources import open_data

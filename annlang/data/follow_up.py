@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.data.columns import column_values
-from annlang.language.core_words import Survival
 from annlang.plugin import Dataset, Floats, Mask, Mistake
 
 HORIZON_CLASSES = ("free", "event")
@@ -29,17 +28,17 @@ class FollowUp:
         return tuple(np.where(happened, event, np.where(self.times >= horizon, free, "")).tolist())
 
 
-def read_follow_up(dataset: Dataset, survival: Survival) -> FollowUp:
-    typed_times, typed_events = column_values(dataset, survival.time), column_values(dataset, survival.event)
+def read_follow_up(dataset: Dataset, time_column: str, event_column: str) -> FollowUp:
+    typed_times, typed_events = column_values(dataset, time_column), column_values(dataset, event_column)
     # "77,4" can only be a decimal comma, and settles what "1,234" is in the same column.
     decimal_comma = any(re.fullmatch(r"\d+,(\d{1,2}|\d{4,})", time) for time in typed_times)
     times, events = np.full(len(typed_times), np.nan), np.zeros(len(typed_times), bool)
     for row, (sample, time, event) in enumerate(zip(dataset.samples, typed_times, typed_events, strict=True)):
         if time and event:
-            times[row] = _time(time.replace(",", ".") if decimal_comma else time, sample, survival.time)
-            events[row] = _event(event, sample, survival.event)
+            times[row] = _time(time.replace(",", ".") if decimal_comma else time, sample, time_column)
+            events[row] = _event(event, sample, event_column)
     if np.isnan(times).all():
-        raise Mistake(f"No sample has both `{survival.time}` and `{survival.event}`.")
+        raise Mistake(f"No sample has both `{time_column}` and `{event_column}`.")
     return FollowUp(times, events)
 
 

@@ -98,7 +98,9 @@ def _read_sheets(labels: Source, data: Source | None) -> list[Sheet]:
 
 def _read(source: Source, clues: Clues) -> Dataset:
     table = source.table
-    if is_anndata(table.content):
+    if isinstance(table.content, Dataset):
+        dataset = _with_options(table.content, source.place, clues)
+    elif is_anndata(table.content):
         dataset = _with_options(anndata_dataset(table.content, clues.options.sheet, source.place), source.place, clues)
     else:
         dataset = interpret(source.grid(clues.is_known), table, clues)

@@ -12,8 +12,8 @@ _DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 class StudyLexer(RegexLexer):
     name = "annlang"
-    aliases = ("annlang", "ann")
-    filenames = ("*.ann",)
+    aliases = ("annlang", "study")
+    filenames = ("*.study",)
     mimetypes = ("text/x-annlang",)
 
     tokens: ClassVar = {

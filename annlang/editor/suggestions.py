@@ -7,14 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from annlang.language.core_words import ChooseBackend, DataFile, Encode, Genes, Retrain, RoundRobin
+from annlang.language.core_words import ChooseBackend, Encode, Genes, Retrain, RoundRobin
+from annlang.language.data_words import ReadData
 from annlang.language.describe import Description, explain
 from annlang.language.gene_sets import BUILT_IN_SETS, OPERATORS, split_operators
 from annlang.language.options import PAIR, SWITCHES, Option
 from annlang.language.parse import Item, Statement, Token, parse
 from annlang.registry import DEFAULT_WORDS, Entry, Registry
 
-_INTRODUCES: dict[type, str] = {DataFile: "dataset", Encode: "encoder", ChooseBackend: "backend"}
+_INTRODUCES: dict[type, str] = {ReadData: "dataset", Encode: "encoder", ChooseBackend: "backend"}
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def placed(span: Span | None) -> Iterator[None]:
 def assemble(plan: Plan, dataset: Dataset) -> Cohort:
     dataset = _chosen_samples(plan, dataset)
     with placed(plan.spans.get("survival")):
-        follow_up = read_follow_up(dataset, plan.survival) if plan.survival else None
+        follow_up = read_follow_up(dataset, plan.survival.time, plan.survival.event) if plan.survival else None
     horizon = plan.survival.horizon if plan.survival else None
     if follow_up and horizon is not None:
         column, truth = None, np.array(follow_up.classes_at(horizon), dtype=object)

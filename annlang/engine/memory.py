@@ -37,7 +37,7 @@ def _largest_committee(recipe: Recipe, samples: int, inputs: int, models: int) -
         for action in actions:
             if isinstance(action, Train):
                 for word in backends:
-                    with Author.of(word).answering():
+                    with Author.of(word).guarded():
                         largest = max(largest, int(with_options(word, action.options).memory(samples, inputs, models)))
     return largest
 

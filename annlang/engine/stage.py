@@ -8,7 +8,19 @@ import numpy as np
 from annlang.engine.place import Place
 from annlang.guard import Author
 from annlang.model.predictor import Part, distances, encode, take, vote
-from annlang.plugin import Backend, Committee, Encoder, Encoding, Floats, Indices, Mask, Monitor, Percent, Training
+from annlang.plugin import (
+    Backend,
+    Classes,
+    Committee,
+    Encoder,
+    Encoding,
+    Floats,
+    Indices,
+    Mask,
+    Monitor,
+    Percent,
+    Training,
+)
 from annlang.plugin.training import Map
 
 
@@ -67,14 +79,14 @@ class Stage:
     def _summed_by_gene(self, method: str) -> Floats:
         inputs = encode(self.encoding, self.values)
         author = self.committee.author
-        with author.answering():
+        with author.guarded():
             found = getattr(self.committee.fitted, method)(inputs)
         return author.array(found, method, inputs=inputs.shape[1]).reshape(len(self.genes), -1).sum(axis=1)
 
     def influence(self, samples: Indices) -> Floats:
         inputs = encode(self.encoding, take(self.prepared[samples], self.genes))
         author = self.committee.author
-        with author.answering():
+        with author.guarded():
             found = self.committee.fitted.influence(inputs, ~self.train[:, samples])
         by_input = author.array(found, "influence", samples=len(inputs), outputs=None, inputs=inputs.shape[1])
         by_gene = by_input.reshape(*by_input.shape[:2], len(self.genes), -1)
@@ -96,12 +108,23 @@ def train_stage(
     started = time.perf_counter()
     values = take(prepared, genes)
     author = Author.of(encoder)
-    with author.answering():
+    with author.guarded():
         encoding = Part(author, author.instance(encoder.fit(values), Encoding, "fit"))
     inputs = encode(encoding, values)
     author = Author.of(backend)
-    with author.answering():
-        fitted = backend.fit(Training(inputs, labels, classes, train, place.number(), parallel_map, monitor))
+    with author.guarded():
+        fitted = backend.fit(
+            Training(
+                inputs,
+                labels,
+                classes,
+                train,
+                place.number(),
+                parallel_map,
+                monitor,
+                Classes(labels, tuple(map(str, range(classes)))),
+            )
+        )
     committee = Part(author, author.instance(fitted, Committee, "fit"))
     seconds = time.perf_counter() - started
     votes = vote(committee, inputs, classes, len(train))

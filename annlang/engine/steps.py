@@ -18,6 +18,7 @@ from annlang.language.statements import with_options
 from annlang.model.predictor import Part, prepare, take
 from annlang.plugin import (
     Backend,
+    Classes,
     Context,
     Encoder,
     Floats,
@@ -93,7 +94,7 @@ class Runner:
 
     def _prepare(self, state: State, word: Prepare) -> State:
         author = Author.of(word)
-        with author.answering():
+        with author.guarded():
             fitted = author.instance(word.fit(state.matrix), (Transform, Keep), "fit")
         columns = state.columns
         if isinstance(fitted, Keep):
@@ -118,7 +119,7 @@ class Runner:
         self, state: State, genes: Indices, encoder: Encoder, backend: Backend, train: Any, role: str, monitor: Any
     ) -> Stage:
         if self.final:
-            with Author.of(encoder).answering():
+            with Author.of(encoder).guarded():
                 encoder.check(state.matrix)
         labels, classes = _read_only(self.samples.labels), len(self.samples.classes)
         place = self.place.at(role)
@@ -152,9 +153,10 @@ class Runner:
             state.stage if action.selector.needs else None,
             train,
             share,
+            Classes(_read_only(samples.labels), samples.classes),
         )
         author = Author.of(action.selector)
-        with author.answering():
+        with author.guarded():
             selection = author.instance(action.selector.select(context), Selection, "select")
         ranking = state.genes[author.columns(selection.ranking, len(state.genes), "a ranking")]
         if not isinstance(selection.keep, int | np.integer) or selection.keep < 0:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from annlang.language.core_words import DataFile, Reject, Samples, Setting
+from annlang.language.core_words import ChooseSamples, Reject
+from annlang.language.data_words import ReadCohort, ReadData, Setting
 from annlang.language.parse import Statement, parse
 from annlang.language.plan import Plan, Recipe
 from annlang.language.statements import head_of, instances, look_up
@@ -14,7 +15,15 @@ from annlang.plugin import Mistake, Span
 from annlang.registry import Registry
 
 # Settings whose one option is all that the plan needs.
-_UNWRAPPED = {"title": "text", "seed": "number", "classes": "names", "group": "column", "permute": "runs"}
+_UNWRAPPED = {
+    "title": "text",
+    "seed": "number",
+    "classes": "names",
+    "group": "column",
+    "permute": "runs",
+    "annotate": "file",
+    "match": "column",
+}
 
 
 class StudyMistakes(Mistake):
@@ -63,7 +72,16 @@ def compile_study(
     reject = words.pop("reject").percentile if "reject" in words else None
     values = {word: getattr(value, _UNWRAPPED[word]) if word in _UNWRAPPED else value for word, value in words.items()}
     recipe = Recipe(tuple(steps.steps), reject, _encoders(registry))
-    return Plan(text, name, folder, recipe, samples=tuple(settings.samples), spans=settings.spans, **values)
+    return Plan(
+        text,
+        name,
+        folder,
+        recipe,
+        samples=tuple(settings.samples),
+        cohorts=tuple(settings.cohorts),
+        spans=settings.spans,
+        **values,
+    )
 
 
 def _position(mistake: Mistake) -> tuple[float, int]:
@@ -83,29 +101,36 @@ class _Settings:
     def __init__(self, registry: Registry, mistakes: list[Mistake]) -> None:
         self.words: dict[str, Any] = {}
         self.spans: dict[str, Span] = {}
-        self.samples: list[tuple[Samples, Span]] = []
+        self.samples: list[tuple[ChooseSamples, Span]] = []
+        self.cohorts: list[tuple[ReadCohort, Span]] = []
         self._registry = registry
         self._mistakes = mistakes
 
     def add(self, declaration: Any, statement: Statement) -> None:
         word = owner = declaration.word
-        if word in self.spans and declaration is not Samples:
+        if word in self.spans and declaration not in (ChooseSamples, ReadCohort):
             raise Mistake(f"`{word}` is already set, on line {self.spans[word].line}.", "Remove one of the two.")
         self.spans[word] = statement.span
         items = statement.items[1:]
-        if declaration is DataFile and items and len(items[0]) == 1 and items[0][0].kind != "STRING":
+        if declaration is ReadData and items and len(items[0]) == 1 and items[0][0].kind != "STRING":
             declaration = look_up(self._registry, "dataset", items[0][0])
             owner, items = f"data {declaration.word}", items[1:]
         found = list(instances([declaration], owner, items, statement, self._mistakes))
         if len(found) > 1:
             raise Mistake(f"`{word}` cannot be tuned, so it takes no list.", "Give one value.")
-        if found and declaration is Samples:
+        if found and declaration is ChooseSamples:
             self.samples.append((found[0], statement.span))
+        elif found and declaration is ReadCohort:
+            if any(other.name.casefold() == found[0].name.casefold() for other, _ in self.cohorts):
+                raise Mistake(f"There is a cohort called `{found[0].name}` already.", "Give each its own name.")
+            self.cohorts.append((found[0], statement.span))
         elif found:
             self.words[word] = found[0]
 
     def finish(self) -> None:
         validate, survival, labels = (self.words.get(word) for word in ("validate", "survival", "labels"))
+        if self.cohorts:
+            self._refuse("data", "`cohort` takes the place of `data`.")
         if validate and validate.folds == "off":
             self._refuse("permute", "`permute` compares errors, and with `validate off` there is none.")
         if survival and survival.horizon is not None:

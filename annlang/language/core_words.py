@@ -1,18 +1,11 @@
 """The statements that the core declares. They are declared as a plugin's words are."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import ClassVar, Literal
 
+from annlang.language.data_words import DATA_WORDS, Setting
 from annlang.language.options import Repeats
-from annlang.plugin import Mistake, Percent, ReadOptions, Word, option
-
-
-@dataclass(frozen=True)
-class Setting(Word):
-    """A statement that may stand anywhere, and is no part of the recipe."""
-
-    kind = "setting"
+from annlang.plugin import Mistake, Percent, Word, option
 
 
 @dataclass(frozen=True)
@@ -41,33 +34,7 @@ class Seed(Setting):
 
 
 @dataclass(frozen=True)
-class DataFile(ReadOptions, Setting):
-    """Read the expression values from a file, or load a named dataset, as in `data khan`.
-
-    A path is relative to the study file. The format is told from the contents.
-    """
-
-    word = "data"
-    file: Path = option(positional=True, help="The data file.")
-
-
-@dataclass(frozen=True)
-class Labels(Setting):
-    """Say where the classes come from.
-
-    A sample sheet is joined to the data by sample id. Without one, the column is an annotation in the data itself.
-    A sample with a blank or NA label is unlabelled: it is scored, and never trained on.
-    """
-
-    word = "labels"
-    file: Path | None = option(None, positional=True, help="The sample sheet.")
-    column: str | None = option(None, help="The column that holds the classes.")
-    id: str | None = option(None, help="The sheet's column of sample ids.")
-    positive: str | None = option(None, help="Of two classes, the one to detect.")
-
-
-@dataclass(frozen=True)
-class Samples(Setting):
+class ChooseSamples(Setting):
     """Use only some of the samples.
 
     It may be repeated; a sample must then pass every one. `sample` is a column too.
@@ -80,7 +47,7 @@ class Samples(Setting):
 
 
 @dataclass(frozen=True)
-class Classes(Setting):
+class ChooseClasses(Setting):
     """Learn only these classes.
 
     Samples of other classes are outsiders. They are never trained on, and under `reject` they should be rejected.
@@ -156,7 +123,7 @@ class Permute(Setting):
 
 
 @dataclass(frozen=True)
-class Survival(Setting):
+class ShowSurvival(Setting):
     """Show how long the patients of each predicted class stay free of an event.
 
     A horizon makes the classes too: `event` if it came by then, and `free` if it did not. A patient whose follow-up
@@ -233,6 +200,6 @@ class Reject(CoreStep):
 
 
 CORE_WORDS: tuple[type[Word], ...] = (
-    *(Title, Seed, DataFile, Labels, Samples, Classes, Group, Holdout, Validate, Permute, Survival),
+    *(Title, Seed, *DATA_WORDS, ChooseSamples, ChooseClasses, Group, Holdout, Validate, Permute, ShowSurvival),
     *(Encode, ChooseBackend, RoundRobin, Retrain, Genes, Reject),
 )

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from annlang.language.core_words import DataFile, Holdout, Labels, RoundRobin, Samples, Survival, Validate
+from annlang.language.core_words import ChooseSamples, Holdout, RoundRobin, ShowSurvival, Validate
+from annlang.language.data_words import Labels, ReadCohort, ReadData
 from annlang.plugin import Backend, DatasetSource, Encoder, Percent, Prepare, Selector, Span
 
 DEFAULT_SEED = 1
@@ -78,16 +79,29 @@ class Plan:
     recipe: Recipe
     title: str | None = None
     seed: int = DEFAULT_SEED
-    data: DataFile | DatasetSource | None = None
+    data: ReadData | DatasetSource | None = None
+    cohorts: tuple[tuple[ReadCohort, Span], ...] = ()
+    annotate: Path | None = None
+    match: str | None = None
     labels: Labels = field(default_factory=Labels)
-    samples: tuple[tuple[Samples, Span], ...] = ()
+    samples: tuple[tuple[ChooseSamples, Span], ...] = ()
     classes: tuple[str, ...] = ()
     group: str | None = None
     holdout: Holdout | None = None
     validate: Validate = field(default_factory=lambda: Validate(folds=10))
     permute: int = 0
-    survival: Survival | None = None
+    survival: ShowSurvival | None = None
     spans: Mapping[str, Span] = field(default_factory=dict)  # where each setting stands, for messages
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The columns of the sample sheet that the study names, besides that of `labels`. None of them is a gene."""
+        named = [
+            *(rule.where for rule, _ in self.samples),
+            *(self.group, self.validate.by, self.holdout.by[0] if self.holdout and self.holdout.by else None),
+            *((self.survival.time, self.survival.event) if self.survival else ()),
+        ]
+        return [column for column in named if column]
 
     @property
     def gene_list_files(self) -> list[Path]:

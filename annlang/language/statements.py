@@ -97,7 +97,7 @@ def instances(
 
 
 def build(declaration: Any, values: Mapping[str, Any]) -> Any:
-    with Author.of(declaration).answering():
+    with Author.of(declaration).guarded():
         try:
             return declaration(**values)
         except ValueError as error:

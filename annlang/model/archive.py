@@ -12,7 +12,7 @@ import numpy as np
 
 from annlang.atomic import replacing
 from annlang.guard import Author, PluginFault
-from annlang.language.core_words import Survival
+from annlang.language.core_words import ShowSurvival
 from annlang.model.model import Model
 from annlang.model.packing import Arrays, pack, unpack
 from annlang.model.predictor import Part, Predictor
@@ -30,7 +30,7 @@ def save(model: Model, path: Path) -> None:
     predictor = model.predictor
 
     def described(part: Part) -> dict[str, Any]:
-        with part.author.answering():
+        with part.author.guarded():
             state = pack(part.fitted, arrays)
         distribution, version = model.plugins[part.author]
         word = {"kind": part.author.kind, "word": part.author.word, "distribution": distribution, "version": version}
@@ -104,7 +104,7 @@ def _read(archive: zipfile.ZipFile, path: Path, registry: Registry) -> Model:
         study=index["study"],
         classes=classes,
         column=index["column"],
-        survival=Survival(**index["survival"]) if index["survival"] else None,
+        survival=ShowSurvival(**index["survival"]) if index["survival"] else None,
         genes=genes,
         gene_order=index["gene_order"],
         predictor=Predictor(len(genes), tuple(preparation), panel, encoding, committee, len(classes)),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from annlang.guard import Author, frozen
-from annlang.language.core_words import Survival
+from annlang.language.core_words import ShowSurvival
 from annlang.model.predictor import Predictor, within_limits
 from annlang.model.screen import FLAT, MISSING, OTHER_SCALE, Screen
 from annlang.plugin import Floats, Mask, counted, listing
@@ -33,7 +33,7 @@ class Model:
     study: str
     classes: tuple[str, ...]
     column: str | None  # where the training labels came from
-    survival: Survival | None  # or how they were made
+    survival: ShowSurvival | None  # or how they were made
     genes: tuple[str, ...]  # those that must be measured
     gene_order: int  # a checksum of all the training data's gene ids, in their order
     predictor: Predictor

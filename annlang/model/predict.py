@@ -110,7 +110,7 @@ def _truth(model: Model, dataset: Dataset, column: str | None, has_sheet: bool) 
         and survival.horizon
         and {survival.time.casefold(), survival.event.casefold()} <= present
     ):
-        return read_follow_up(dataset, survival).classes_at(survival.horizon)
+        return read_follow_up(dataset, survival.time, survival.event).classes_at(survival.horizon)
     if column is None and model.column and model.column.casefold() in present:
         column = model.column
     if column is None and not has_sheet and not dataset.label_column:

@@ -29,7 +29,7 @@ def prepare(parts: Sequence[Part], matrix: Floats) -> Floats:
         if isinstance(part.fitted, Keep):
             matrix = take(matrix, part.fitted.genes)
         else:
-            with part.author.answering():
+            with part.author.guarded():
                 values = part.fitted.apply(matrix)
             matrix = part.author.array(values, "apply", finite=False, samples=len(matrix), genes=matrix.shape[1])
     return matrix
@@ -37,14 +37,14 @@ def prepare(parts: Sequence[Part], matrix: Floats) -> Floats:
 
 def encode(part: Part, matrix: Floats) -> Floats:
     """Samples x inputs, with each gene's inputs side by side."""
-    with part.author.answering():
+    with part.author.guarded():
         values = part.fitted.apply(matrix)
     inputs = part.author.array(values, "apply", samples=len(matrix), genes=matrix.shape[1], width=None)
     return inputs.reshape(len(matrix), -1)
 
 
 def vote(part: Part, inputs: Floats, classes: int, models: int | None = None) -> Floats:
-    with part.author.answering():
+    with part.author.guarded():
         votes = part.fitted.votes(inputs)
     return part.author.array(votes, "votes", models=models, samples=len(inputs), classes=classes)
 
@@ -97,7 +97,7 @@ class Predictor:
             if isinstance(part.fitted, Keep):
                 needed = part.fitted.genes[needed]
                 continue
-            with part.author.answering():
+            with part.author.guarded():
                 narrow = part.fitted.restrict(needed)
             if narrow is None:
                 # This step needs every gene that reaches it, and the later ones only the panel.

@@ -17,7 +17,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 _LINE_SHOWN = 160  # characters
 
 
-class Screen(Console):
+class Terminal(Console):
     def say(self, text: Text) -> None:
         """Wrapped between words on a screen, and left whole in a file, where it may be searched."""
         self.print(text, soft_wrap=not (self.is_terminal or self.record))
@@ -28,8 +28,8 @@ class Screen(Console):
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
-def console(**options: Any) -> Screen:
-    made = Screen(markup=False, emoji=False, highlight=False, **options)
+def console(**options: Any) -> Terminal:
+    made = Terminal(markup=False, emoji=False, highlight=False, **options)
     if not made.is_terminal and "width" not in options:
         made.width = max(made.width, 120)
     return made
@@ -51,7 +51,7 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[object]], *, left: It
     return made
 
 
-def show_mistake(mistake: Mistake, on: Screen) -> None:
+def show_mistake(mistake: Mistake, on: Terminal) -> None:
     for one in getattr(mistake, "mistakes", [mistake]):
         on.say(Text.assemble(("error: ", "bold red"), plain(one.message, "bold")))
         if one.span:

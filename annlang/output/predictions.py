@@ -6,7 +6,7 @@ import pandas as pd
 from rich.console import RenderableType
 
 from annlang.model.model import Model
-from annlang.output.console import Screen, plain, table
+from annlang.output.console import Terminal, plain, table
 from annlang.output.terminal import confusion_table, error_lines, show, unseen_lines
 from annlang.plugin import counted, listing
 
@@ -14,7 +14,7 @@ _ROWS_SHOWN = 40
 _MOST_VOTES_SHOWN = 5
 
 
-def show_predictions(model: Model, predictions: pd.DataFrame, on: Screen, every_row: bool) -> None:
+def show_predictions(model: Model, predictions: pd.DataFrame, on: Terminal, every_row: bool) -> None:
     on.print(plain(f"The model tells {listing(model.classes)} apart with {counted(len(model.panel), 'gene')}."))
     for note in predictions.attrs["notes"]:
         on.say(plain(note))

@@ -9,7 +9,7 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
-from annlang.output.console import Screen, console, plain, table
+from annlang.output.console import Terminal, console, plain, table
 from annlang.output.gene_names import describing_columns
 from annlang.plugin import counted, listing
 from annlang.results.wording import count_of, interval, outer_loop, p_text, percent, suspect_names
@@ -25,7 +25,7 @@ _ANNOTATION_WIDTH = 48
 Json = dict[str, Any]
 
 
-def show_cohort(plan: "Plan", cohort: "Cohort", on: Screen) -> None:
+def show_cohort(plan: "Plan", cohort: "Cohort", on: Terminal) -> None:
     if plan.title:
         on.print(plain(plan.title, "bold"))
     for remark in cohort.dataset.remarks:
@@ -40,13 +40,13 @@ def show_cohort(plan: "Plan", cohort: "Cohort", on: Screen) -> None:
     on.say(plain(f"{line} Not trained on: {', '.join(apart)}." if apart else line))
 
 
-def show_results(results: "Results", on: Screen) -> None:
+def show_results(results: "Results", on: Terminal) -> None:
     summary = results.summary
     for section in (_stages(summary), _headline(summary), _confusion(summary), _panel(results), _remarks(summary)):
         show(section, on)
 
 
-def show(section: Iterator[RenderableType], on: Screen) -> None:
+def show(section: Iterator[RenderableType], on: Terminal) -> None:
     for position, part in enumerate(section):
         if position == 0:
             on.print()
@@ -64,7 +64,7 @@ def as_html(results: "Results") -> str:
     return _recorded(results).export_html(inline_styles=True, code_format='<pre style="line-height:1.3">{code}</pre>')
 
 
-def _recorded(results: "Results") -> Screen:
+def _recorded(results: "Results") -> Terminal:
     recorder = console(file=io.StringIO(), record=True, width=110, force_jupyter=False)
     show_cohort(results.plan, results.cohort, recorder)
     show_results(results, recorder)

@@ -1,17 +1,25 @@
 """All that a plugin may import."""
 
+from annlang.plugin.aligning import Aligned, Aligner, Alignment, Cohorts, Footing
 from annlang.plugin.errors import Mistake, Span, counted, did_you_mean, listing
 from annlang.plugin.files import DataFile, check_size
+from annlang.plugin.formulas import Linear
 from annlang.plugin.hooks import hookimpl
 from annlang.plugin.preparing import Encoder, Encoding, Keep, Prepare, Transform
 from annlang.plugin.reading import DatasetSource, Layout, Reader, ReadOptions, Row, Table
 from annlang.plugin.selecting import Context, Selection, Selector, TrainedStage
+from annlang.plugin.targets import Classes, Numbers, Survival, Target
 from annlang.plugin.training import Backend, Committee, Monitor, Training
 from annlang.plugin.values import Dataset, Fitted, Floats, Indices, Mask
 from annlang.plugin.words import Percent, Word, option
 
 __all__ = [
+    "Aligned",
+    "Aligner",
+    "Alignment",
     "Backend",
+    "Classes",
+    "Cohorts",
     "Committee",
     "Context",
     "DataFile",
@@ -21,12 +29,15 @@ __all__ = [
     "Encoding",
     "Fitted",
     "Floats",
+    "Footing",
     "Indices",
     "Keep",
     "Layout",
+    "Linear",
     "Mask",
     "Mistake",
     "Monitor",
+    "Numbers",
     "Percent",
     "Prepare",
     "ReadOptions",
@@ -35,7 +46,9 @@ __all__ = [
     "Selection",
     "Selector",
     "Span",
+    "Survival",
     "Table",
+    "Target",
     "TrainedStage",
     "Training",
     "Transform",

@@ -28,6 +28,9 @@ class ReadOptions:
     rows: Literal["genes", "samples"] | None = option(None, help="What the rows of the table are.")
     id: str | None = option(None, help="The column that holds the gene ids.")
     ignore: tuple[str, ...] = option((), help="Columns to set aside.")
+    measure: str | None = option(None, help="Which quantity to read, where a sample has several.")
+    missing: float | None = option(None, help="A number that means no value, such as 0 or -999.")
+    undetected: float | None = option(None, help="The number that `Undetermined` or `<LOD` stands for.")
 
 
 Row: TypeAlias = tuple[int, str | Sequence[Any]]  # its number in the file, then a line of text or a list of cells
@@ -47,7 +50,7 @@ class Layout:
 class Table:
     """What a reader found. annlang parses the numbers and works out whatever the reader leaves unsaid."""
 
-    content: Iterable[Row] | Any  # numbered rows, a pandas DataFrame or an AnnData
+    content: Iterable[Row] | Any  # numbered rows, a pandas DataFrame, an AnnData or a whole Dataset
     separator: str = "\t"  # between the cells of a row that is given as a line
     rows: Literal["genes", "samples"] | None = None
     layout: Layout | None = None

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from annlang.plugin.errors import Mistake
+from annlang.plugin.preparing import Transform
+from annlang.plugin.targets import Target
 from annlang.plugin.training import Backend
 from annlang.plugin.values import Floats, Indices, Mask
 from annlang.plugin.words import Word
@@ -45,7 +47,7 @@ class Context:
     """All that a selector may know. It holds training samples alone."""
 
     matrix: Floats  # samples x current genes, prepared, read-only; NaN is missing
-    labels: Indices  # each sample's class, from 0; in a fold, a class may be absent
+    labels: Indices  # each sample's class, from 0; in a fold, a class may be absent; all 0 for other targets
     classes: tuple[str, ...]
     groups: Indices  # samples that share a number belong on one side of any split
     random: "np.random.Generator"  # quoted, or every command would load numpy.random
@@ -53,6 +55,9 @@ class Context:
     train: Trainer
     # `shared(key, compute)` computes once for all the values of a list such as `keep 10, 20, 40`.
     shared: Callable[[Any, Callable[[], Any]], Any] = lambda key, compute: compute()
+    target: Target | None = None  # the engine always gives it
+    covariates: Floats | None = None  # samples x covariates, standardised and finite; every model gets them too
+    cohorts: Indices | None = None  # each sample's cohort or batch, under `align`
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +71,8 @@ class Selection:
     keep: int
     note: str = ""  # a sentence for the user, such as what a threshold meant
     objection: Mistake | None = None
+    # Applied to the kept genes, in ascending order, before they are encoded. It lasts until the genes change.
+    transform: Transform | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,12 @@ class Selector(Word, ABC):
 
     kind = "selector"
     needs: ClassVar[str | None] = None  # "sensitivity" or "influence", if it reads the last stage
+    targets: ClassVar[tuple[str, ...]] = ("classes",)  # which of "classes", "number" and "survival" it serves
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it promises that only the genes that it keeps need measuring."""
+        return False
 
     @abstractmethod
     def select(self, context: Context) -> Selection: ...

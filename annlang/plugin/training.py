@@ -7,6 +7,8 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
+from annlang.plugin.formulas import Linear
+from annlang.plugin.targets import Target
 from annlang.plugin.values import Fitted, Floats, Indices, Mask
 from annlang.plugin.words import Word
 
@@ -28,14 +30,16 @@ class Training:
     """One stage's job: a whole committee at once, so that its models can share work."""
 
     inputs: Floats  # samples x inputs, float32, finite, read-only
-    labels: Indices  # each sample's class, from 0
-    classes: int  # a model may have no sample of some class
+    labels: Indices  # each sample's class, from 0; all 0 for other targets
+    classes: int  # a model may have no sample of some class; 1 for other targets
     train: Mask  # models x samples: what each model learns from; the rest is its validation set
     seed: int
     # An ordered map over the idle workers. Split long work into pieces of well under a second: an interrupt is
     # noticed between them. Results must not depend on which pieces run together.
     map: Map = map
     monitor: Monitor | None = None
+    target: Target | None = None  # the engine always gives it
+    covariates: int = 0  # the last inputs are covariates, standardised; with no genes, they are all the inputs
 
     def balanced_weights(self) -> Floats:
         """Models x classes: a weight for each sample of a class, so that classes count equally and the mean is 1."""
@@ -51,7 +55,14 @@ class Committee(Fitted, ABC):
 
     @abstractmethod
     def votes(self, inputs: Floats) -> Floats:
-        """Models x samples x classes, each from 0 to 1. One output v for two classes votes (1 - v, v)."""
+        """Models x samples x classes, each from 0 to 1. One output v for two classes votes (1 - v, v).
+
+        Other targets have one column, of any size: the number, or the log of the relative hazard.
+        """
+
+    def formula(self) -> Linear | None:
+        """The mean of the models' scores, if it is linear. A class's score is its vote's log, plus any constant."""
+        return None
 
     def sensitivity(self, inputs: Floats) -> Floats:
         """For each input, the mean absolute derivative of the outputs, over samples, outputs and models."""
@@ -74,6 +85,7 @@ class Backend(Word, ABC):
     """A word that follows `backend`. `roundrobin` and `retrain` take its options too."""
 
     kind = "backend"
+    targets: ClassVar[tuple[str, ...]] = ("classes",)  # which of "classes", "number" and "survival" it learns
     offers: ClassVar[tuple[str, ...]] = ()  # which of "sensitivity" and "influence" its committee implements
 
     @abstractmethod

@@ -67,7 +67,7 @@ def _recipe(plan: Plan, final: Fit, summary: dict[str, Any]) -> Iterator[str]:
 
 
 def _sentence(word: Word, fallback: str) -> str:
-    with Author.of(word).answering():
+    with Author.of(word).guarded():
         return word.methods() or fallback
 
 

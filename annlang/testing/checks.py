@@ -48,7 +48,7 @@ def restrict_agrees(trial: Trial) -> Iterator[str]:
         return
     width = trial.matrix.shape[1]
     genes = np.arange(width // 2, width, 2)
-    with trial.author.answering():
+    with trial.author.guarded():
         narrow = trial.part.fitted.restrict(trial.lend(genes))
     if narrow is None:
         return
@@ -91,7 +91,7 @@ def committee_keeps_its_word(trial: Trial) -> Iterator[str]:
     offers = trial.word.offers
     for method in (*offers, "panel_scores") if "sensitivity" in offers else offers:
         arguments, axes = calls[method]
-        with trial.author.answering():
+        with trial.author.guarded():
             try:
                 found = getattr(committee, method)(*arguments)
             except NotImplementedError:

@@ -54,7 +54,7 @@ def _text_problems(word: Word) -> Iterator[str]:
     if not paragraphs_of(type(word)):
         yield "It has no docstring, so `annlang words` has nothing to show. Start one with a one-sentence summary."
     author = Author.of(word)
-    with author.answering():
+    with author.guarded():
         sentence = word.methods()
     if sentence is not None:
         author.instance(sentence, str, "methods")

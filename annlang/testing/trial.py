@@ -67,7 +67,7 @@ class Trial:
         matrix, labels = self.lend(frozen(self.matrix[rows])), self.lend(self.case.labels[rows])
         if isinstance(word, Selector):
             return self._select(word, matrix, labels)
-        with author.answering():
+        with author.guarded():
             if isinstance(word, Backend):
                 train = self.lend(np.arange(len(rows)) * MODELS // len(rows) != np.arange(MODELS)[:, None])
                 job = Training(matrix, labels, self.case.classes, train, seed=1, **training)

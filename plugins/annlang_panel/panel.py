@@ -28,6 +28,6 @@ class Panel(Selector):
         )
 
     def select(self, context: Context) -> Selection:
-        evidence = context.shared("panel", lambda: gather_evidence(context.matrix, context.labels))
+        evidence = context.shared("panel", lambda: gather_evidence(context.matrix, context.labels, context.cohorts))
         ranking = rank_genes(evidence, self.keep)
         return Selection(ranking, min(self.keep, len(ranking)))

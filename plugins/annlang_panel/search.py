@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Floats, Indices
+from annlang_panel.agreement import agreement
 from annlang_panel.softening import caution, fit_softening
 
 STEEPNESS = 0.4
@@ -31,7 +32,7 @@ class Evidence:
     penalties: Floats  # infinite for a gene that does not vary
 
 
-def gather_evidence(matrix: Floats, labels: Indices) -> Evidence:
+def gather_evidence(matrix: Floats, labels: Indices, cohorts: Indices | None = None) -> Evidence:
     _, labels, counts = np.unique(labels, return_inverse=True, return_counts=True)
     softening = fit_softening(matrix)
     values = softening.apply(matrix)
@@ -47,6 +48,8 @@ def gather_evidence(matrix: Floats, labels: Indices) -> Evidence:
         total = (between + within)[varies]
         explained = between[varies] / total
         trust = _trust(softening.deviations[varies] * np.sqrt(total), explained, len(labels), len(counts))
+        if cohorts is not None:
+            trust *= agreement(values, labels, cohorts)[varies]
         leaders = np.argsort(-explained * trust, kind="stable")[:LEADERS]
         penalties[varies] = caution(len(labels)) * total * trust[leaders].mean() / trust
     return Evidence(values, labels, means, within, penalties)

@@ -30,8 +30,8 @@ def folder(tmp_path):
 
 
 def test_run_then_predict(folder):
-    (folder / "mine.ann").write_text(f"{FILES}\nholdout 8; ftest keep 5; backend centroid; roundrobin 3")
-    done = annlang("run", str(folder / "mine.ann"), "--json", "--no-report", "--seed", "5", cwd=folder.parent)
+    (folder / "mine.study").write_text(f"{FILES}\nholdout 8; ftest keep 5; backend centroid; roundrobin 3")
+    done = annlang("run", str(folder / "mine.study"), "--json", "--no-report", "--seed", "5", cwd=folder.parent)
     out = folder.parent / "results/mine"
     summary = json.loads(done.stdout)
     assert summary == json.loads((out / "results.json").read_text())
@@ -56,7 +56,7 @@ def test_run_then_predict(folder):
         (["run", "-e", "roundrobin 3", "--data", "kahn"], "Did you mean `khan`"),
         (["run", "-e", "roundrobin 3", "--data", "gone.tsv"], "gone.tsv"),
         (["run", "-e", f"{FILES}; roundrobin 3", "--out", "values.tsv"], "is not a folder"),
-        (["check", "gone.ann"], "Cannot read gone.ann"),
+        (["check", "gone.study"], "Cannot read gone.study"),
         (["plan", "-e", "rondrobin 3"], "^^^^^^^^^"),
         (["predict", "values.tsv", "values.tsv"], "not an annlang model"),
         (["predict", "model.annlang", "values.tsv", "--out", "values.tsv"], "is an input"),
@@ -105,10 +105,10 @@ def test_a_closed_pipe_does_not_lose_the_results(folder):
     assert (folder / "out/results.json").exists()
 
 
-@pytest.mark.parametrize("place", ["study.ann", "elsewhere/study.ann"])
+@pytest.mark.parametrize("place", ["study.study", "elsewhere/study.study"])
 def test_a_new_study_finds_its_files_wherever_it_is_saved(folder, place):
     (folder / "elsewhere").mkdir()
     with (folder / place).open("w") as study:
         subprocess.run([*COMMAND, "new", "values.tsv", "--labels", "samples.csv"], cwd=folder, stdout=study, check=True)
-    assert ('data "values.tsv"' in (folder / place).read_text()) == (place == "study.ann")
+    assert ('data "values.tsv"' in (folder / place).read_text()) == (place == "study.study")
     assert annlang("run", place, "--no-report", cwd=folder).returncode == 0

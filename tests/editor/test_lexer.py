@@ -25,7 +25,7 @@ def random_studies():
 
 
 def test_pygments_finds_the_lexer_by_file_name():
-    assert isinstance(get_lexer_for_filename("study.ann"), StudyLexer)
+    assert isinstance(get_lexer_for_filename("study.study"), StudyLexer)
 
 
 def test_a_study():

@@ -13,7 +13,7 @@ from annlang.plugin import Mistake
 types = pytest.importorskip("lsprotocol.types")
 clients = pytest.importorskip("pygls.lsp.client")
 
-URI = "file:///study.ann"
+URI = "file:///study.study"
 STUDY = types.TextDocumentIdentifier(URI)
 # Editors end lines at neither the form feed nor the line separator.
 TEXT = '\ufeff# \f \u2028 notes\r\ntitle "\U0001f9ec\U0001f9ec é"; encode 3bt; roundrobin 5 hidden 4\r\n'

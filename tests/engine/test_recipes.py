@@ -32,14 +32,14 @@ def test_gene_sets(steps, genes):
 
 
 def test_a_gene_list_is_read_beside_the_study(tmp_path):
-    (tmp_path / "study.ann").write_text('genes "list.csv"; roundrobin 2')
+    (tmp_path / "study.study").write_text('genes "list.csv"; roundrobin 2')
     (tmp_path / "list.csv").write_text('gene,rank\r\nG7,1\r\n\r\n"g2",2\r\n g9 \r\n')
-    results = run(tmp_path / "study.ann")
+    results = run(tmp_path / "study.study")
     assert panel(results) == [2, 7, 9]
     assert any("chosen without looking" in note for note in results.summary["notes"])
     (tmp_path / "list.csv").write_text("g1\nTP53\n")
     with pytest.raises(Mistake, match=r"lacks 1 gene .* TP53"):
-        run(tmp_path / "study.ann")
+        run(tmp_path / "study.study")
 
 
 def test_a_list_goes_on_with_the_least_error_then_the_fewest_genes():
@@ -76,8 +76,8 @@ def test_an_empty_selection_in_a_fold_keeps_five_genes_and_is_counted(tmp_path):
     # The filter keeps g0 only while s000 is among the training samples.
     matrix["g0"] = [1e3] + [0] * 39
     (tmp_path / "list.txt").write_text("g0")
-    (tmp_path / "study.ann").write_text('validate 4; filter variance keep 9; genes "list.txt"; roundrobin 2')
-    results = annlang.run(tmp_path / "study.ann", matrix, labels=sheet)
+    (tmp_path / "study.study").write_text('validate 4; filter variance keep 9; genes "list.txt"; roundrobin 2')
+    results = annlang.run(tmp_path / "study.study", matrix, labels=sheet)
     assert results.summary["validation"]["forced_folds"] == 1
     assert sorted(results.summary["stages"][0]["genes_in_folds"]) == [1, 1, 1, 5]
     assert results.predictions["fold"].notna().all()

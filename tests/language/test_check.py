@@ -127,7 +127,7 @@ def test_the_plan_counts_models(capsys):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_study_file_in_any_usual_encoding(tmp_path, encoding):
-    path = tmp_path / "study.ann"
+    path = tmp_path / "study.study"
     path.write_bytes('title "Tumeurs à cellules rondes, 5 µg"\r\nroundrobin 5\r\n'.encode(encoding))
     assert annlang.plan(path).title == "Tumeurs à cellules rondes, 5 µg"
 

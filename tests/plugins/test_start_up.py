@@ -6,8 +6,8 @@ HEAVY = {"pandas", "scipy", "numba", "matplotlib", "sklearn", "pygls"}
 
 
 def test_checking_a_study_imports_nothing_heavy(site):
-    (site.folder / "study.ann").write_text("data khan; log2; encode 3bit; roundrobin 10; panel 5; retrain")
-    done = site.python("-X", "importtime", "-m", "annlang", "check", "study.ann")
+    (site.folder / "study.study").write_text("data khan; log2; encode 3bit; roundrobin 10; panel 5; retrain")
+    done = site.python("-X", "importtime", "-m", "annlang", "check", "study.study")
     imported = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "no mistakes" in done.stdout
     assert "lark" in imported
