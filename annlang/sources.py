@@ -13,8 +13,20 @@ from annlang.plugin import Dataset, DatasetSource, Mistake, ReadOptions, did_you
 from annlang.registry import Registry
 
 
-def open_data(data: Any, registry: Registry, options: ReadOptions, *, labels: Any = None, **hints: Any) -> Dataset:
+def open_data(
+    data: Any,
+    registry: Registry,
+    options: ReadOptions,
+    *,
+    labels: Any = None,
+    annotate: Path | None = None,
+    match: str | None = None,
+    optional_match: bool = False,
+    **hints: Any,
+) -> Dataset:
     """`data` is a dataset or its name, a path, a DataFrame or an AnnData. The hints go to `load_data`."""
+    if annotate or (match and not optional_match):
+        raise Mistake("`annotate` and `match` cannot be applied yet.", "Name the column of gene ids with `id`.")
     if isinstance(data, str):
         data = _named(data, registry)
     if isinstance(data, DatasetSource):
@@ -51,6 +63,8 @@ def study_data(plan: Plan, registry: Registry, data: Any, labels: Any) -> Datase
         registry,
         options,
         labels=labels,
+        annotate=plan.annotate and plan.folder / plan.annotate.expanduser(),
+        match=plan.match,
         labels_id=plan.labels.id,
         label_column=plan.labels.column,
         annotation_columns=plan.named_columns,
