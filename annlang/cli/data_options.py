@@ -16,11 +16,25 @@ class Orientation(StrEnum):
 
 Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="The sample sheet.")]
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the classes.")]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The worksheet of a workbook, or an h5ad's layer.")]
+Worksheet = Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's worksheet, or an h5ad's layer.")]
 Rows = Annotated[Orientation | None, typer.Option(help="What the rows are.", case_sensitive=False)]
 Id = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that holds the gene ids.")]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A column to set aside. May be repeated.")]
+Measure = Annotated[str | None, typer.Option(metavar="NAME", help="The quantity to read, where a sample has several.")]
+Missing = Annotated[float | None, typer.Option(metavar="VALUE", help="A number that means no value, such as -999.")]
+Undetected = Annotated[float | None, typer.Option(metavar="VALUE", help="What `Undetermined` or `<LOD` stands for.")]
+Annotate = Annotated[Path | None, typer.Option(metavar="FILE", help="A table about the genes, joined by id.")]
+Match = Annotated[str | None, typer.Option(metavar="COLUMN", help="Name the genes by this annotation.")]
+Sheet = Worksheet
 
 
-def file_options(sheet: Sheet, rows: Rows, id: Id, ignore: Ignore) -> ReadOptions:
-    return ReadOptions(sheet=sheet, rows=rows.value if rows else None, id=id, ignore=tuple(ignore or ()))
+def file_options(
+    sheet: Worksheet,
+    rows: Rows,
+    id: Id,
+    ignore: Ignore,
+    measure: Measure = None,
+    missing: Missing = None,
+    undetected: Undetected = None,
+) -> ReadOptions:
+    return ReadOptions(sheet, rows.value if rows else None, id, tuple(ignore or ()), measure, missing, undetected)
