@@ -27,7 +27,7 @@ class Baseline(Backend, ABC):
         if find_spec("sklearn") is None:
             raise Mistake(
                 f"`backend {self.word}` needs scikit-learn, which is not installed.",
-                'Run `pip install ".[sklearn]"` in the annlang checkout, or use `backend centroid`.',
+                "Run `pip install scikit-learn`, or use `backend centroid`.",
             )
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Committee, Floats
+from annlang.plugin.formulas import Linear
 from annlang.plugin.matrices import blocks
-from annlang.plugin.voting import softmax
+from annlang.plugin.voting import NEVER, softmax
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,13 @@ class LinearCommittee(Committee):
 
     def votes(self, inputs: Floats) -> Floats:
         return softmax(self.scores(inputs))
+
+    def formula(self) -> Linear | None:
+        absent = self.biases < NEVER / 1e10  # softening shrinks NEVER
+        if (absent != absent[0]).any():
+            return None  # in a mean of scores, one model that never met a class would veto it
+        weights, biases = (values.mean(axis=0, dtype=np.float64) for values in (self.weights, self.biases))
+        return Linear(self.means.astype(np.float64), np.ones(len(self.means)), False, weights, biases)
 
     def sensitivity(self, inputs: Floats) -> Floats:
         # A vote's derivative is the vote times how far its class's weight lies from the vote-weighted mean weight.

@@ -31,7 +31,7 @@ class Raw(Encoder):
     word = "raw"
 
     def methods(self) -> str:
-        return "Values were used as they were, with any missing one replaced by the gene's training mean."
+        return "Each gene gave the models one input, with any missing value replaced by the gene's training mean."
 
     def fit(self, matrix: Floats) -> RawEncoding:
         return RawEncoding(gene_means(matrix)[0].astype(np.float32))

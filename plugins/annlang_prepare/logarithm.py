@@ -13,6 +13,8 @@ LOGGED_ALREADY = "If they are logged already, as their range suggests, leave out
 
 @dataclass(frozen=True, eq=False)
 class Logarithm(Transform):
+    learns_nothing = True
+
     floor: float | None
     plus: float
 

@@ -110,6 +110,22 @@ def test_sensitivity_agrees_with_finite_differences(backend, classes):
     np.testing.assert_allclose(committee.sensitivity(inputs), slopes, rtol=0.01, atol=1e-5)
 
 
+@pytest.mark.parametrize("backend", LINEAR, ids=lambda backend: backend.word)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_formula_gives_the_mean_log_odds_of_the_votes(backend, classes):
+    training = problem(5, classes, signal=1)
+    committee = backend.fit(training)
+    logs, scores = np.log(committee.votes(training.inputs)).mean(axis=0), committee.formula().scores(training.inputs)
+    np.testing.assert_allclose(scores - scores[:, :1], logs - logs[:, :1], atol=1e-4)
+
+
+@pytest.mark.parametrize("backend", LINEAR, ids=lambda backend: backend.word)
+def test_there_is_no_formula_where_only_some_models_met_a_class(backend):
+    training = problem()
+    training.train[0] &= training.labels != 0
+    assert backend.fit(training).formula() is None
+
+
 @each_backend
 @pytest.mark.parametrize("unit", [1e-4, 1, 1e5])
 def test_the_signal_is_found_in_any_units(backend, unit):
@@ -164,7 +180,7 @@ def test_threads_change_nothing_and_the_state_is_arrays(backend):
 @pytest.mark.parametrize("backend", ALL[1:], ids=lambda backend: backend.word)
 def test_without_scikit_learn_the_message_gives_the_install_line(backend, monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
-    with pytest.raises(Mistake, match=r'pip install "\.\[sklearn\]"'):
+    with pytest.raises(Mistake, match="pip install scikit-learn"):
         backend.fit(problem())
 
 
