@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Fitted, Floats
+from annlang.plugin import Fitted, Floats, Linear, Training
 from annlang.plugin.matrices import blocks
 
 LIMIT = 1.5  # standard deviations from a gene's mean, beyond which values count for little more
+COVARIATE_STRETCH = 64  # a covariate's limit is so many times further out that it enters in a straight line
 
 
 def caution(samples: int) -> float:
@@ -26,6 +27,12 @@ class Softening(Fitted):
     def slopes(self) -> Floats:
         """The derivative of the map at each gene's mean."""
         return np.divide(1 / LIMIT, self.deviations, out=np.zeros_like(self.deviations), where=self.deviations > 0)
+
+    def formula(self, weights: Floats, biases: Floats) -> Linear:
+        """The mean of models that are linear in the softened values. Weights are models x outputs x inputs."""
+        return Linear(
+            self.means, self.slopes, True, weights.mean(axis=0, dtype=float), biases.mean(axis=0, dtype=float)
+        )
 
     def apply(self, matrix: Floats) -> Floats:
         soft = np.empty(matrix.shape, np.float32)
@@ -57,3 +64,14 @@ def fit_softening(matrix: Floats) -> Softening:
     deviations = np.sqrt(np.maximum(squares / counts - (sums / counts) ** 2, 0)).astype(np.float32)
     deviations[deviations < np.finfo(np.float32).tiny] = 0
     return Softening((origins + sums / counts).astype(np.float32), deviations)
+
+
+def soften_inputs(training: Training) -> tuple[Softening, Floats, Floats]:
+    """The softening, the values to fit to, and the factor by which those exceed the softened inputs."""
+    fitted = fit_softening(training.inputs)
+    stretches = np.ones(len(fitted.means), np.float32)
+    stretches[len(stretches) - training.covariates :] = COVARIATE_STRETCH
+    softening = Softening(fitted.means, fitted.deviations * stretches)
+    values = softening.apply(training.inputs)
+    values *= stretches
+    return softening, values, stretches
