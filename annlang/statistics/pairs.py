@@ -1,0 +1,56 @@
+"""The share of pairs of samples that scores put in the right order: the AUC and the concordance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlang.plugin import Floats, Indices
+from annlang.statistics.scoring import Scoring
+from annlang.statistics.uncertainty import Figure
+
+_PAIRS_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """A sample should score higher than any of a later place. Such a pair counts by the earlier sample's weight."""
+
+    places: Indices
+    weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Repeats x samples: each sample's pairs, and how many of them are in order. A tie counts half."""
+
+    right: Floats
+    count: Floats
+
+    def share(self) -> Figure:
+        total = self.count.sum(axis=1).mean()
+        value = float(self.right.sum(axis=1).mean() / total)
+        return Figure(value, 2 * (self.right - value * self.count) / total)
+
+
+def count_pairs(scores: Floats, order: Order, scoring: Scoring) -> Pairs | None:
+    """Within folds, because scores from different models are not on one scale; pooled if the folds are too small."""
+    pooled = np.zeros(scores.shape, np.intp)
+    folds = scoring.folds
+    if folds is None or not (scoring.by_cohort or len(np.unique(scoring.groups)) >= 2 * len(np.unique(folds))):
+        return _count(scores, order, pooled)
+    return _count(scores, order, folds) or _count(scores, order, pooled)
+
+
+def _count(scores: Floats, order: Order, folds: Indices) -> Pairs | None:
+    right, count = np.zeros(scores.shape), np.zeros(scores.shape)
+    for repeat, (score, assigned) in enumerate(zip(scores, folds, strict=True)):
+        for fold in np.unique(assigned):
+            rows = np.flatnonzero(assigned == fold)
+            leading = rows[order.weights[rows] > 0]
+            for some in np.array_split(leading, 1 + len(leading) * len(rows) // _PAIRS_AT_ONCE):
+                pairs = (order.places[some, None] < order.places[rows]) * order.weights[some, None]
+                ordered = pairs * (np.sign(score[some, None] - score[rows]) + 1) / 2
+                for tally, table in ((count, pairs), (right, ordered)):
+                    tally[repeat, some] += table.sum(axis=1)
+                    tally[repeat, rows] += table.sum(axis=0)
+    return Pairs(right, count) if count.any() else None
