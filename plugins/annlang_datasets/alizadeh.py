@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
-from annlang.plugin import Dataset, DatasetSource, Floats
+from annlang.plugin import Dataset, DatasetSource, Floats, Mistake
 from annlang_datasets.downloads import Download, fetch
 
 HOST = "https://raw.githubusercontent.com"
@@ -37,11 +38,16 @@ class Alizadeh(DatasetSource):
     prognostic index) and `subtype`, which was found by clustering these same values.
 
     The first use downloads 3 MB into your cache folder, or into the folder that the variable ANNLANG_DATA names.
+    It needs the package rdata.
     """
 
     word = "alizadeh"
 
     def load(self) -> Dataset:
+        if not find_spec("rdata"):
+            raise Mistake(
+                "`data alizadeh` reads R files, which needs the package rdata.", "Install it with `pip install rdata`."
+            )
         files = values_file, names_file, survival_file = fetch(self.word, DOWNLOADS)
         genes, matrix = read_values(values_file)
         samples = read_names(names_file)

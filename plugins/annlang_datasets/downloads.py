@@ -42,9 +42,11 @@ def fetch(dataset: str, downloads: Sequence[Download]) -> tuple[Path, ...]:
             retrieve(download, folder)
         except (OSError, ValueError) as error:
             addresses = "".join(f"\n  {download.url}" for download in wanted[place:])
-            state = "is damaged" if os.access(folder / download.name, os.R_OK) else "is not there yet"
+            path = folder / download.name
+            absence = "may not be read" if os.access(path, os.F_OK) else "is not there yet"
+            state = "is damaged" if os.access(path, os.R_OK) else absence
             raise Mistake(
-                f"`data {dataset}` needs {folder / download.name}, which {state}, and {why_failed(error)}.",
+                f"`data {dataset}` needs {path}, which {state}, and {why_failed(error)}.",
                 f"Put these files in {folder}, or in a folder that the variable ANNLANG_DATA names:{addresses}",
             ) from error
     return tuple(folder / download.name for download in downloads)
@@ -55,11 +57,31 @@ def retrieve(download: Download, folder: Path) -> None:
 
     pooch.get_logger().setLevel("WARNING")
     folder.mkdir(parents=True, exist_ok=True)
-    downloader = pooch.HTTPDownloader(timeout=PATIENCE)
-    pooch.retrieve(download.url, download.sha256, fname=download.name, path=folder, downloader=downloader)
+
+    def save(url: str, scratch: str, _: object) -> None:
+        # pooch's scratch file is its owner's alone. One made anew follows the umask, as a shared folder needs.
+        Path(scratch).unlink()
+        with Path(scratch).open("xb") as file:
+            pooch.HTTPDownloader(timeout=PATIENCE)(url, file, None)
+
+    pooch.retrieve(download.url, download.sha256, fname=download.name, path=folder, downloader=save)
 
 
-def why_failed(error: Exception) -> str:
+def why_failed(error: BaseException) -> str:
+    import requests
+
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the download failed (the server answered {error.response.status_code} {error.response.reason})"
+    if isinstance(error, requests.RequestException):
+        through = " at the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
+        return f"the download failed{through} ({first_cause(error)})"
     if isinstance(error, OSError):
-        return f"it cannot be saved ({error.strerror})" if error.filename else "the download failed"
+        return f"it cannot be saved ({error.strerror})"
     return "the server sent a file with other contents"
+
+
+def first_cause(error: BaseException) -> str:
+    """The system's own words, such as "Connection refused", from under the libraries' wrappings."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -1,0 +1,73 @@
+"""Samples that belong together. On two sides of a split, one would give away the other's label."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlang.design.copies import identical, nearly_identical
+from annlang.design.patients import Keys, by_barcode, by_column, by_name, patient_columns
+from annlang.plugin import Dataset, Indices
+
+
+@dataclass(frozen=True)
+class Kinship:
+    cause: str  # completes "Samples with ... were kept on one side of every split"
+    sets: tuple[tuple[int, ...], ...]  # rows of the dataset
+
+
+def find_relatives(dataset: Dataset, rows: Indices) -> list[Kinship]:
+    """The related samples among `rows`. A cause is left out if it joins nothing that those before it have not."""
+    rows = np.sort(rows)
+    same = identical(dataset.matrix, rows)
+    distinct = np.setdiff1d(rows, [row for members in same for row in members[1:]])
+    kinships = [
+        *declared_relatives(dataset, rows),
+        _kinship("identical values", same),
+        _kinship("nearly identical values", nearly_identical(dataset.matrix, distinct)),
+    ]
+    groups, telling = np.arange(len(dataset.samples)), []
+    for kinship in kinships:
+        if any(len(set(groups[list(members)].tolist())) > 1 for members in kinship.sets):
+            telling.append(kinship)
+            groups = join(groups, [kinship])
+    return telling
+
+
+def declared_relatives(dataset: Dataset, rows: Indices) -> list[Kinship]:
+    """Those that the sheet and the names show, without a look at the values."""
+    sheet_rows = {sample: number for number, samples in enumerate(dataset.sharing_a_row) for sample in samples}
+    causes: dict[str, Keys] = {f"the same `{name}`": by_column(dataset, name) for name in patient_columns(dataset)}
+    causes["one row of the sample sheet"] = [sheet_rows.get(sample) for sample in dataset.samples]
+    causes["the same patient in their barcodes"] = by_barcode(dataset)
+    causes["names that differ only in a replicate's number or a like ending"] = by_name(dataset)
+    return [kinship for cause, keys in causes.items() if (kinship := _kinship(cause, _sharing(keys, rows))).sets]
+
+
+def join(groups: Indices, kinships: Iterable[Kinship]) -> Indices:
+    """`groups` with those that hold relatives made one, which takes the lowest of their numbers."""
+    parents = {group: group for group in groups.tolist()}
+
+    def root(group: int) -> int:
+        while parents[group] != group:
+            parents[group] = parents[parents[group]]
+            group = parents[group]
+        return group
+
+    for members in (members for kinship in kinships for members in kinship.sets):
+        roots = {root(group) for group in groups[list(members)].tolist()}
+        parents |= dict.fromkeys(roots, min(roots))
+    return np.array([root(group) for group in groups.tolist()], groups.dtype)
+
+
+def _sharing(keys: Keys, rows: Indices) -> Iterable[list[int]]:
+    members: dict[Hashable, list[int]] = defaultdict(list)
+    for row in rows.tolist():
+        if keys[row] is not None:
+            members[keys[row]].append(row)
+    return members.values()
+
+
+def _kinship(cause: str, sets: Iterable[Sequence[int]]) -> Kinship:
+    return Kinship(cause, tuple(sorted(tuple(sorted(members)) for members in sets if len(members) > 1)))
