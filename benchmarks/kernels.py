@@ -1,11 +1,16 @@
 """Time a stage's training beside JAX, PyTorch and scikit-learn, on three shapes from the papers.
 
-env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/kernels.py [--shapes ...] [--peers ...]
+env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python benchmarks/kernels.py [--avx2] [--cores 1]
+
+The data is simulated. With one core the clock is processor time, which other programs hardly disturb.
 """
 
 import argparse
 import importlib
 import importlib.util
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 
@@ -14,9 +19,9 @@ from peers import Attempt, Shape
 
 from annlang.engine.workers import Workers, available_cores
 from annlang.plugin import Training
+from annlang.plugin.kernels import Kernel, processor
 from annlang_networks import ComponentCommittee, Network
-from annlang_networks.compiling import kernel
-from annlang_networks.lanes import fold, spread, totals
+from annlang_networks.lanes import LANES, fold, spread, total
 
 PEERS = {"jax": "JAX", "torch": "PyTorch", "sklearn": "scikit-learn"}
 SHAPES = {  # inputs, hidden, classes, samples, training samples of a model, models, epochs
@@ -24,7 +29,16 @@ SHAPES = {  # inputs, hidden, classes, samples, training samples of a model, mod
     "narrow": (102, 6, 2, 40, 36, 400, 100),
     "committee": (10, 0, 4, 63, 42, 3750, 100),
 }
-CORES = available_cores()
+AVX2 = {  # each library reads its own setting as it loads
+    "NUMBA_CPU_NAME": "x86-64-v3",
+    "NUMBA_CPU_FEATURES": "+avx2",
+    "NPY_ENABLE_CPU_FEATURES": "X86_V3",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+}
 
 
 def make_shape(name: str) -> Shape:
@@ -62,36 +76,37 @@ def ours(shape: Shape, workers: Workers) -> Attempt:
     return Attempt(train, len(shape.seats))
 
 
-def measure(attempt: Attempt, shape: Shape) -> tuple[float, float]:
+def measure(attempt: Attempt, shape: Shape, cores: int) -> tuple[float, float]:
     """The best time of the runs that start within three seconds, and the error on held-out samples."""
+    clock = time.process_time if cores == 1 else time.perf_counter
     times: list[float] = []
     while sum(times) < 3:
-        start = time.perf_counter()
+        start = clock()
         outputs = attempt.train()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     votes = outputs()
     predicted = votes[..., 0] > 0.5 if votes.shape[2] == 1 else votes.argmax(axis=2)
     return min(times), float((predicted != shape.labels)[~train_mask(shape)[: attempt.models]].mean())
 
 
-@kernel
+@Kernel
 def spin(turns: int, factor: float) -> float:
-    """Twelve independent multiply-adds of 16 floats in each turn, with nothing to read or write."""
+    """Twelve independent multiply-adds of a vector in each turn, with nothing to read or write."""
     bundle = spread((1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12))
     for _ in range(turns):
         bundle = bundle * factor + factor
-    return totals(fold(bundle))[0]
+    return total(fold(bundle))
 
 
-def peak_flops(workers: Workers) -> float:
+def peak_flops(workers: Workers, cores: int) -> float:
     """The rate of all cores together. Each counts its own processor time, so other programs do not lower it."""
 
     def rate(turns: int) -> float:
         start = time.thread_time()
         spin(turns, 0.5)
-        return turns * 12 * 16 * 2 / (time.thread_time() - start)
+        return turns * 12 * LANES * 2 / (time.thread_time() - start)
 
-    return max(sum(workers.map(rate, [20_000_000] * CORES)) for _ in range(5))
+    return max(sum(workers.map(rate, [20_000_000] * cores)) for _ in range(5))
 
 
 def useful_flops(shape: Shape) -> float:
@@ -109,28 +124,33 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--cores", type=int, default=available_cores())
+    parser.add_argument("--avx2", action="store_true", help="hold annlang and its peers to AVX2, as on most laptops")
     arguments = parser.parse_args()
+    if arguments.avx2 and not AVX2.items() <= os.environ.items():
+        raise SystemExit(subprocess.call([sys.executable, *sys.argv], env=os.environ | AVX2))
+    cores = arguments.cores
     installed = [peer for peer in arguments.peers if importlib.util.find_spec(peer)]
     for peer in arguments.peers:
         version = importlib.import_module(peer).__version__ if peer in installed else "is not installed: skipped"
         print(PEERS[peer], version)
 
-    with Workers(CORES) as workers:
-        peak = peak_flops(workers)
-    print(f"{CORES} cores; arithmetic limit {peak / 1e9:.0f} GFLOP/s in float32")
+    with Workers(cores) as workers:
+        peak = peak_flops(workers, cores)
+    print(f"{processor()[0]}, {LANES} lanes, {cores} cores; arithmetic limit {peak / 1e9:.0f} GFLOP/s in float32")
     for shape in map(make_shape, arguments.shapes):
-        with Workers(CORES) as workers:
-            seconds, error = measure(ours(shape, workers), shape)
+        with Workers(cores) as workers:
+            seconds, error = measure(ours(shape, workers), shape, cores)
         share = useful_flops(shape) / seconds / peak
         print(f"\n{shape.name:14}{'seconds':>9}{'ratio':>8}{'error':>8}")
         print(f"{'annlang':14}{seconds:9.4f}{1:8}{error:8.1%}  {share:.0%} of the arithmetic limit", flush=True)
         for peer in installed:
-            attempt = importlib.import_module(f"peers.with_{peer}").prepare(shape, CORES)
-            theirs, error = measure(attempt, shape)
+            attempt = importlib.import_module(f"peers.with_{peer}").prepare(shape, cores)
+            theirs, error = measure(attempt, shape, cores)
             note = ""
             if attempt.models < len(shape.seats):
-                theirs *= len(shape.seats) / attempt.models / CORES
-                note = f"  scaled up from {attempt.models} of the models, and divided by {CORES} cores"
+                theirs *= len(shape.seats) / attempt.models / cores
+                note = f"  scaled up from {attempt.models} of the models, and divided by {cores} cores"
             print(f"{PEERS[peer]:14}{theirs:9.4f}{theirs / seconds:8.1f}{error:8.1%}{note}", flush=True)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from annlang.plugin import Backend, Floats, Indices, Training, counted, option
 from annlang_networks import axes, draws
-from annlang_networks.arrays import LANES, aligned_zeros
+from annlang_networks.arrays import lane_count, zero_lanes
 from annlang_networks.fitted import Networks
 from annlang_networks.monitoring import report
 from annlang_networks.teams import Teams, output_count
@@ -60,11 +60,11 @@ class ComponentCommittee(Backend):
         start = partial(draws.starting_weights, training.seed, draws.FIRST_LAYER, shape, START / width)
         teams = Teams(training, _equally_trained(training), self.epochs, self.balance, start)
         counts = teams.counts[teams.models[:, 0]].astype(np.int32)
-        paired = teams.weights.reshape(len(counts), outputs, -1, LANES)
+        paired = teams.weights.reshape(len(counts), outputs, -1, lane_count())
         rates = (self.rate * self.decay ** np.arange(self.epochs, dtype=np.float64)).astype(np.float32)
 
         def train(epoch: int, orders: Indices, piece: slice) -> None:
-            scratch = aligned_zeros(samples + 1, SCORES + width + outputs, LANES), np.zeros(samples + BATCH, np.int32)
+            scratch = zero_lanes(samples + 1, SCORES + width + outputs), np.zeros(samples + BATCH, np.int32)
             place = piece.start, piece.stop, epoch, orders
             train_committee(teams.roster, *place, scores, counts, paired, *scratch, rates, np.float32(self.momentum))
 
@@ -77,6 +77,6 @@ class ComponentCommittee(Backend):
 
 def _equally_trained(training: Training) -> list[Indices]:
     """Teams whose models have the same number of training samples, so that their batches end together."""
-    counts = training.train.sum(axis=1)
+    counts, lanes = training.train.sum(axis=1), lane_count()
     alike = (np.flatnonzero(counts == count) for count in np.unique(counts))
-    return [models[start : start + LANES] for models in alike for start in range(0, len(models), LANES)]
+    return [models[start : start + lanes] for models in alike for start in range(0, len(models), lanes)]

@@ -3,9 +3,8 @@
 from typing import Any
 
 from annlang.plugin import Floats, Indices
-from annlang_networks.arrays import LANES
-from annlang_networks.compiling import inlined, keep_loops_rolled, kernel
-from annlang_networks.lanes import fold, load, repeat, spread, store
+from annlang.plugin.kernels import Kernel, inlined
+from annlang_networks.lanes import LANES, fold, keep_loops_rolled, load, repeat, spread, store
 from annlang_networks.logistic import logistic
 from annlang_networks.teams import STEP, WEIGHT, Roster
 
@@ -49,7 +48,7 @@ def _learn(weights: Floats, team: int, seated: Floats, seats: Any, rate: Any, mo
         _change(weights, team, output, width, fold(deltas), rate, momentum)
 
 
-@kernel
+@Kernel
 def train_committee(
     roster: Roster,
     first_team: int,

@@ -6,7 +6,7 @@ import numpy as np
 
 from annlang.plugin import Committee, Floats, Mask
 from annlang.plugin.matrices import slices
-from annlang_networks.arrays import aligned_zeros, in_lanes
+from annlang_networks.arrays import in_lanes, zero_lanes
 
 CHUNK = 2**20  # the number of values that a temporary array should hold
 LOWERED_TO = 0.85
@@ -80,7 +80,7 @@ class Networks(Committee):
         scores = self._scores(inputs)
         nudges = in_lanes(inputs)
         nudges *= LOWERED_TO - 1
-        totals = aligned_zeros(len(inputs), self.outputs, *nudges.shape[1:])
+        totals = zero_lanes(len(inputs), self.outputs, nudges.shape[1])
         needed = np.flatnonzero(models.any(axis=1))
         for chunk in slices(len(needed), CHUNK / (self.first.shape[1] * max(inputs.shape))):
             some = needed[chunk]
@@ -91,7 +91,7 @@ class Networks(Committee):
             np.clip(sums, -60, 60, out=sums)
             off, on = logistic(-sums), logistic(sums)
             marked = np.ascontiguousarray(models[some])
-            scratch = aligned_zeros(self.first.shape[1], nudges.shape[2])
+            scratch = zero_lanes(self.first.shape[1])
             add_influence(nudges, marked, in_lanes(self._weights(some)), second, on, off, scratch, totals)
         totals /= np.maximum(1, models.sum(axis=0, dtype=np.float32))[:, None, None, None]
         return totals.reshape(*totals.shape[:2], nudges.shape[1] * nudges.shape[2])[..., : inputs.shape[1]]

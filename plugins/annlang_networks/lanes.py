@@ -1,8 +1,8 @@
-"""A numba type for vectors of 16 floats, the lanes, which move together.
+"""A numba type for vectors of floats, the lanes, which move together.
 
-LLVM maps a vector to what the processor has: one AVX-512 register, two of AVX2, four of NEON. A value of the type is
-one vector or a bundle of several, which gives the processor independent work to overlap. Arithmetic broadcasts from a
-number to a vector and from a vector to a bundle. An array of lanes is C-ordered float32 with a last axis of 16.
+A vector is one of the processor's registers, so it has 4, 8 or 16 lanes. A value of the type is one vector or a bundle
+of several, which gives the processor independent work to overlap. Arithmetic broadcasts from a number to a vector and
+from a vector to a bundle. An array of lanes is C-ordered float32, with the lanes as its last axis.
 """
 
 import operator
@@ -16,9 +16,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from annlang_networks.arrays import LANES
-from annlang_networks.compiling import intrinsic
+from annlang.plugin.kernels import intrinsic
+from annlang_networks.arrays import LINE, lane_count
 
+LANES = lane_count()
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 TUPLES = (types.Tuple, types.UniTuple)
@@ -84,43 +85,57 @@ for _function, _build in _OPERATORS.items():
         lower_builtin(_function, *_kinds)(_each_vector(_build))
 
 
-def _addresses(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
-    """Where `array[index]` lies, for the array and the index that lead `values`."""
+@intrinsic
+def keep_loops_rolled(typing: Any) -> Any:
+    """Stop LLVM from unrolling the caller's loops. They are short, so unrolling slows both them and the compiler."""
+    return types.void(), lambda context, builder, signature, values: builder.function.attributes.add("optsize")
+
+
+def _addresses(context: Any, builder: Any, kinds: Any, values: Any, run: int) -> list[Any]:
+    """Where the `run` vectors of `array[index]` lie, for the array and the index that lead `values`."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     axes = [_members(builder, *axis) for axis in _members(builder, values[1], kinds[1])]
     if (kinds[0].dtype, kinds[0].layout, kinds[0].ndim) != (types.float32, "C", len(axes) + 1):
         raise TypeError(f"{kinds[0]} is not an array of lanes with {len(axes)} indices.")
-    start, addresses = builder.bitcast(array.data, FLOATS.as_pointer()), []
+    start, addresses = builder.bitcast(array.data, ir.ArrayType(FLOATS, run).as_pointer()), []
     for index in product(*axes):
         offset = context.get_constant(types.intp, 0)
         for length, (value, kind) in zip(cgutils.unpack_tuple(builder, array.shape), index, strict=False):
             offset = builder.add(builder.mul(offset, length), context.cast(builder, value, kind, types.intp))
-        addresses.append(builder.gep(start, [offset], inbounds=True))
+        addresses += [builder.gep(start, [offset, ir.IntType(32)(place)], inbounds=True) for place in range(run)]
     return addresses
 
 
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
-    """`array[index]`. With a tuple of places on one axis, as in `(3, (0, 5), 1)`, it is a bundle."""
+def _accessors(run: int) -> tuple[Any, Any]:
+    """For arrays whose last axis holds `run` vectors."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _addresses(context, builder, signature.args, values)
-        return cgutils.pack_array(builder, [builder.load(address, typ=FLOATS, align=4) for address in addresses])
+    @intrinsic
+    def load(typing: Any, array: Any, index: Any) -> Any:
+        """`array[index]`. With a tuple of places on one axis, as in `(3, (0, 5), 1)`, it is a bundle."""
 
-    axes = index.types if isinstance(index, TUPLES) else [index]
-    return Lanes(max(len(axis) if isinstance(axis, TUPLES) else 1 for axis in axes))(array, index), lower
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            addresses = _addresses(context, builder, signature.args, values, run)
+            return cgutils.pack_array(builder, [builder.load(address, typ=FLOATS, align=4) for address in addresses])
+
+        axes = index.types if isinstance(index, TUPLES) else [index]
+        return Lanes(run * max(len(axis) if isinstance(axis, TUPLES) else 1 for axis in axes))(array, index), lower
+
+    @intrinsic
+    def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+        """`array[index] = value`."""
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            vectors = _vectors(context, builder, values[2], signature.args[2])
+            for vector, address in _broadcast(vectors, _addresses(context, builder, signature.args, values, run)):
+                builder.store(vector, address, align=4)
+
+        return types.void(array, index, value), lower
+
+    return load, store
 
 
-@intrinsic
-def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    """`array[index] = value`."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        vectors = _vectors(context, builder, values[2], signature.args[2])
-        for vector, address in _broadcast(vectors, _addresses(context, builder, signature.args, values)):
-            builder.store(vector, address, align=4)
-
-    return types.void(array, index, value), lower
+load, store = _accessors(1)
+load_line, store_line = _accessors(LINE // LANES)  # a cache line is a bundle, where registers are narrower
 
 
 @intrinsic
@@ -160,19 +175,28 @@ def fold(typing: Any, bundle: Any) -> Any:
 
 
 @intrinsic
-def totals(typing: Any, bundle: Any) -> Any:
-    """A tuple with the sum of each vector's lanes."""
+def total(typing: Any, value: Any) -> Any:
+    """The sum of a vector's lanes."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        sums = []
-        for rest in _vectors(context, builder, values[0], bundle):
-            while half := rest.type.count // 2:
-                picks = (ir.VectorType(ir.IntType(32), half)(list(range(at, at + half))) for at in (0, half))
-                rest = builder.fadd(*(builder.shuffle_vector(rest, rest, pick) for pick in picks))
-            sums.append(builder.extract_element(rest, ir.IntType(32)(0)))
-        return cgutils.pack_array(builder, sums)
+        (rest,) = _vectors(context, builder, values[0], value)
+        while half := rest.type.count // 2:
+            picks = (ir.VectorType(ir.IntType(32), half)(list(range(at, at + half))) for at in (0, half))
+            rest = builder.fadd(*(builder.shuffle_vector(rest, rest, pick) for pick in picks))
+        return builder.extract_element(rest, ir.IntType(32)(0))
 
-    return types.UniTuple(types.float32, bundle.vectors)(bundle), lower
+    return types.float32(value), lower
+
+
+@intrinsic
+def multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    """left * right + addend. Where the addend is a product too, this settles which of them is fused."""
+
+    def build(builder: Any, *vectors: Any) -> Any:
+        kind = ir.FunctionType(FLOATS, [FLOATS] * 3)
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32"), vectors)
+
+    return addend(left, right, addend), _each_vector(build)
 
 
 @intrinsic

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from annlang_networks.compiling import inlined
+from annlang.plugin.kernels import inlined
 from annlang_networks.lanes import clip, low_bits_as_exponent
 
 LN2 = math.log(2)

@@ -8,7 +8,7 @@ import numpy as np
 from annlang.plugin import Backend, Floats, Indices, Training, counted, option
 from annlang.plugin.matrices import slices
 from annlang_networks import axes, draws
-from annlang_networks.arrays import LANES, aligned_zeros, in_lanes
+from annlang_networks.arrays import LINE, aligned_zeros, in_lines, lane_count, zero_lanes
 from annlang_networks.fitted import Networks
 from annlang_networks.monitoring import report
 from annlang_networks.teams import WEIGHT, Teams, output_count
@@ -50,7 +50,7 @@ class Network(Backend):
 
     def memory(self, samples: int, inputs: int, models: int) -> int:
         copies = 5  # drawn, with their steps, and unpacked
-        return 4 * copies * models * self.hidden * (min(inputs, round(WIDE * samples)) + LANES)
+        return 4 * copies * models * self.hidden * (min(inputs, round(WIDE * samples)) + LINE)
 
     def fit(self, training: Training) -> Networks:
         values, centre, gain = _conditioned(training.inputs)
@@ -76,28 +76,28 @@ class Network(Backend):
         from annlang_networks.network_kernel import train_networks
 
         models, outputs, width = len(training.train), output_count(training), scores.shape[1]
-        rows = in_lanes(scores)
-        vectors = rows.shape[1]
+        rows = in_lines(scores)
+        lines = rows.shape[1]
         mean_square = float(np.square(scores).sum(dtype=np.float64)) / len(scores)
         first_rate = self.rate * FULL_RATE_LENGTH / max(FULL_RATE_LENGTH, mean_square)
 
         draw = partial(draws.starting_weights, training.seed)
         first = _paired(draw(draws.FIRST_LAYER, (models, self.hidden, width), START / inputs**0.5))
-        parts = slices(models, min(LANES, TEAM_BYTES / first[0].nbytes))
+        parts = slices(models, min(lane_count(), TEAM_BYTES / first[0].nbytes))
         start = partial(draw, draws.SECOND_LAYER, (models, outputs, self.hidden + 1), START)
         teams = Teams(training, [np.arange(part.start, part.stop) for part in parts], self.epochs, self.balance, start)
         members = np.array([0, *(part.stop for part in parts)], np.int32)
-        biases = aligned_zeros(len(parts), self.hidden, 2, LANES)
-        layers = first.reshape(-1, LANES), biases, teams.weights
+        biases = zero_lanes(len(parts), self.hidden, 2)
+        layers = first.reshape(-1, LINE), biases, teams.weights
         constants = np.array([first_rate, self.rate, self.momentum, self.until], np.float32)
 
         def train(epoch: int, orders: Indices, piece: slice) -> None:
-            scratch = aligned_zeros(5, max(self.hidden + 1, outputs), LANES)
+            scratch = zero_lanes(5, max(self.hidden + 1, outputs))
             place = piece.start, piece.stop, epoch, orders
             train_networks(teams.roster, *place, rows, members, *layers, scratch, *constants)
 
-        teams.run(train, self.hidden * (parts[0].stop * (4 * vectors + 4) + 6 * outputs + 20))
-        unpaired = first[..., WEIGHT, :, :].swapaxes(2, 3).reshape(models, -1, vectors * LANES)
+        teams.run(train, self.hidden * (parts[0].stop * (4 * lines + 4) + 6 * outputs + 20))
+        unpaired = first[..., WEIGHT, :, :].swapaxes(2, 3).reshape(models, -1, lines * LINE)
         trained = unpaired[:, : self.hidden, :width].copy(), teams.unpack(biases), teams.unpack(teams.weights)
         report(teams, trained, scores, self.rate, self.until)
         return trained
@@ -120,7 +120,7 @@ def _conditioned(inputs: Floats) -> tuple[Floats, Floats, float]:
 def _paired(weights: Floats) -> Floats:
     """From models x units x inputs to the kernel's layout. An odd unit is paired with one that stays at 0."""
     models, units, width = weights.shape
-    first = aligned_zeros(models, -(-units // 2), -(-width // LANES), 2, 2, LANES)
-    first[..., WEIGHT, 0, :] = in_lanes(weights[:, 0::2])
-    first[:, : units // 2, :, WEIGHT, 1, :] = in_lanes(weights[:, 1::2])
+    first = aligned_zeros(models, -(-units // 2), -(-width // LINE), 2, 2, LINE)
+    first[..., WEIGHT, 0, :] = in_lines(weights[:, 0::2])
+    first[:, : units // 2, :, WEIGHT, 1, :] = in_lines(weights[:, 1::2])
     return first

@@ -4,25 +4,60 @@ The first layer's vectors run along a model's inputs, because each model is at a
 sums onwards, the lanes are the models of a team. Hidden units go in pairs, which share the reading of a sample.
 """
 
+from typing import Any
+
+from numba import uintp
+
 from annlang.plugin import Floats, Indices
-from annlang_networks.compiling import keep_loops_rolled, kernel
-from annlang_networks.lanes import load, spread, store, totals
+from annlang.plugin.kernels import Kernel, inlined
+from annlang_networks.arrays import LINE
+from annlang_networks.lanes import (
+    LANES,
+    fold,
+    keep_loops_rolled,
+    load,
+    load_line,
+    multiply_add,
+    repeat,
+    spread,
+    store,
+    store_line,
+    total,
+)
 from annlang_networks.logistic import logistic
 from annlang_networks.teams import STEP, WEIGHT, Roster
 
 SUM, ACTIVITY, PUSH, DELTA, LEARNT = range(5)  # the rows of the scratch space
+# A unit's sum is gathered a cache line at a time, so its terms are added in the same order on every processor.
+WHOLE_LINE = tuple(range(LINE // LANES))
 
 
-@kernel
+@inlined
+def _units(pair: int) -> tuple[Any, Any]:
+    """Unsigned, which spares numba its test for a negative index."""
+    return uintp(2 * pair), uintp(2 * pair + 1)
+
+
+@inlined
+def _changed(first: Floats, place: int, push: Any, last_row: Any, momentum: float) -> Any:
+    """Change a line of weights, and give their new values."""
+    changes = multiply_add(load_line(first, place + 2), momentum, push * last_row)
+    weights = load_line(first, place) + changes
+    store_line(first, place + 2, changes)
+    store_line(first, place, weights)
+    return weights
+
+
+@Kernel
 def train_networks(
     roster: Roster,
     first_team: int,
     last_team: int,
     first_epoch: int,
     orders: Indices,  # epochs x seats
-    rows: Floats,  # samples x vectors x lanes
+    rows: Floats,  # samples x lines x 16
     members: Indices,  # teams + 1: where each team's models start
-    first: Floats,  # (models, pairs of units, vectors, weight or step, unit of the pair) in one axis x lanes
+    first: Floats,  # (models, pairs of units, lines, weight or step, unit of the pair) in one axis x 16
     biases: Floats,  # teams x hidden x 2 x lanes
     second: Floats,  # teams x outputs x (hidden + 1) x 2 x lanes
     scratch: Floats,  # 5 x max(hidden + 1, outputs) x lanes
@@ -33,7 +68,7 @@ def train_networks(
 ) -> None:
     keep_loops_rolled()
     samples, targets, shares, running, watched, errors = roster
-    vectors, hidden, outputs = rows.shape[1], biases.shape[1], second.shape[1]
+    lines, hidden, outputs = rows.shape[1], biases.shape[1], second.shape[1]
     pairs = (hidden + 1) // 2
     seats = orders.shape[1]
     store(scratch, (ACTIVITY, hidden), 1.0)
@@ -44,7 +79,7 @@ def train_networks(
         steps = seats + (samples.shape[1] if watched[team] >= 0 else 1)
         for epoch in range(orders.shape[0]):
             alive = load(running, team)
-            if totals(alive)[0] == 0:
+            if total(alive) == 0:
                 break
             met_error = met_share = training_error = validation_error = spread(0.0)
             seat = 0
@@ -55,28 +90,32 @@ def train_networks(
                 for lane in range(members[team + 1] - members[team]):
                     model = members[team] + lane
                     sample, last_sample = samples[team, seat, lane], samples[team, last_seat, lane]
-                    # Four vectors lie together: the weights of a pair of units, then their last steps.
-                    place = model * pairs * vectors * 4
+                    # Four lines lie together: the weights of a pair of units, then their last steps.
+                    place = model * pairs * lines * 4
                     if scratch[LEARNT, 0, lane] > 0:
-                        for unit in range(0, hidden, 2):
-                            pushes = spread((scratch[PUSH, unit, lane], scratch[PUSH, unit + 1, lane]))
-                            sums = spread((0, 0))
-                            for part in range(vectors):
-                                changes = load(first, ((place + 2, place + 3),)) * momentum
-                                changes += pushes * load(rows, (last_sample, part))
-                                weights = load(first, ((place, place + 1),)) + changes
-                                sums += weights * load(rows, (sample, part))
-                                store(first, ((place + 2, place + 3),), changes)
-                                store(first, ((place, place + 1),), weights)
+                        for pair in range(pairs):
+                            one, other = _units(pair)
+                            pushes = scratch[PUSH, one, lane], scratch[PUSH, other, lane]
+                            even = odd = repeat(0.0, WHOLE_LINE)
+                            for line in range(lines):
+                                last_row = load_line(rows, (last_sample, line))
+                                row = load_line(rows, (sample, line))
+                                even += _changed(first, place, pushes[0], last_row, momentum) * row
+                                odd += _changed(first, place + 1, pushes[1], last_row, momentum) * row
                                 place += 4
-                            scratch[SUM, unit, lane], scratch[SUM, unit + 1, lane] = totals(sums)
+                            scratch[SUM, one, lane] = total(fold(even))
+                            scratch[SUM, other, lane] = total(fold(odd))
                     elif running[team, lane] > 0:
-                        for unit in range(0, hidden, 2):
-                            sums = spread((0, 0))
-                            for part in range(vectors):
-                                sums += load(first, ((place, place + 1),)) * load(rows, (sample, part))
+                        for pair in range(pairs):
+                            one, other = _units(pair)
+                            even = odd = repeat(0.0, WHOLE_LINE)
+                            for line in range(lines):
+                                row = load_line(rows, (sample, line))
+                                even += load_line(first, place) * row
+                                odd += load_line(first, place + 1) * row
                                 place += 4
-                            scratch[SUM, unit, lane], scratch[SUM, unit + 1, lane] = totals(sums)
+                            scratch[SUM, one, lane] = total(fold(even))
+                            scratch[SUM, other, lane] = total(fold(odd))
 
                 for unit in range(hidden):
                     summed = load(scratch, (SUM, unit)) + load(biases, (team, unit, WEIGHT))

@@ -1,8 +1,8 @@
 """Inner loops of sensitivity and influence. The lanes are neighbouring inputs."""
 
 from annlang.plugin import Floats, Mask
-from annlang_networks.compiling import inlined, keep_loops_rolled, kernel
-from annlang_networks.lanes import fold, load, magnitude, spread, store
+from annlang.plugin.kernels import Kernel, inlined
+from annlang_networks.lanes import fold, keep_loops_rolled, load, magnitude, spread, store
 from annlang_networks.logistic import response
 
 
@@ -11,7 +11,7 @@ def _four(values: Floats, row: int, column: int) -> tuple[float, ...]:
     return values[row, column], values[row + 1, column], values[row + 2, column], values[row + 3, column]
 
 
-@kernel
+@Kernel
 def add_absolute_products(left: Floats, right: Floats, totals: Floats) -> None:
     """totals += abs(left @ right).sum(axis=0). `right` and `totals` are in lanes; `left` has a multiple of 8 rows."""
     keep_loops_rolled()
@@ -26,7 +26,7 @@ def add_absolute_products(left: Floats, right: Floats, totals: Floats) -> None:
         store(totals, part, load(totals, part) + summed)
 
 
-@kernel
+@Kernel
 def add_influence(
     nudges: Floats,  # samples x vectors x lanes: the change of each input
     marked: Mask,  # models x samples

@@ -10,7 +10,7 @@ import numpy as np
 from annlang.plugin import Floats, Indices, Training
 from annlang.plugin.matrices import slices
 from annlang_networks import draws
-from annlang_networks.arrays import LANES, aligned_zeros
+from annlang_networks.arrays import lane_count, zero_lanes
 
 WEIGHT, STEP = 0, 1  # beside each weight lies its last step, for the momentum
 WATCHED_MODELS = 200
@@ -41,13 +41,13 @@ class Teams:
         """`start` draws the starting weights that lie in lanes, as models x ...; they become `weights`."""
         self.training = training
         self.epochs = epochs
-        self.models = np.full((len(members), LANES), -1)
+        self.models = np.full((len(members), lane_count()), -1)
         for team, models in enumerate(members):
             self.models[team, : len(models)] = models
         filled = self.models >= 0
         places = np.empty(len(training.train), np.intp)
         places[self.models[filled]] = np.flatnonzero(filled)
-        self.team_of, self.lane_of = np.divmod(places, LANES)
+        self.team_of, self.lane_of = np.divmod(places, lane_count())
 
         def seat() -> tuple[Indices, Floats]:
             samples = np.ascontiguousarray(draws.seating(training)[self.models].transpose(0, 2, 1))
@@ -65,12 +65,12 @@ class Teams:
         watched_teams = np.unique(self.team_of[: WATCHED_MODELS if training.monitor else 0])
         watched = np.full(len(members), -1, np.int32)
         watched[watched_teams] = np.arange(len(watched_teams))
-        errors = np.full((len(watched_teams), epochs, 2, LANES), np.nan, np.float32)
+        errors = np.full((len(watched_teams), epochs, 2, lane_count()), np.nan, np.float32)
         self.roster = Roster(samples, targets, shares, filled.astype(np.float32), watched, errors)
 
     def _pack(self, weights: Floats) -> Floats:
         """From models x ... to teams x ... x (weight, last step) x lanes."""
-        packed = aligned_zeros(len(self.models), *weights.shape[1:], 2, LANES)
+        packed = zero_lanes(len(self.models), *weights.shape[1:], 2)
         packed[..., WEIGHT, :] = np.moveaxis(weights[self.models], 1, -1)
         return packed
 
