@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from annlang.atomic import clear_parts, is_stream
-from annlang.leftovers import abandoned, scratch_name
+from annlang.leftovers import abandoned, has_owner, scratch_name
 from annlang.manifests import (
     REPORT_MANIFEST,
     RUN_MANIFEST,
@@ -109,8 +109,15 @@ def _check(output: _Output) -> None:
         clear_parts(folder)
         for scratch in abandoned(folder, f"{_SCRATCH}*"):
             with suppress(OSError):  # a colleague's may be out of reach
-                _clear(scratch)
+                if _is_scratch(scratch, output):
+                    _clear(scratch)
         _replaceable(output)
+
+
+def _is_scratch(folder: Path, output: _Output) -> bool:
+    """By its name, or else by holding nothing but this kind of output: a user's folder could be called so too."""
+    expected = {Path(name).parts[0] for name in (*output.files, *output.subfolders)}
+    return has_owner(folder) or all(path.name in expected or path.suffix == ".part" for path in folder.iterdir())
 
 
 def _replaceable(output: _Output, incoming: Sequence[str] = ()) -> list[str]:

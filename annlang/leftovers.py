@@ -19,6 +19,10 @@ def scratch_name() -> str:
     return f"{_machine()}-{os.getpid()}-{secrets.token_hex(4)}"
 
 
+def has_owner(path: Path) -> bool:
+    return bool(_OWNER.search(path.name))
+
+
 def abandoned(folder: Path, pattern: str) -> list[Path]:
     """The scratch files in `folder` that no process is working on."""
     found = []

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from annlang.data import column_values
-from annlang.design.relatives import declared_relatives, join
+from annlang.design.relatives import find_relatives, join
 from annlang.design.wording import words_of
 from annlang.plugin import Dataset, Indices
 
@@ -23,6 +23,7 @@ _BIOLOGY = re.compile(
 _DAY = re.compile(r"(?P<year>\d{4})[-/.]?(?P<month>\d\d)[-/.]?\d\d|\d\d?(?P<mark>[-/.])\w{1,3}(?P=mark)\d{2,4}")
 _MIRRORED = 0.75  # the share of guessing's mistakes that knowing the column must save
 _FEWEST_EACH = 2  # samples for each value, on average; with fewer, any classes would seem to be mirrored
+_FEWEST_APART = 8  # samples in some of several classes, which could otherwise share a batch by chance
 
 
 def confounded_with(dataset: Dataset, rows: Indices, labels: Indices, skip: Collection[str]) -> list[str]:
@@ -32,7 +33,7 @@ def confounded_with(dataset: Dataset, rows: Indices, labels: Indices, skip: Coll
     columns = [name for name in dataset.sample_annotations if name.casefold() not in skipped and _is_circumstance(name)]
     if not columns:
         return []
-    patients = join(np.arange(len(dataset.samples)), declared_relatives(dataset, rows))
+    patients = join(np.arange(len(dataset.samples)), find_relatives(dataset, rows))
     return [
         column
         for column in columns
@@ -58,23 +59,30 @@ def _readings(values: Sequence[str]) -> Iterator[np.ndarray]:
 
 
 def _mirrors(values: np.ndarray, labels: Indices, patients: Indices) -> bool:
-    """Whether a patient's class follows from those of the other patients with the same value. Blank is a value too."""
-    codes = np.unique(values, return_inverse=True)[1]
-    classes = np.unique(labels, return_inverse=True)[1]
+    """Whether the values tell the classes apart, or some of them from the others. Blank is a value too."""
+    codes, classes = (np.unique(column, return_inverse=True)[1] for column in (values, labels))
     codes, classes, _ = np.unique(np.stack([codes, classes, patients]), axis=1)
-    if len(codes) == 0 or classes.max() == 0:
+    if not classes.any() or len(codes) < _FEWEST_EACH * (codes.max() + 1):
         return False
     table = np.zeros((codes.max() + 1, classes.max() + 1))
     np.add.at(table, (codes, classes), 1)
     table = table[table.sum(axis=1) > 1]  # a value of one sample mirrors any class
-    sizes = table.sum(axis=0)
-    if table.sum() < _MIRRORED * len(codes) or len(codes) < _FEWEST_EACH * (codes.max() + 1) or not sizes.all():
+    if table.sum() < _MIRRORED * len(codes):
         return False
-    # Classes weigh alike, so that a rare one is not mirrored by whatever holds the common one.
-    right = 0.0
-    for label in np.flatnonzero(sizes):
-        left_out = np.eye(len(sizes))[label]
+    table = table[:, table.any(axis=0)]
+    shares = table / table.sum(axis=0)
+    # Each class, with those that lie mostly in the same batches, against the others.
+    sides = np.unique([np.minimum(shares, own[:, None]).sum(axis=0) >= 0.5 for own in shares.T], axis=0)
+    halves = [table @ np.stack([side, ~side], axis=1) for side in sides]
+    tables = [table, *(half for half in halves if half.sum(axis=0).min() >= _FEWEST_APART)]
+    return table.shape[1] > 1 and max(map(_mistakes_saved, tables)) >= _MIRRORED
+
+
+def _mistakes_saved(table: np.ndarray) -> float:
+    """When each patient's class is guessed from the others with the same value. Rare and common classes weigh alike."""
+    sizes, right = table.sum(axis=0), 0.0
+    for label, left_out in enumerate(np.eye(len(sizes))):
         shares = (table - left_out) / np.maximum(sizes - left_out, 1)
         best = np.isclose(shares, shares.max(axis=1, keepdims=True))
         right += table[:, label] @ (best[:, label] / best.sum(axis=1)) / sizes[label]
-    return bool((right - 1) / (len(sizes) - 1) >= _MIRRORED)
+    return (right - 1) / (len(sizes) - 1)

@@ -6,6 +6,7 @@ Members of a class or a batch are close too, but there are more of them, and non
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,13 @@ _MANY = 8  # independent samples or sets; fewer sets could be the classes
 # The squared distance within a set, as a share of that to the nearest other sample.
 _BEYOND_DOUBT = 0.02
 _CLOSE = 0.12  # enough for a small set among many samples
-_REPLICATED = 0.5  # enough where most samples lie in such small sets, which neither chance nor subtypes bring about
+_REPLICATED = 0.5  # enough where many samples lie in such small sets, which neither chance nor subtypes bring about
+
+
+class _Apart(NamedTuple):
+    members: list[int]
+    within: float  # the largest distance between two of them
+    beyond: float  # the smallest from one of them to another sample
 
 
 def identical(matrix: Floats, rows: Indices) -> list[list[int]]:
@@ -38,35 +45,40 @@ def identical(matrix: Floats, rows: Indices) -> list[list[int]]:
 
 
 def nearly_identical(matrix: Floats, rows: Indices) -> list[list[int]]:
-    if not 4 <= len(rows) <= MOST_COMPARED:
+    if not 4 <= len(rows) <= MOST_COMPARED or matrix.shape[1] < _FEWEST_GENES:
         return []
     profiles, measured = _profiles(_some_genes(matrix, rows))
     if profiles.shape[1] < _FEWEST_GENES:
         return []
     neighbours, distances = _nearest(profiles, measured)
-    apart = list(_sets_apart(neighbours, distances))
-    small = [(members, within) for members, within, _ in apart if len(members) <= _SMALL_SET]
+    largest = max(len(rows) // _MANY, min(_SMALL_SET, len(rows) // 4), 2)
+    apart = [found for found in _sets_apart(neighbours, distances) if len(found.members) <= largest]
+    if not apart:
+        return []
     # Two outliers may be far from all the others, and yet no closer to each other than any two samples are.
     spacing = distances[:, 0].copy()
     for members, _, beyond in apart:
-        if len(members) <= _SMALL_SET:
-            spacing[members] = beyond
-    if not np.isfinite(spacing).any():
-        return []
-    usual = float(np.median(spacing[np.isfinite(spacing)]))
-    twins = {row for members, _ in small for row in members}
-    replicated = len({members[0] for members, _ in small}) >= _MANY and len(twins) >= len(rows) / 2
-    found = []
-    for members, within, beyond in apart:
-        if len(members) > _SMALL_SET:
-            share = _BEYOND_DOUBT if len(members) <= len(rows) / _MANY else 0
-        elif len(rows) - len(twins) + len(small) < _MANY:
-            share = _BEYOND_DOUBT if len(members) < len(rows) / 3 else 0
-        else:
-            share = _REPLICATED if replicated else _CLOSE
-        if within < share * min(beyond, usual * 2):
-            found.append(rows[members].tolist())
-    return found
+        spacing[members] = beyond
+    farthest = 2 * float(np.median(spacing[np.isfinite(spacing)]))
+    for_small, for_large = _allowances([found.members for found in apart], len(rows))
+    widest = {  # a set may lie within a later one
+        row: tuple(rows[members].tolist())
+        for members, within, beyond in apart
+        if within < min(beyond, farthest) * (for_small if len(members) <= _SMALL_SET else for_large)
+        for row in members
+    }
+    return [list(members) for members in dict.fromkeys(widest.values())]
+
+
+def _allowances(sets: list[list[int]], samples: int) -> tuple[float, float]:
+    """How wide a small and a large set may be. The more sets there are, the less likely that they are classes."""
+    small = [members for members in sets if len(members) <= _SMALL_SET]
+    large = {members[0] for members in sets if len(members) > _SMALL_SET}
+    in_small, families = len({row for members in small for row in members}), len({members[0] for members in small})
+    for_large = _CLOSE if len(large) >= 2 * _MANY else _BEYOND_DOUBT
+    if families >= _MANY and in_small >= samples / 5:
+        return _REPLICATED, for_large
+    return _CLOSE if samples - in_small + families >= _MANY else _BEYOND_DOUBT, for_large
 
 
 def _some_genes(matrix: Floats, rows: Indices) -> Floats:
@@ -76,7 +88,7 @@ def _some_genes(matrix: Floats, rows: Indices) -> Floats:
 def _is_distinctive(values: Floats) -> bool:
     values = values[~np.isnan(values)]
     levels = len(np.unique(values))
-    return levels >= _FEWEST_LEVELS or (levels > 1 and np.count_nonzero(values) >= _FEWEST_NONZERO)
+    return levels >= _FEWEST_LEVELS or (levels > 1 and int(np.count_nonzero(values)) >= _FEWEST_NONZERO)
 
 
 def _profiles(values: Floats) -> tuple[Floats, Floats]:
@@ -127,12 +139,12 @@ def _nearest(profiles: Floats, measured: Floats) -> tuple[Indices, Floats]:
     return np.concatenate(neighbours), np.maximum(np.concatenate(distances), 1e-6)  # below that is rounding
 
 
-def _sets_apart(neighbours: Indices, distances: Floats) -> Iterator[tuple[list[int], float, float]]:
-    """Sets whose members all see a gap beyond the others, the smallest first; their width; and the next distance."""
+def _sets_apart(neighbours: Indices, distances: Floats) -> Iterator[_Apart]:
+    """Sets whose members all see a gap beyond the others, the smallest first."""
     gaps = (distances[:, :-1] < _REPLICATED * distances[:, 1:]) & np.isfinite(distances[:, 1:])
     views = defaultdict(list)
     for last, row in np.argwhere(gaps.T).tolist():
         views[frozenset([row, *neighbours[row, : last + 1].tolist()])].append(distances[row, last : last + 2])
     for members, seen in views.items():
         if len(seen) == len(members):
-            yield sorted(members), max(within for within, _ in seen), min(beyond for _, beyond in seen)
+            yield _Apart(sorted(members), max(within for within, _ in seen), min(beyond for _, beyond in seen))

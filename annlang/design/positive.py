@@ -5,6 +5,7 @@ import re
 from annlang.design.wording import words_of
 
 _DENIAL = re.compile(r"no|non|not|never|without|free|neg|negative|absent|false")
+_PREFIX = re.compile(r"^(non|un|in|a(?=symp))")
 _REFERENCE = re.compile(
     r"(control|ctrl|ctl|normal|healthy|hc|benign|other|rest|alive|living|survived|survivor|censored|wt|wild|wildtype"
     r"|none|vehicle|placebo|sham|mock|dmso|baseline|reference|adjacent)s?"
@@ -33,10 +34,10 @@ def _negativity(own: set[str], others: set[str]) -> tuple[bool, ...]:
         return any(map(kind.fullmatch, words))
 
     telling = own - others
-    prefixed = any(re.fullmatch(r"non.+|un.+ed", word) or word.removeprefix("un") in others for word in telling)
-    denies = prefixed or has(_DENIAL, telling)
+    prefixed = any(re.fullmatch(r"non.+|un.+ed", word) or _PREFIX.sub("", word) in others for word in telling)
+    denies = (prefixed or has(_DENIAL, telling)) and not has(_REFERENCE, telling)
     # To deny a reference, as "not healthy" does, is to affirm.
-    reference = has(_REFERENCE, telling) and not denies
-    denied = denies and not has(_REFERENCE, own | {re.sub(r"^(non|un)", "", word) for word in own})
+    reference = has(_REFERENCE, telling)
+    denied = denies and not has(_REFERENCE, {_PREFIX.sub("", word) for word in own})
     affirms = has(_AFFIRMATION, telling) or (denies and not denied)
     return reference, denied, not affirms, has(_FAINT, telling)

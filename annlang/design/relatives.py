@@ -23,11 +23,12 @@ def find_relatives(dataset: Dataset, rows: Indices) -> list[Kinship]:
     same = identical(dataset.matrix, rows)
     distinct = np.setdiff1d(rows, [row for members in same for row in members[1:]])
     kinships = [
-        *declared_relatives(dataset, rows),
+        *_declared(dataset, rows),
         _kinship("identical values", same),
         _kinship("nearly identical values", nearly_identical(dataset.matrix, distinct)),
     ]
-    groups, telling = np.arange(len(dataset.samples)), []
+    groups: Indices = np.arange(len(dataset.samples))
+    telling = []
     for kinship in kinships:
         if any(len(set(groups[list(members)].tolist())) > 1 for members in kinship.sets):
             telling.append(kinship)
@@ -35,13 +36,13 @@ def find_relatives(dataset: Dataset, rows: Indices) -> list[Kinship]:
     return telling
 
 
-def declared_relatives(dataset: Dataset, rows: Indices) -> list[Kinship]:
+def _declared(dataset: Dataset, rows: Indices) -> list[Kinship]:
     """Those that the sheet and the names show, without a look at the values."""
     sheet_rows = {sample: number for number, samples in enumerate(dataset.sharing_a_row) for sample in samples}
     causes: dict[str, Keys] = {f"the same `{name}`": by_column(dataset, name) for name in patient_columns(dataset)}
     causes["one row of the sample sheet"] = [sheet_rows.get(sample) for sample in dataset.samples]
     causes["the same patient in their barcodes"] = by_barcode(dataset)
-    causes["names that differ only in a replicate's number or a like ending"] = by_name(dataset)
+    causes["names that differ only in an ending (such as a replicate's number)"] = by_name(dataset)
     return [kinship for cause, keys in causes.items() if (kinship := _kinship(cause, _sharing(keys, rows))).sets]
 
 

@@ -1,4 +1,6 @@
 import hashlib
+import os
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -25,7 +27,7 @@ def server():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.served += 1
-            self.send_response(200)
+            self.send_response(server.status)
             self.end_headers()
             self.wfile.write(server.contents)
 
@@ -33,7 +35,7 @@ def server():
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.served, server.contents = 0, CONTENTS
+        server.served, server.contents, server.status = 0, CONTENTS, 200
         server.files = [Download(f"http://127.0.0.1:{server.server_port}/a.csv", hashlib.sha256(CONTENTS).hexdigest())]
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -73,3 +75,29 @@ def test_with_no_network_one_attempt_tells_which_files_go_where(folder, monkeypa
     assert len(attempts) == 1
     assert str(folder) in caught.value.hint
     assert all(download.url in caught.value.hint for download in DOWNLOADS)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a umask")
+def test_colleagues_can_read_a_download(folder, server):
+    earlier = os.umask(0o027)
+    try:
+        assert fetch("toy", server.files)[0].stat().st_mode & 0o777 == 0o640
+    finally:
+        os.umask(earlier)
+
+
+def test_a_failure_gives_its_cause(folder, server):
+    server.status = 404
+    with pytest.raises(Mistake, match="404 Not Found"):
+        fetch("toy", server.files)
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(Mistake, match="refused"):
+        fetch("toy", server.files)
+
+
+def test_without_rdata_nothing_is_downloaded(folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rdata", None)
+    monkeypatch.setattr(requests.Session, "send", lambda *_, **__: pytest.fail("a download began"))
+    with pytest.raises(Mistake, match="pip install rdata"):
+        Alizadeh().load()
