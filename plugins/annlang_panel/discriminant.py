@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Backend, Committee, Floats, Indices, Training, option
+from annlang.plugin import Backend, Committee, Floats, Indices, Linear, Mask, Training, option
 from annlang.plugin.matrices import blocks
 from annlang.plugin.voting import NEVER, TYPICAL_LEAD, softmax
-from annlang_panel.softening import Softening, caution, fit_softening
+from annlang_panel.softening import Softening, caution, soften_inputs
 
 BELIEF = 2 / 3  # chosen genes look better than they are, so their evidence is discounted against the class sizes
 LEAST_VARIANCE = 1e-3  # of softened values, for a gene that is constant within each class
+COVARIATE_RIDGE = 1  # in samples: a category that one class lacks must not count as proof
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,14 @@ class Discriminants(Committee):
 
     def votes(self, inputs: Floats) -> Floats:
         return self._votes(self.softening.apply(inputs))
+
+    def formula(self) -> Linear:
+        # A class's score is the mean over the models that have seen it.
+        seen = self.biases > NEVER / 2
+        shares = seen / np.maximum(seen.mean(axis=0), 1e-9)
+        return self.softening.formula(
+            self.weights * shares[..., None], np.where(seen.any(axis=0), self.biases * shares, NEVER)
+        )
 
     def sensitivity(self, inputs: Floats) -> Floats:
         values = self.softening.apply(inputs)
@@ -61,47 +70,71 @@ class Discriminant(Backend):
         return 8 * models * inputs
 
     def fit(self, training: Training) -> Discriminants:
-        softening = fit_softening(training.inputs)
-        values = softening.apply(training.inputs)
-        models = len(training.train)
-        weights = np.zeros((models, training.classes, values.shape[1]), np.float32)
-        biases = np.full((models, training.classes), NEVER, np.float32)
+        softening, values, stretches = soften_inputs(training)
 
-        def fit_some(some: slice) -> None:
-            for model in range(models)[some]:
-                train = training.train[model]
-                seen, labels = np.unique(training.labels[train], return_inverse=True)
-                weights[model, seen], biases[model, seen] = self._fit_one(values[train], labels)
+        def fit_some(some: slice) -> tuple[Floats, Floats]:
+            return self._fit_together(values, training, training.train[some])
 
-        list(training.map(fit_some, blocks(models, values.size)))
-        return Discriminants(softening, weights, biases)
+        parts = training.map(fit_some, blocks(len(training.train), values.size))
+        weights, biases = (np.concatenate(part, dtype=np.float32) for part in zip(*parts, strict=True))
+        return Discriminants(softening, weights * stretches, biases)
 
-    def _fit_one(self, values: Floats, labels: Indices) -> tuple[Floats, Floats]:
-        """Weights and biases for labels that leave out no class. It overwrites the values."""
-        counts = np.bincount(labels)
-        means = ((labels == np.arange(len(counts))[:, None]) / counts[:, None]).astype(np.float32) @ values
-        residuals = values
-        for rows in blocks(*values.shape):
-            residuals[rows] -= means[labels[rows]]
-        centre = means.mean(axis=0)
-        weights = BELIEF * _solve_shrunken(residuals, max(1, len(labels) - len(counts)), means - centre)
-        biases = (0 if self.balance else np.log(counts)) - (weights * (means + centre)).sum(axis=1) / 2
-        if len(counts) == 1:
-            return weights, biases
-        ordered = np.sort(residuals @ weights.T + (means @ weights.T + biases)[labels], axis=1)
-        softness = max(1, np.median(ordered[:, -1] - ordered[:, -2]) / TYPICAL_LEAD)
-        return weights / softness, biases / softness
+    def _fit_together(self, values: Floats, training: Training, train: Mask) -> tuple[Floats, Floats]:
+        """Weights and biases. The first axis of each array here is the models'."""
+        members = train[:, None] & (training.labels == np.arange(training.classes)[:, None])
+        counts = members.sum(axis=2)
+        seen = counts > 0
+        means = (members / np.maximum(counts, 1)[..., None]).astype(np.float32) @ values
+        centres = means.sum(axis=1, keepdims=True) / seen.sum(axis=1, dtype=np.float32)[:, None, None]
+        residuals = means[:, training.labels]
+        np.subtract(values, residuals, out=residuals)
+        residuals *= train[..., None]
+        offsets = (means - centres) * seen[..., None]
+        weights = _solve_shrunken(residuals, counts, offsets, training.covariates)
+        priors = 0 if self.balance else np.log(np.maximum(counts, 1))
+        biases = np.where(seen, priors - (weights * (means + centres)).sum(axis=2) / 2, NEVER)
+        leads = _median_leads(values @ weights.transpose(0, 2, 1) + biases[:, None], train)
+        softness = np.where(seen.sum(axis=1) > 1, np.maximum(1, leads / TYPICAL_LEAD), 1)[:, None]
+        return weights / softness[..., None], np.where(seen, biases / softness, NEVER)
 
 
-def _solve_shrunken(residuals: Floats, freedom: int, offsets: Floats) -> Floats:
-    """offsets @ inverse of the residuals' covariance, which is shrunk towards its diagonal."""
-    samples, inputs = residuals.shape
-    ridge = caution(samples)
-    deviations = np.sqrt(np.einsum("ij,ij->j", residuals, residuals) / freedom + LEAST_VARIANCE)
-    rows, targets = residuals / (deviations * freedom**0.5), (offsets / deviations).T
-    if inputs <= samples:
-        solved = np.linalg.solve(rows.T @ rows + ridge * np.eye(inputs), targets)
+def _median_leads(scores: Floats, train: Mask) -> Floats:
+    """For each model: by how much the best class leads the next, for the median training sample."""
+    best = np.sort(scores, axis=2)[..., -2:]
+    leads = np.sort(np.where(train, best[..., -1] - best[..., 0], np.inf), axis=1)
+    models, sizes = np.arange(len(train)), train.sum(axis=1)
+    return (leads[models, (sizes - 1) // 2] + leads[models, sizes // 2]) / 2
+
+
+def _solve_shrunken(residuals: Floats, counts: Indices, offsets: Floats, covariates: int) -> Floats:
+    """offsets @ inverse of the residuals' covariance, which is shrunk towards its diagonal. It overwrites residuals.
+
+    The covariates are few and were not chosen, so they are taken at their word. Only what they leave unexplained of
+    the genes is shrunk and discounted.
+    """
+    sizes = counts.sum(axis=1)[:, None, None]
+    freedom = np.maximum(1, sizes - (counts > 0).sum(axis=1)[:, None, None])
+    residuals /= np.sqrt(freedom, dtype=np.float32)
+    genes = residuals.shape[2] - covariates
+    if not covariates:
+        return _solve_for_genes(residuals, offsets, caution(sizes))
+    rows, known = np.split(residuals, [genes], axis=2)
+    offsets, known_offsets = np.split(offsets, [genes], axis=2)
+    products = known.transpose(0, 2, 1) @ known
+    inverse = np.linalg.inv(products + COVARIATE_RIDGE / sizes * np.eye(covariates)).astype(np.float32)
+    slopes = inverse @ known.transpose(0, 2, 1) @ rows
+    weights = _solve_for_genes(rows - known @ slopes, offsets - known_offsets @ slopes, caution(sizes))
+    return np.concatenate([weights, known_offsets @ inverse - weights @ slopes.transpose(0, 2, 1)], axis=2)
+
+
+def _solve_for_genes(rows: Floats, offsets: Floats, ridges: Floats) -> Floats:
+    _, samples, genes = rows.shape
+    deviations = np.sqrt(np.einsum("mij,mij->mj", rows, rows) + LEAST_VARIANCE)[:, None]
+    rows /= deviations
+    columns, targets = rows.transpose(0, 2, 1), (offsets / deviations).transpose(0, 2, 1)
+    if genes <= samples:
+        solved = np.linalg.solve(columns @ rows + ridges * np.eye(genes), targets)
     else:  # Woodbury's identity
-        amounts = np.linalg.solve(rows @ rows.T + ridge * np.eye(samples), rows @ targets)
-        solved = (targets - rows.T @ amounts.astype(np.float32)) / ridge
-    return (1 + ridge) * solved.T / deviations
+        amounts = np.linalg.solve(rows @ columns + ridges * np.eye(samples), rows @ targets)
+        solved = (targets - columns @ amounts.astype(np.float32)) / ridges
+    return BELIEF * (1 + ridges) * solved.transpose(0, 2, 1) / deviations

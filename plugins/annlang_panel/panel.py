@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from annlang.plugin import Context, Selection, Selector, counted, option
-from annlang_panel.search import gather_evidence, rank_genes
+from annlang.plugin import Classes, Context, Selection, Selector, counted, option
+from annlang_panel.clues import gather_clues
+from annlang_panel.search import Search
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Panel(Selector):
     """
 
     word = "panel"
+    targets = ("classes", "number", "survival")
 
     keep: int = option(positional=True, least=1, help="The number of genes; all stay if there are no more than this.")
 
@@ -28,6 +30,9 @@ class Panel(Selector):
         )
 
     def select(self, context: Context) -> Selection:
-        evidence = context.shared("panel", lambda: gather_evidence(context.matrix, context.labels, context.cohorts))
-        ranking = rank_genes(evidence, self.keep)
-        return Selection(ranking, min(self.keep, len(ranking)))
+        target = context.target or Classes(context.labels, context.classes)
+        search = context.shared(
+            "panel", lambda: Search(gather_clues(context.matrix, target, context.covariates, context.cohorts))
+        )
+        genes = search.best(self.keep)
+        return Selection(genes, len(genes))

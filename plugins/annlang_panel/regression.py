@@ -8,10 +8,10 @@ import numpy as np
 from annlang.plugin import Backend, Committee, Floats, Linear, Mask, Numbers, Survival, Target, Training
 from annlang.plugin.hazards import fit_cox_models
 from annlang.plugin.matrices import blocks
-from annlang_panel.softening import Softening, caution, soften_inputs
+from annlang_panel.residuals import left_by, unexplained
+from annlang_panel.softening import COVARIATE_PENALTY, REGRESSION_STRETCH, Softening, caution, soften_inputs
 
-COVARIATE_PENALTY = 0.25  # for a standardised input: enough to hold a rare category's weight finite
-PENALTY_PER_GENE = 4  # the more genes share an effect, the less of it each is expected to have
+CANDIDATES = 2000  # fewer genes than this are taken to be the best of so many, and to look better than they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +41,13 @@ class Regression(Backend):
         return 8 * models * inputs + 48 * samples * min(samples, inputs)
 
     @abstractmethod
-    def gene_penalty(self, genes: Floats, target: Target) -> float:
-        """The ridge penalty for each of these standardised genes."""
-
-    @abstractmethod
     def solve(self, values: Floats, target: Target, penalties: Floats, train: Mask) -> tuple[Floats, Floats]:
         """Weights and biases, for centred values."""
 
     def fit(self, training: Training) -> Regressions:
         target = training.target
-        assert target is not None
-        softening, values, stretches = soften_inputs(training)
+        assert isinstance(target, Numbers | Survival)
+        softening, values, stretches = soften_inputs(training, REGRESSION_STRETCH)
         centres = values.mean(axis=0)
         values -= centres
         spreads = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
@@ -61,7 +57,7 @@ class Regression(Backend):
         scores, axes = _components(genes)
         inputs = np.hstack([scores, covariates], dtype=np.float64)
         penalties = np.full(inputs.shape[1], COVARIATE_PENALTY)
-        penalties[: scores.shape[1]] = self.gene_penalty(genes, target)
+        penalties[: scores.shape[1]] = gene_penalty(scores, genes.shape[1], covariates, target) if scores.size else 0
 
         def fit_some(some: slice) -> tuple[Floats, Floats]:
             return self.solve(inputs, target, penalties, training.train[some])
@@ -73,6 +69,26 @@ class Regression(Backend):
             weights = np.hstack([(on_scores @ axes).astype(np.float32) @ genes, on_covariates])
         weights /= spreads
         return Regressions(softening, weights * stretches, biases - weights @ centres)
+
+
+def gene_penalty(scores: Floats, genes: int, covariates: Floats, target: Numbers | Survival) -> float:
+    """The ridge penalty with the best fit, less a price for each degree of freedom that is higher after a selection."""
+    residuals = left_by(covariates, target)
+    columns = unexplained(scores, covariates, residuals.weights)
+    squares, axes = np.linalg.eigh(columns.T @ columns)
+    squares = np.maximum(squares, 1e-6)
+    gains = np.square(residuals.slopes / np.sqrt(residuals.weights) @ columns @ axes) / squares
+    # Even genes that look no better than luck keep a little weight, so that the samples still have an order.
+    penalties = (3 * caution(residuals.outcomes) * residuals.outcomes + 4 * genes) * 0.7 ** np.arange(24)
+    kept = squares / (squares + penalties[:, None])
+    explained, freedom = kept * (2 - kept) @ gains, kept.sum(axis=1)
+    if isinstance(target, Survival):  # Akaike's criterion, on the score test
+        losses = 2 * freedom - explained
+    else:  # generalised cross-validation
+        samples = len(scores)
+        spare = np.maximum(samples - 1 - covariates.shape[1] - freedom, 1e-6)
+        losses = samples * np.log(np.maximum(samples - explained, 1e-3) / spare**2)
+    return penalties[np.argmin(losses + 2 * np.log(max(1, CANDIDATES / genes)) * freedom)]
 
 
 def _components(genes: Floats) -> tuple[Floats, Floats | None]:
@@ -89,7 +105,7 @@ def _components(genes: Floats) -> tuple[Floats, Floats | None]:
 class Cox(Regression):
     """Cox proportional-hazards models with a ridge penalty, for `target survival`.
 
-    Genes are softly limited, as in `discriminant`, and penalised more where events are few or genes many. Covariates
+    Genes are softly limited to about 3 standard deviations, and penalised more the weaker their evidence. Covariates
     enter as they are, almost unpenalised. Tied times follow Efron. There is nothing to tune.
     """
 
@@ -102,11 +118,6 @@ class Cox(Regression):
             "the standardised, tanh-limited gene values."
         )
 
-    def gene_penalty(self, genes: Floats, target: Target) -> float:
-        assert isinstance(target, Survival)
-        events = max(1, int(target.events.sum()))
-        return events * caution(events) + PENALTY_PER_GENE * genes.shape[1]
-
     def solve(self, values: Floats, target: Target, penalties: Floats, train: Mask) -> tuple[Floats, Floats]:
         assert isinstance(target, Survival)
         return fit_cox_models(values, target, penalties, train), np.zeros(len(train))
@@ -116,8 +127,7 @@ class Cox(Regression):
 class Ridge(Regression):
     """Linear regressions with a ridge penalty, for `target number`.
 
-    Genes are softly limited, as in `discriminant`, and penalised more where samples are few or genes many. Covariates
-    enter as they are, almost unpenalised. There is nothing to tune.
+    Genes and covariates are treated as in `cox`. There is nothing to tune.
     """
 
     word = "ridge"
@@ -125,9 +135,6 @@ class Ridge(Regression):
 
     def methods(self) -> str:
         return "The models were linear regressions with a ridge penalty on the standardised, tanh-limited gene values."
-
-    def gene_penalty(self, genes: Floats, target: Target) -> float:
-        return len(genes) * caution(len(genes)) / 4 + genes.shape[1]
 
     def solve(self, values: Floats, target: Target, penalties: Floats, train: Mask) -> tuple[Floats, Floats]:
         assert isinstance(target, Numbers)

@@ -1,109 +1,80 @@
-"""Forward selection for a ridge-penalised linear discriminant.
+"""Forward selection for a ridge-penalised linear model.
 
 Two classes lie a squared distance d' (W + P)^-1 d apart, where d is the difference of their means, W the covariance
 within classes and P a diagonal of penalties. Each step adds the gene that most lowers the sum, over pairs of classes,
 of exp(-STEEPNESS * distance): a stand-in for the error, which turns the search to the pairs that are still confused.
+With the covariances of genes and target for d, the one distance is what a ridge regression explains.
 One new row of the Cholesky factor of W + P updates every gene's gain, so a step is one pass over the matrix.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from annlang.plugin import Floats, Indices
-from annlang_panel.agreement import agreement
-from annlang_panel.softening import caution, fit_softening
+from annlang_panel.clues import Clues
 
 STEEPNESS = 0.4
-LEADERS = 200  # the best single genes, which set the scale of the penalties
 SAME_GENE = 0.95  # a correlation within classes above which a gene only repeats another
 MOST_STEPS = 200  # later genes are ranked by what they add to these
 MOST_PAIRS = 100  # with many classes, a step looks at the most confused pairs alone
+FRESH, REPEAT, CONSTANT, TAKEN = 0, 2, 4, 6  # tiers: a gene of a lower one goes first, whatever it gains
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """All that the search needs, whatever the size of the panel."""
+class Search:
+    """It goes only as far as it is asked, and goes on from there, so that panels of several sizes share the work."""
 
-    values: Floats  # samples x genes, softened
-    labels: Indices  # from 0, with no class absent
-    means: Floats  # classes x genes
-    within: Floats  # each gene's variance within classes
-    penalties: Floats  # infinite for a gene that does not vary
+    def __init__(self, clues: Clues, drifts: Floats | None = None) -> None:
+        """`drifts` is one more source of variance: how far it moves each column, all at once."""
+        self._clues, self._drifts = clues, drifts
+        self._first, self._second = np.triu_indices(len(clues.sizes), 1)
+        self._log_confusions = np.log(clues.sizes[self._first] * clues.sizes[self._second]) / 2
+        # Both are what is left of each gene once the chosen genes have explained what they can.
+        self._poles, self._variances = clues.poles.copy(), clues.within + clues.penalties
+        if drifts is not None:
+            self._variances += np.square(drifts)
+        self._spreads = np.sqrt(clues.within)
+        self._tiers = np.where(np.isfinite(self._variances), FRESH, CONSTANT).astype(np.float32)
+        self._genes, columns = len(clues.softening.means), len(clues.within)
+        self._most_steps = min(MOST_STEPS, int((self._tiers[: self._genes] == FRESH).sum()))
+        self._factor = np.empty((columns - self._genes + self._most_steps, columns), np.float32)
+        self._taken: list[int] = []
+        for covariate in range(self._genes, columns):
+            self._take(covariate)
 
+    def best(self, keep: int) -> Indices:
+        """Up to `keep` genes, in the order of their choice."""
+        covariates = len(self._tiers) - self._genes
+        while len(self._taken) - covariates < min(keep, self._most_steps):
+            self._take(int(np.argmin(self._confusion_left() + self._tiers)))
+        chosen = np.array(self._taken[covariates:], np.intp)
+        if keep > len(chosen):
+            others = np.lexsort((self._confusion_left(), self._tiers))[: self._genes - len(chosen)]
+            chosen = np.concatenate([chosen, others])
+        return chosen[:keep]
 
-def gather_evidence(matrix: Floats, labels: Indices, cohorts: Indices | None = None) -> Evidence:
-    _, labels, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    softening = fit_softening(matrix)
-    values = softening.apply(matrix)
-    members = labels == np.arange(len(counts))[:, None]
-    means = (members / counts[:, None]).astype(np.float32) @ values
-    shares = (counts / len(labels)).astype(np.float32)
-    between = shares @ np.square(means - shares @ means)
-    within = np.maximum(np.einsum("ij,ij->j", values, values) / len(labels) - shares @ np.square(means), 0)
-
-    penalties = np.full(len(within), np.inf, np.float32)
-    varies = softening.deviations > 0
-    if varies.any():
-        total = (between + within)[varies]
-        explained = between[varies] / total
-        trust = _trust(softening.deviations[varies] * np.sqrt(total), explained, len(labels), len(counts))
-        if cohorts is not None:
-            trust *= agreement(values, labels, cohorts)[varies]
-        leaders = np.argsort(-explained * trust, kind="stable")[:LEADERS]
-        penalties[varies] = caution(len(labels)) * total * trust[leaders].mean() / trust
-    return Evidence(values, labels, means, within, penalties)
-
-
-def _trust(deviations: Floats, explained: Floats, samples: int, classes: int) -> Floats:
-    """From 0 to 1 for each gene. Large changes recur in new samples more often than small ones of equal p-value."""
-    genes = len(deviations)
-    loudness = deviations.astype(np.float64) / np.median(deviations)
-    # A quiet gene that parts the classes far better than the luckiest gene could is trusted like the median gene.
-    likelihood_ratio = -samples * np.log(np.maximum(1 - explained, 1e-6))
-    luckiest = max(2 * np.log(genes) + classes - 1, 1)
-    loudness = np.maximum(loudness, np.clip(likelihood_ratio / luckiest - 1, 1e-6, 1))
-    # The more genes there are, the more of them look good by chance, and the more loudness counts.
-    return np.square(loudness / (loudness + genes**0.5 / 20))
-
-
-def rank_genes(evidence: Evidence, keep: int) -> Indices:
-    """All genes: up to `keep` in the order of their choice, and then the others by what each would add to those."""
-    values, labels, means = evidence.values, evidence.labels, evidence.means
-    samples, genes = values.shape
-    counts = np.bincount(labels)
-    first, second = np.triu_indices(len(counts), 1)
-    log_confusions = np.log(counts[first] * counts[second]) / 2
-
-    # Both are what is left of each gene once the chosen genes have explained what they can.
-    offsets, variances = means.copy(), evidence.within + evidence.penalties
-    steps = min(keep, MOST_STEPS, int(np.isfinite(variances).sum()))
-    factor = np.empty((steps, genes), np.float32)
-    spreads = np.sqrt(evidence.within)
-    # Genes of a lower tier go first: fresh ones, repeats of a chosen gene, constant ones, and the chosen themselves.
-    tiers = np.where(np.isfinite(variances), 0, 2).astype(np.float32)
-    chosen = np.empty(steps, np.intp)
-
-    def confusion_left() -> Floats:
+    def _confusion_left(self) -> Floats:
         """From 0 to 1 for each gene, were it the next."""
-        pairs = np.argsort(-log_confusions, kind="stable")[:MOST_PAIRS]
-        weights = np.exp(log_confusions[pairs] - log_confusions.max(initial=-np.inf))
-        gaps = offsets[first[pairs]]
-        gaps -= offsets[second[pairs]]
+        pairs = np.argsort(-self._log_confusions, kind="stable")[:MOST_PAIRS]
+        weights = np.exp(self._log_confusions[pairs] - self._log_confusions.max(initial=-np.inf))
+        gaps = self._poles[self._first[pairs]]
+        gaps -= self._poles[self._second[pairs]]
         gaps *= gaps
-        gaps *= -STEEPNESS / variances
-        return (weights / weights.sum()).astype(np.float32) @ np.exp(gaps, out=gaps)
+        gaps *= -STEEPNESS / self._variances
+        return np.dot((weights / weights.sum()).astype(np.float32), np.exp(gaps, out=gaps))
 
-    for step in range(steps):
-        gene = chosen[step] = np.argmin(confusion_left() + 2 * tiers)
-        covariances = (values[:, gene] - means[labels, gene]) @ values / samples
-        tiers[(np.abs(covariances) > SAME_GENE * spreads[gene] * spreads + 1e-6) & (tiers == 0)] = 1
-        tiers[gene] = 3
-        deviation = np.sqrt(variances[gene])
-        factor[step] = (covariances - factor[:step, gene] @ factor[:step]) / deviation
-        places = offsets[:, gene] / deviation
-        log_confusions -= STEEPNESS * np.square(places[first] - places[second])
-        offsets -= places[:, None] * factor[step]
-        variances = np.maximum(variances - np.square(factor[step]), evidence.penalties)
-    others = np.lexsort((confusion_left(), tiers))[: genes - steps]
-    return np.concatenate([chosen, others])
+    def _take(self, column: int) -> None:
+        clues, step = self._clues, len(self._taken)
+        residuals = clues.values[:, column] - clues.means[clues.labels, column]
+        covariances = (residuals * clues.shares) @ clues.values
+        repeats = np.flatnonzero(np.abs(covariances) > SAME_GENE * self._spreads[column] * self._spreads + 1e-6)
+        self._tiers[repeats] = np.maximum(self._tiers[repeats], REPEAT)
+        self._tiers[column] = TAKEN
+        if self._drifts is not None:
+            covariances += self._drifts[column] * self._drifts
+        deviation = np.sqrt(self._variances[column])
+        covariances -= np.dot(self._factor[:step, column], self._factor[:step])
+        row = np.divide(covariances, deviation, out=self._factor[step])
+        places = self._poles[:, column] / deviation
+        self._log_confusions -= STEEPNESS * np.square(places[self._first] - places[self._second])
+        self._poles -= places[:, None] * row
+        self._variances = np.maximum(self._variances - np.square(row), clues.penalties)
+        self._taken.append(column)

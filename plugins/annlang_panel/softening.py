@@ -1,6 +1,7 @@
 """What the selector and its backend have in common: how they see values, and how far they trust correlations."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,10 +9,12 @@ from annlang.plugin import Fitted, Floats, Linear, Training
 from annlang.plugin.matrices import blocks
 
 LIMIT = 1.5  # standard deviations from a gene's mean, beyond which values count for little more
+REGRESSION_STRETCH = 2  # numbers and hazards follow a gene further out than classes do
 COVARIATE_STRETCH = 64  # a covariate's limit is so many times further out that it enters in a straight line
+COVARIATE_PENALTY = 0.25  # for a standardised covariate: enough to keep a rare category's weight finite
 
 
-def caution(samples: int) -> float:
+def caution(samples: Any) -> Any:
     """The ridge penalty, as a multiple of a gene's variance. More samples need less of it."""
     return 13 / samples**0.5
 
@@ -35,43 +38,57 @@ class Softening(Fitted):
         )
 
     def apply(self, matrix: Floats) -> Floats:
-        soft = np.empty(matrix.shape, np.float32)
-        slopes = self.slopes
-        for rows in blocks(*matrix.shape):
-            block = np.subtract(matrix[rows], self.means, out=soft[rows])
-            with np.errstate(over="ignore"):
-                block *= slopes
-            np.tanh(block, out=block)
-            block[np.isnan(block)] = 0
+        soft = _limit(np.subtract(matrix, self.means, dtype=np.float32), self.slopes)
+        soft[np.isnan(soft)] = 0
         return soft
 
 
-def fit_softening(matrix: Floats) -> Softening:
-    """The means and deviations of the known values."""
+def soften(matrix: Floats, stretches: Floats | float = 1) -> tuple[Softening, Floats]:
+    """A softening by the means and deviations of the known values, and the softened matrix."""
     samples, genes = matrix.shape
-    # Sums are taken about each gene's largest value, which keeps them precise, and exactly 0 for a constant gene.
-    origins = np.nan_to_num(np.fmax.reduce(matrix, axis=0))
-    counts, sums, squares = np.full(genes, samples), np.zeros(genes), np.zeros(genes)
-    for rows in blocks(samples, genes):
-        block = np.subtract(matrix[rows], origins, dtype=np.float64)
-        missing = np.isnan(block)
-        if missing.any():
-            block[missing] = 0
-            counts -= missing.sum(axis=0)
-        sums += block.sum(axis=0)
-        squares += np.einsum("ij,ij->j", block, block)
-    counts = np.maximum(counts, 1)
-    deviations = np.sqrt(np.maximum(squares / counts - (sums / counts) ** 2, 0)).astype(np.float32)
+    means, squares = np.empty(genes, np.float32), np.empty(genes)
+    soft = np.empty(matrix.shape, np.float32)
+    for columns in blocks(genes, samples, 2**21):
+        means[columns], squares[columns] = _centre(matrix[:, columns], soft[:, columns])
+    deviations = (np.sqrt(squares) * stretches).astype(np.float32)
     deviations[deviations < np.finfo(np.float32).tiny] = 0
-    return Softening((origins + sums / counts).astype(np.float32), deviations)
+    softening = Softening(means, deviations)
+    return softening, _limit(soft, softening.slopes)
 
 
-def soften_inputs(training: Training) -> tuple[Softening, Floats, Floats]:
+def soften_inputs(training: Training, stretch: float = 1) -> tuple[Softening, Floats, Floats]:
     """The softening, the values to fit to, and the factor by which those exceed the softened inputs."""
-    fitted = fit_softening(training.inputs)
-    stretches = np.ones(len(fitted.means), np.float32)
+    stretches = np.full(training.inputs.shape[1], stretch, np.float32)
     stretches[len(stretches) - training.covariates :] = COVARIATE_STRETCH
-    softening = Softening(fitted.means, fitted.deviations * stretches)
-    values = softening.apply(training.inputs)
+    softening, values = soften(training.inputs, stretches)
     values *= stretches
     return softening, values, stretches
+
+
+def _centre(matrix: Floats, centred: Floats) -> tuple[Floats, Floats]:
+    """Each gene's mean and variance. It fills `centred`, with 0 for a missing value."""
+    samples = len(matrix)
+    # Sums are taken about one of each gene's values, which keeps them precise, and exactly 0 for a constant gene.
+    origins = matrix[0].astype(np.float32)
+    unknown = np.isnan(origins)
+    origins[unknown] = np.nan_to_num(np.fmax.reduce(matrix[:, unknown], axis=0))
+    np.subtract(matrix, origins, out=centred)
+    shares = np.full(samples, 1 / samples, np.float32)
+    shifts, counts = shares @ centred, samples
+    if np.isnan(shifts).any():
+        missing = np.isnan(centred)
+        np.copyto(centred, 0, where=missing)
+        counts = np.maximum(samples - missing.sum(axis=0, dtype=np.int32), 1)
+        shifts = (shares @ centred * (samples / counts)).astype(np.float32)
+        np.copyto(centred, shifts, where=missing)
+    centred -= shifts
+    squares = np.einsum("ij,ij->j", centred, centred).astype(np.float64)
+    extreme = (squares < 1e-25) | (squares > 1e35)  # single precision cannot hold their squares
+    squares[extreme] = np.square(centred[:, extreme], dtype=np.float64).sum(axis=0)
+    return origins + shifts, squares / counts
+
+
+def _limit(centred: Floats, slopes: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        centred *= slopes
+    return np.tanh(centred, out=centred)

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from annlang.plugin import Training
 from annlang_panel import Discriminant
@@ -66,3 +69,33 @@ def test_unseen_classes_get_no_votes_and_odd_inputs_do_no_harm():
     assert not votes[0, :, 1].any()
     assert (votes[1, :, 2] == 1).all()
     assert models.sensitivity(training.inputs)[0] == 0
+
+
+def test_the_formula_gives_the_mean_of_the_models_scores():
+    training = replace(job(), covariates=2)
+    models = Discriminant().fit(training)
+    expected = softmax(np.log(models.votes(training.inputs)).mean(axis=0), axis=1)
+    np.testing.assert_allclose(softmax(models.formula().scores(training.inputs), axis=1), expected, atol=1e-5)
+
+
+def test_a_class_that_one_model_lacks_stays_in_the_formula():
+    training = job(signal=3)
+    training.train[0] = training.labels != 1
+    scores = Discriminant().fit(training).formula().scores(training.inputs)
+    assert (scores.argmax(axis=1) == training.labels).mean() > 0.9
+
+
+def test_covariates_alone_give_nearly_the_unshrunken_discriminant():
+    training = replace(job(samples=900, inputs=3), covariates=3)
+    train = training.train[0]
+    peer = LinearDiscriminantAnalysis().fit(training.inputs[train], training.labels[train])
+    votes = Discriminant().fit(training).votes(training.inputs)[0]
+    np.testing.assert_allclose(votes, peer.predict_proba(training.inputs), atol=0.01)
+
+
+def test_genes_that_only_echo_a_covariate_change_little():
+    training = replace(job(samples=900, inputs=1, classes=2, signal=2), covariates=1)
+    echoes = training.inputs + training.inputs.std() * np.random.default_rng(1).normal(size=(900, 5))
+    both = replace(training, inputs=np.hstack([echoes, training.inputs], dtype=np.float32))
+    alone, together = (Discriminant().fit(each).votes(each.inputs) for each in (training, both))
+    assert np.abs(alone - together).mean() < 0.02

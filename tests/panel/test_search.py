@@ -3,9 +3,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from annlang.plugin import Context
+from annlang.plugin import Classes, Context, Numbers, Survival
 from annlang_panel import Panel, search
-from annlang_panel.search import STEEPNESS, gather_evidence, rank_genes
+from annlang_panel.clues import gather_clues
+from annlang_panel.search import STEEPNESS, Search
 
 
 def noise(samples=60, genes=300, classes=2, seed=0):
@@ -52,9 +53,9 @@ def test_the_quick_updates_choose_what_a_full_search_would(classes):
     random = np.random.default_rng(1)
     matrix += 0.5 * random.normal(size=(classes, 40))[labels]
     matrix += 0.5 * random.normal(size=(47, 3)) @ random.normal(size=(3, 40))
-    evidence = gather_evidence(matrix, labels)
-    expected = textbook_search(evidence.values.astype(float), labels, evidence.penalties, 12)
-    assert rank_genes(evidence, 12)[:12].tolist() == expected
+    clues = gather_clues(matrix, Classes(labels, ()))
+    expected = textbook_search(clues.values.astype(float), labels, clues.penalties, 12)
+    assert Search(clues).best(12).tolist() == expected
 
 
 def test_a_hard_pair_of_classes_gets_its_gene_despite_many_easy_markers():
@@ -110,12 +111,11 @@ def test_an_absent_class_changes_nothing():
 @pytest.mark.parametrize("kind", ["noise", "constant", "missing", "the labels"])
 @pytest.mark.parametrize(("samples", "genes", "classes"), [(2, 1, 2), (4, 5, 4), (6, 5, 1), (40, 250, 20)])
 @pytest.mark.filterwarnings("error")
-def test_any_data_gives_a_ranking_of_all_genes(samples, genes, classes, kind, keep):
+def test_any_data_gives_as_many_different_genes_as_asked(samples, genes, classes, kind, keep):
     matrix, labels = noise(samples, genes, classes)
     matrix[:] = {"noise": matrix, "constant": 3, "missing": np.nan, "the labels": labels[:, None]}[kind]
     selection = select(matrix, labels, keep)
-    assert sorted(selection.ranking) == list(range(genes))
-    assert selection.keep == min(keep, genes)
+    assert len(set(selection.ranking) & set(range(genes))) == selection.keep == min(keep, genes)
 
 
 def test_with_many_classes_each_gets_its_marker():
@@ -125,13 +125,62 @@ def test_with_many_classes_each_gets_its_marker():
     assert len(set(chosen(matrix, labels, 30)) & set(range(30))) >= 29  # the last class needs none
 
 
-def test_the_sizes_of_a_list_are_nested_and_share_their_evidence():
+def test_the_sizes_of_a_list_are_nested_and_share_their_search():
     matrix, labels = noise()
     store = {}
 
     def shared(key, compute):
         return store[key] if key in store else store.setdefault(key, compute())
 
-    large, small = (select(matrix, labels, keep, shared=shared).ranking[:keep].tolist() for keep in (20, 5))
+    small, large, middle = (select(matrix, labels, keep, shared=shared).ranking.tolist() for keep in (5, 20, 9))
+    assert middle == large[:9] and large == chosen(matrix, labels, 20)
     assert len(store) == 1
     assert small == large[:5] == chosen(matrix, labels, 5)
+
+
+def target_of(kind, scores):
+    random = np.random.default_rng(5)
+    if kind == "survival":
+        return Survival(random.exponential(np.exp(-scores)), random.random(len(scores)) < 0.8)
+    noisy = scores + random.normal(size=len(scores))
+    return Numbers(noisy) if kind == "number" else Classes((noisy > 0).astype(int), ("a", "b"))
+
+
+def test_for_a_number_each_step_is_the_best_for_a_ridge_regression():
+    matrix, labels = noise(50, 30)
+    matrix += matrix[:, :1]
+    target, covariates = target_of("number", matrix[:, 3] - matrix[:, 4]), noise(50, 2, seed=1)[0]
+    clues = gather_clues(matrix, target, covariates)
+    values = clues.values - clues.values.mean(axis=0, dtype=float)
+
+    def loss(genes):
+        columns = [30, 31, *genes]
+        rows = np.vstack([values[:, columns], np.diag(np.sqrt(50 * clues.penalties[columns]))])
+        return np.linalg.lstsq(rows, np.append(target.values - target.values.mean(), np.zeros(len(columns))))[1][0]
+
+    panel = []
+    for _ in range(8):
+        panel.append(min(set(range(30)) - set(panel), key=lambda gene: loss([*panel, gene])))
+    assert select(matrix, labels, 8, target=target, covariates=covariates).ranking.tolist() == panel
+
+
+@pytest.mark.parametrize("kind", ["classes", "number", "survival"])
+def test_genes_are_chosen_for_what_they_add_to_the_covariates(kind):
+    matrix, labels = noise(300, 400)
+    age = noise(300, 1, seed=1)[0]
+    matrix[:, :20] = 0.5 * matrix[:, :20] + age
+    target = target_of(kind, 2 * age[:, 0] + matrix[:, 50])
+    assert select(matrix, labels, 1, target=target).ranking[0] < 20
+    assert select(matrix, labels, 1, target=target, covariates=age).ranking[0] == 50
+
+
+@pytest.mark.parametrize(
+    "target",
+    [Numbers(np.full(6, 0.1)), Survival(np.zeros(6), np.zeros(6, bool)), Survival(np.zeros(6), np.ones(6, bool))],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_target_with_nothing_to_learn_still_gets_a_panel(target):
+    matrix, labels = noise(6, 9)
+    matrix[:, 0] = 1
+    for covariates in None, np.zeros((6, 2)), matrix[:, 1:]:
+        assert sorted(select(matrix, labels, 8, target=target, covariates=covariates).ranking) == list(range(1, 9))
