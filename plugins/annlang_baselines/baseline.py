@@ -2,11 +2,10 @@
 
 from abc import ABC
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 import numpy as np
 
-from annlang.plugin import Backend, Floats, Mistake, Training, option
+from annlang.plugin import Backend, Floats, Training, option
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,6 @@ class Baseline(Backend, ABC):
         """Models x samples, with 0 for a sample that the model does not learn from."""
         weights = training.balanced_weights()[:, training.labels] if self.balance else 1
         return training.train.astype(np.float64) * weights
-
-    def require_sklearn(self) -> None:
-        if find_spec("sklearn") is None:
-            raise Mistake(
-                f"`backend {self.word}` needs scikit-learn, which is not installed.",
-                "Run `pip install scikit-learn`, or use `backend centroid`.",
-            )
 
 
 def typical_deviation(deviations: Floats) -> float:

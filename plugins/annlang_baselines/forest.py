@@ -1,6 +1,8 @@
-"""Random forests (Breiman 2001), with scikit-learn's trees."""
+"""Random forests (Breiman 2001)."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from itertools import accumulate, product
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ COMMITTEE_TREES = 500
 LARGE_DATA_TREES = 200
 FEWEST_TREES = 10
 VALUES_PER_SPLIT = 60_000  # samples times genes tried: it bounds the time that one tree takes
+PIECE_VALUES = 2**21  # the same, summed over the trees of one piece of work
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +57,7 @@ class Forest(Baseline):
 
     Each split tries a random few genes (the square root of their number). On very large data each tree draws only
     some of the samples: about 400 with 20,000 genes, 1,900 with 1,000. Trees have no derivative, so `sensitivity`
-    and the panel's scores use the forest's importance: a gene's share of the decrease in Gini impurity. It needs
-    scikit-learn (the extra `sklearn`) to train, but not to predict.
+    and the panel's scores use the forest's importance: a gene's share of the decrease in Gini impurity.
     """
 
     word = "forest"
@@ -69,48 +71,86 @@ class Forest(Baseline):
 
     def methods(self) -> str:
         size = f" of {self.trees:,} trees" if self.trees else ""
-        return self.described(f"random forests{size}, grown with scikit-learn")
+        return self.described(f"random forests (Breiman 2001){size}")
 
     def fit(self, training: Training) -> ForestCommittee:
-        self.require_sklearn()
-        return flattened(self.grow(training), training)
-
-    def grow(self, training: Training) -> list[Any]:
-        """The trees, model by model. Drawing the bootstraps here lets all trees share one copy of the inputs."""
-        from sklearn.tree import DecisionTreeClassifier
-
-        by_column = np.asfortranarray(training.inputs, np.float32)  # a split reads one input of many samples
+        inputs = np.ascontiguousarray(training.inputs, np.float32).view()
+        inputs.flags.writeable = False  # each other kind of array would cost a compilation
+        training, (samples, width) = replace(training, inputs=inputs), inputs.shape
         chances = self.sample_weights(training)
         chances /= chances.sum(axis=1, keepdims=True)
-        most_draws = int(VALUES_PER_SPLIT / np.sqrt(by_column.shape[1]))
-        shared_trees = LARGE_DATA_TREES if len(by_column) > 2 * most_draws else COMMITTEE_TREES
+        most_draws = int(VALUES_PER_SPLIT / np.sqrt(width))
+        shared_trees = LARGE_DATA_TREES if samples > 2 * most_draws else COMMITTEE_TREES
         trees = self.trees or max(FEWEST_TREES, shared_trees // len(chances))
+        tries, ranks = math.isqrt(width), ranked(training)
 
-        def grow_tree(place: tuple[int, int]) -> Any:
-            model = place[0]
-            random = np.random.default_rng([training.seed, *place])
+        def grow_some(piece: tuple[int, slice]) -> ForestCommittee:
+            model, some = piece
+            random = np.random.default_rng([training.seed, model, some.start])
             rows = np.flatnonzero(chances[model])
-            draws = np.zeros(len(by_column))
-            draws[rows] = random.multinomial(min(len(rows), most_draws), chances[model, rows])
-            tree = DecisionTreeClassifier(max_features="sqrt", random_state=int(random.integers(2**31)))
-            return tree.fit(by_column, training.labels, draws, check_input=False)
+            draws = np.zeros((some.stop - some.start, samples), np.int64)
+            draws[:, rows] = random.multinomial(min(len(rows), most_draws), chances[model, rows], len(draws))
+            return grown(training, ranks, draws, tries, random)
 
-        return list(training.map(grow_tree, list(np.ndindex(len(chances), trees))))
+        pieces = list(product(range(len(chances)), blocks(trees, samples * tries, PIECE_VALUES)))
+        return joined(list(training.map(grow_some, pieces)), len(chances))
 
 
-def flattened(grown: list[Any], training: Training) -> ForestCommittee:
-    trees = [tree.tree_ for tree in grown]
-    sizes = np.array([tree.node_count for tree in trees])
-    roots = sizes.cumsum() - sizes
-    children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
-    children = np.where(children < 0, np.arange(len(children))[:, None], children + roots.repeat(sizes)[:, None])
-    shares = np.zeros((len(children), training.classes), np.float32)
-    shares[:, grown[0].classes_] = np.vstack([tree.value[:, 0] for tree in trees])
+def ranked(training: Training) -> Indices:
+    """Inputs x samples: each sample's place in the input's ascending order. All trees share this one sort."""
+    samples, width = training.inputs.shape
+    places = np.arange(samples, dtype=np.uint16 if samples <= 2**16 else np.uint32)
+    ranks: Any = np.empty((width, samples), places.dtype)
+
+    def rank(columns: slice) -> None:
+        np.put_along_axis(ranks[columns], training.inputs[:, columns].T.copy().argsort(), places[None], axis=1)
+
+    list(training.map(rank, blocks(width, samples)))
+    return ranks
+
+
+def grown(
+    training: Training, ranks: Indices, draws: Indices, tries: int, random: np.random.Generator
+) -> ForestCommittee:
+    """One model, with a tree for each row of `draws`, which counts how often each sample was drawn."""
+    from annlang_baselines.tree_kernel import Nodes, Scratch, grow_trees
+
+    (width, samples), classes, room = ranks.shape, training.classes, 2 * np.count_nonzero(draws)
+    nodes = Nodes(
+        tested=np.zeros(room, np.int32),
+        thresholds=np.zeros(room),
+        children=np.zeros((room, 2), np.int32),
+        counts=np.zeros((room, classes), np.int64),
+        gains=np.zeros(room),
+        spans=np.zeros((room, 2), np.uint32),
+    )
+    scratch = Scratch(
+        members=np.zeros(samples, np.uint32),
+        by_rank=np.zeros(samples, np.uint32),
+        taken=np.zeros(samples // 64 + 1, np.uint64),
+        lower=np.zeros(classes, np.int64),
+        candidates=np.arange(width, dtype=np.uint32),
+    )
+    roots, state = np.zeros(len(draws), np.int32), random.integers(2**64, dtype=np.uint64)
+    labels = training.labels.astype(np.uint32)
+    made = grow_trees(training.inputs, ranks, labels, draws, tries, state, roots, nodes, scratch)
+    used: list[Any] = [part[:made].copy() for part in nodes]
+    tested, thresholds, children, counts, gains, _ = used
+    tree_gains = np.add.reduceat(gains, roots).repeat(np.diff(roots, append=made))
+    importance = np.bincount(tested, gains / np.where(tree_gains > 0, tree_gains, 1), width) / len(roots)
+    shares = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
+    return ForestCommittee(roots[None], tested, thresholds, children, shares, importance)
+
+
+def joined(parts: list[ForestCommittee], models: int) -> ForestCommittee:
+    """The parts' trees, dealt out in order to models of equal size."""
+    starts = list(accumulate((len(part.tested) for part in parts[:-1]), initial=0))
+    roots = np.hstack([part.roots + start for part, start in zip(parts, starts, strict=True)])
     return ForestCommittee(
-        roots=roots.reshape(len(training.train), -1).astype(np.int32),
-        tested=np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
-        thresholds=np.concatenate([tree.threshold for tree in trees]),
-        children=children.astype(np.int32),
-        shares=shares,
-        importance=np.asarray(sum(tree.feature_importances_ for tree in grown)) / len(grown),
+        roots=roots.reshape(models, -1),
+        tested=np.concatenate([part.tested for part in parts]),
+        thresholds=np.concatenate([part.thresholds for part in parts]),
+        children=np.vstack([part.children + start for part, start in zip(parts, starts, strict=True)]),
+        shares=np.vstack([part.shares for part in parts]),
+        importance=np.asarray(sum(part.importance * part.roots.size for part in parts)) / roots.size,
     )

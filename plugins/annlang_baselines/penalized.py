@@ -7,11 +7,12 @@ same result as on all the inputs.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import TypeAlias
 
 import numpy as np
 
-from annlang.plugin import Floats, Indices, Training, option
+from annlang.plugin import Floats, Indices, Mistake, Training, option
 from annlang.plugin.voting import NEVER
 from annlang_baselines.baseline import Baseline
 from annlang_baselines.linear import LinearCommittee
@@ -40,7 +41,11 @@ class Penalized(Baseline, ABC):
     def solver(self, scaled: ScaledInputs) -> Solver: ...
 
     def fit(self, training: Training) -> LinearCommittee:
-        self.require_sklearn()
+        if find_spec("sklearn") is None:
+            raise Mistake(
+                f"`backend {self.word}` needs scikit-learn, which is not installed.",
+                "Run `pip install scikit-learn`, or use `backend centroid`.",
+            )
         scaled = ScaledInputs(training.inputs)
         solver = self.solver(scaled)
 

@@ -12,7 +12,6 @@ from threadpoolctl import threadpool_limits
 
 from annlang.plugin import Mistake, Monitor, Training
 from annlang_baselines import Centroid, Forest, Logistic, Svm, penalized
-from annlang_baselines.forest import flattened
 from annlang_baselines.scaled import ScaledInputs
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -64,15 +63,6 @@ def test_svm_agrees_with_scikit_learn_on_all_inputs(genes, classes, gram_samples
     scores = committee.scores(training.inputs)[1] / penalized.MARGIN_LOG_ODDS
     np.testing.assert_allclose(scores[:, 1] if classes == 2 else scores, theirs.decision_function(scaled), atol=3e-3)
     assert (committee.votes(training.inputs)[1].argmax(axis=1) == theirs.predict(scaled)).all()
-
-
-@each_shape
-def test_forest_votes_as_scikit_learns_trees_do(genes, classes):
-    training = problem(genes, classes, signal=1)
-    trees = Forest(trees=4).grow(training)
-    new = training.inputs[::-1] + np.float32(0.3)
-    theirs = np.reshape([tree.predict_proba(new) for tree in trees], (3, 4, len(new), classes)).mean(axis=1)
-    np.testing.assert_allclose(flattened(trees, training).votes(new), theirs, atol=1e-6)
 
 
 @each_shape
@@ -177,7 +167,7 @@ def test_threads_change_nothing_and_the_state_is_arrays(backend):
         np.testing.assert_array_equal(getattr(threaded, name), array)
 
 
-@pytest.mark.parametrize("backend", ALL[1:], ids=lambda backend: backend.word)
+@pytest.mark.parametrize("backend", LINEAR[1:], ids=lambda backend: backend.word)
 def test_without_scikit_learn_the_message_gives_the_install_line(backend, monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     with pytest.raises(Mistake, match="pip install scikit-learn"):
