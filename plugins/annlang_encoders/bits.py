@@ -1,37 +1,38 @@
 """`encode 3bit` and `encode 2bit`, the codes of O'Neill & Song (2003)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Encoder, Encoding, Floats
+from annlang.plugin import Encoder, Encoding, Floats, Mask
 from annlang.plugin.matrices import blocks
 from annlang_encoders.ratios import require_log_ratios
+
+
+def coded(matrix: Floats, width: int, code: Callable[[Floats], list[Mask]]) -> Floats:
+    bits = np.empty((*matrix.shape, width), np.float32)
+    for rows in blocks(*matrix.shape):
+        # NumPy turns bytes into floats in vector lanes, but truth values one by one.
+        bits[rows] = np.stack(code(matrix[rows]), axis=2).view(np.uint8)
+    return bits
 
 
 @dataclass(frozen=True, eq=False)
 class ThreeBitEncoding(Encoding):
     def apply(self, matrix: Floats) -> Floats:
-        bits = np.empty((*matrix.shape, 3), np.float32)
-        for rows in blocks(*matrix.shape):
-            # NaN fails every comparison, so it gets the code of 0.
-            size = np.abs(matrix[rows])
+        def code(values: Floats) -> list[Mask]:
+            size = np.abs(values)  # NaN fails every comparison, so it gets the code of 0
             large = size > 1
-            bits[rows, :, 0] = matrix[rows] < 0
-            bits[rows, :, 1] = large
-            bits[rows, :, 2] = (size > 0.5) ^ large ^ (size > 2)
-        return bits
+            return [values < 0, large, (size > 0.5) ^ large ^ (size > 2)]
+
+        return coded(matrix, 3, code)
 
 
 @dataclass(frozen=True, eq=False)
 class TwoBitEncoding(Encoding):
     def apply(self, matrix: Floats) -> Floats:
-        bits = np.empty((*matrix.shape, 2), np.float32)
-        for rows in blocks(*matrix.shape):
-            below = matrix[rows] < 0
-            bits[rows, :, 0] = ~below
-            bits[rows, :, 1] = below
-        return bits
+        return coded(matrix, 2, lambda values: [~(values < 0), values < 0])
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Encoder, Encoding, Floats
-from annlang.plugin.matrices import blocks
+from annlang.plugin import Encoder, Encoding, Floats, Indices
+from annlang.plugin.matrices import blocks, slices
 
 MOST_LANDMARKS = 100  # twice this must fit a byte
+STRIDE = 8
+TILE_GENES, TILE_VALUES = 512, 2**15  # a tile and its landmarks stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,17 +17,45 @@ class RankEncoding(Encoding):
     landmarks: Floats  # up to 100 x genes: training values, ascending, then NaN where a gene has fewer
 
     def apply(self, matrix: Floats) -> Floats:
-        counts = (~np.isnan(self.landmarks)).sum(axis=0, dtype=np.float32)
-        ranks = np.full(matrix.shape, 0.5, np.float32)
-        for rows in blocks(*matrix.shape):
-            values = matrix[rows]
-            # Counting runs in vector lanes, which makes it faster than a binary search in each gene.
-            halves = np.zeros(values.shape, np.uint8)
-            for landmark in self.landmarks:
-                halves += (values > landmark).view(np.uint8)
-                halves += (values >= landmark).view(np.uint8)
-            np.divide(halves, 2 * counts, out=ranks[rows], where=~np.isnan(values) & (counts > 0))
+        ranks = np.empty(matrix.shape, np.float32)
+        padded = (len(self.landmarks) // STRIDE + 1) * STRIDE  # the last stride ends in NaN, which no value passes
+        for columns in slices(matrix.shape[1], max(TILE_GENES, TILE_VALUES / max(1, len(matrix)))):
+            landmarks = np.full((padded, columns.stop - columns.start), np.nan, np.float32)
+            landmarks[: len(self.landmarks)] = self.landmarks[:, columns]
+            counts = (~np.isnan(landmarks)).view(np.uint8).sum(axis=0, dtype=np.uint8)
+            tied = (landmarks[1:] == landmarks[:-1]).any()
+            for rows in blocks(len(matrix), landmarks.shape[1], TILE_VALUES):
+                values = np.ascontiguousarray(matrix[rows, columns])
+                below = passed(np.greater, values, landmarks)
+                if tied:
+                    halves = below + passed(np.greater_equal, values, landmarks)
+                else:
+                    halves = below + below + (values == picked(landmarks, below))
+                ranks[rows, columns] = halves / (2 * np.maximum(counts, 1, dtype=np.float32))
+                ranks[rows, columns][np.isnan(values) | (counts == 0)] = 0.5
         return ranks[:, :, None]
+
+
+def passed(beyond: np.ufunc, values: Floats, landmarks: Floats) -> Indices:
+    """How many of its gene's landmarks each value lies beyond.
+
+    Counting runs in vector lanes, so it is the quickest way to the right stride. A binary search does the rest.
+    """
+    count = np.zeros(values.shape, np.uint8)
+    for landmark in landmarks[STRIDE - 1 : -1 : STRIDE]:
+        count += beyond(values, landmark).view(np.uint8)
+    count *= (step := STRIDE)
+    while step := step // 2:
+        count += beyond(values, picked(landmarks[step - 1 :], count)).view(np.uint8) * step
+    return count
+
+
+def picked(landmarks: Floats, places: Indices) -> Floats:
+    """For each place, that landmark of its own gene."""
+    genes = landmarks.shape[1]
+    flat = np.multiply(places, genes, dtype=np.intp)
+    flat += np.arange(genes)
+    return landmarks.take(flat)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,9 @@ import numpy as np
 from annlang.plugin import Floats, Mask
 from annlang.plugin.matrices import looks_logged
 from annlang_prepare.samplewise import Samplewise, measured
+from annlang_prepare.summaries import ordered_pair
+
+FREE_BITS = 2**29 - 1  # those by which double precision exceeds single
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,10 +17,17 @@ class Quantiles(Samplewise):
     reference: Floats  # the training samples' mean distribution: one value for each gene, ascending
 
     def normalized(self, values: Floats, columns: Mask | slice) -> Floats:
-        # The values came from single precision, which sorts faster.
-        _, places, ties = np.unique(values.astype(np.float32), return_inverse=True, return_counts=True)
-        mean_ranks = ties.cumsum() - (ties + 1) / 2
-        return at_shares(self.reference, mean_ranks / max(len(values) - 1, 1))[places]
+        # The values came from single precision, so their last bits are free to carry their places through one sort.
+        keys = values.view(np.int64) & ~FREE_BITS | np.arange(len(values))
+        keys.view(np.float64).sort()
+        places = keys & FREE_BITS
+        ascending = (keys ^ places).view(np.float64)
+        edges = np.flatnonzero(np.concatenate([[True], ascending[1:] != ascending[:-1], [True]]))
+        mean_ranks = (edges[:-1] + edges[1:] - 1) / 2
+        levels = at_shares(self.reference, mean_ranks / max(len(values) - 1, 1))
+        normalized = np.empty(len(values))
+        normalized[places] = levels.repeat(np.diff(edges))
+        return normalized
 
 
 def fit_quantiles(matrix: Floats) -> Quantiles:
@@ -54,8 +64,8 @@ def fit_median(matrix: Floats) -> Medians:
 
 def level(values: Floats, logged: bool) -> float:
     """A sample's median. Unlogged zeros are left out, as most counts may be 0."""
-    ascending = np.sort(values if logged else values[values != 0])
-    return float(ascending[(len(ascending) - 1) // 2] + ascending[len(ascending) // 2]) / 2 if len(ascending) else 0.0
+    counted = (values if logged else values[values != 0]).astype(np.float32)
+    return sum(ordered_pair(counted, (len(counted) - 1) // 2, len(counted) // 2)) / 2 if len(counted) else 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,14 @@ def highest(matrix: Floats) -> float:
     return float(np.fmax.reduce(matrix, axis=None, initial=-np.inf))
 
 
+def ordered_pair(values: Floats, first: int, last: int) -> tuple[float, float]:
+    """The values at two places of the ascending order. NumPy's selection is vectorised only for one place at a time."""
+    arranged = np.partition(values, first)
+    low, rest = arranged[first], arranged[first:]
+    rest.partition(last - first)
+    return float(low), float(arranged[last])
+
+
 def gene_variances(matrix: Floats) -> Floats:
     """Each gene's sample variance. It is exactly 0 where the values differ only by rounding."""
     means, counts = gene_means(matrix)

@@ -67,6 +67,14 @@ def test_rank_agrees_with_scipy(samples, tolerance):
         np.testing.assert_allclose(ranks[:, gene], np.nan_to_num(expected, nan=0.5), atol=tolerance)
 
 
+@pytest.mark.parametrize("samples", [1, 7, 8, 9, 96, 100])
+def test_rank_without_ties(samples):
+    matrix = frozen(np.random.default_rng(0).permutation(120 * 1100).reshape(120, -1))
+    training = matrix[:samples, None]
+    expected = ((matrix > training).mean(axis=0) + (matrix >= training).mean(axis=0)) / 2
+    np.testing.assert_allclose(Rank().fit(matrix[:samples]).apply(matrix)[:, :, 0], expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("encoder", [Raw(), Rank(), ThreeBit(), TwoBit()])
 def test_a_sample_is_coded_alike_alone_and_in_a_batch(encoder):
     matrix = awkward(40, 9000)

@@ -1,14 +1,16 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import zscore
+from scipy.stats import rankdata, zscore
 
 from annlang.plugin import Mistake, Percent
 from annlang_prepare import Center, Filter, Impute, Log2, Normalize, Scale
+from annlang_prepare.counts import comparer
 
 pytestmark = pytest.mark.filterwarnings("error")
 nan = np.nan
@@ -106,6 +108,34 @@ def test_only_normalizing_needs_more_than_the_panel(step):
     else:
         restricted = transform.restrict(panel).apply(counts[:, panel])
         np.testing.assert_array_equal(restricted, transform.apply(counts)[:, panel])
+
+
+def test_tmm_recalls_a_factor_only_for_the_same_sample_and_reference():
+    counts = awkward_counts()[4:20, 2:].copy()
+    counts[:2] = np.random.default_rng(0).poisson(30, counts.shape[1])
+    counts[0, 0], counts[1] = nan, np.roll(counts[0], -1)
+    counts[1, -1] = nan  # the same values in the same order, for other genes
+    transforms = [Normalize(method="tmm").fit(part) for part in (counts[2:9], counts[9:])]
+    recalled = [transform.apply(counts) for transform in transforms]
+    for transform, batch in zip(transforms, recalled, strict=True):
+        for sample, expected in zip(counts, batch, strict=True):
+            comparer.cache_clear()
+            np.testing.assert_array_equal(replace(transform).apply(sample[None])[0], expected)
+
+
+@pytest.mark.parametrize("step", GENEWISE + SAMPLEWISE, ids=repr)
+def test_a_step_that_claims_to_learn_nothing_is_the_same_for_any_samples(step):
+    counts = awkward_counts()
+    one, other = step.fit(counts[:9]), step.fit(3 * counts[9:])
+    same = np.array_equal(one.apply(counts), other.apply(counts), equal_nan=True)
+    assert getattr(one, "learns_nothing", False) == same
+
+
+def test_quantiles_tie_the_two_zeros_and_order_negative_values():
+    values = [[-0.0, 0.0, -2, 1, -2, -1e-30], [1, 2, 3, 4, 5, 6]]
+    reference = np.sort(values).mean(axis=0)
+    expected = np.interp(rankdata(values, axis=1), np.arange(1, 7), reference)
+    np.testing.assert_allclose(prepared(Normalize(method="quantile"), values), expected)
 
 
 def test_a_constant_gene_is_not_blown_up():
