@@ -17,11 +17,12 @@ class Setting(Word):
 class ReadData(ReadOptions, Setting):
     """Read the expression values from a file, or load a named dataset, as in `data khan`.
 
-    A path is relative to the study file. The format is told from the contents.
+    A path is relative to the study file. The format is told from the contents. A folder, or a pattern such as
+    `"quants/*/quant.sf"`, has one sample in each file.
     """
 
     word = "data"
-    file: Path = option(positional=True, help="The data file.")
+    file: Path = option(positional=True, help="The data file, folder or pattern.")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class ReadCohort(ReadOptions, Setting):
 
 @dataclass(frozen=True)
 class Annotate(Setting):
-    """Join a table about genes to the data, by id."""
+    """Join a table about genes to the data by id: a GEO platform, HGNC, gene_info, a GTF, tx2gene or any table."""
 
     word = "annotate"
     file: Path = option(positional=True, help="The table.")
@@ -64,7 +65,10 @@ class Annotate(Setting):
 
 @dataclass(frozen=True)
 class Match(Setting):
-    """Name the genes by one of their annotations."""
+    """Name the genes by one of their annotations.
+
+    Rows without a name are dropped. Rows that share one are summed if they are counts or transcripts, else averaged.
+    """
 
     word = "match"
     column: str = option(positional=True, help="The annotation, such as `symbol`.")

@@ -1,0 +1,183 @@
+"""Several files in one study, each with its own format, scale, ids and sheet."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annlang.data import label_column as evident_classes
+from annlang.genes import locate
+from annlang.plugin import Dataset, Indices, Mistake, ReadOptions, Span, check_size, counted, listing
+from annlang.registry import Registry
+from annlang.sources.annotating import unfitting
+from annlang.sources.cohort_samples import COHORT, stacked_samples, with_sheet
+from annlang.sources.gene_tables import read_gene_table
+from annlang.sources.naming import without_nameless
+from annlang.sources.opening import as_path, read_source, with_names
+from annlang.sources.patients import with_shared_patients
+from annlang.sources.plain_tables import PlainSheet
+
+_FEWEST_SHARED = 10  # genes; or half of the smallest cohort's, if that is less
+_LEAST_SHARE = 0.05  # of the smallest cohort's genes: two platforms may have just their controls in common
+
+
+@dataclass(frozen=True, eq=False)
+class CohortSource:
+    name: str
+    data: Any  # whatever `open_data` takes
+    options: ReadOptions = ReadOptions()
+    labels: Any = None
+    annotate: Path | None = None
+    span: Span | None = None
+
+
+def cohort_names(paths: Sequence[str | os.PathLike[str]]) -> list[str]:
+    """Distinct words for the cohorts in these files, which a study can hold without quotes."""
+    parts = [[part for part in Path(path).absolute().parts if not re.search(r"[*?]", part)] for path in paths]
+    for depth in (1, 2):
+        stems = [re.sub(r"_series_matrix$", "", own[-min(depth, len(own))].partition(".")[0]) for own in parts]
+        names = [re.sub(r"^(?![A-Za-z])", "c", re.sub(r"\W+", "_", stem, flags=re.ASCII)) for stem in stems]
+        if len({name.casefold() for name in names}) == len(names):
+            return names
+    return [f"cohort{number}" for number in range(1, len(paths) + 1)]
+
+
+def open_cohorts(
+    sources: Sequence[CohortSource],
+    registry: Registry,
+    *,
+    labels: Any = None,
+    annotate: Path | None = None,
+    match: str | None = None,
+    optional_match: bool = False,
+    labels_id: str | None = None,
+    label_column: str | None = None,
+    annotation_columns: Collection[str] = (),
+) -> Dataset:
+    """`labels` and `annotate` serve the cohorts that have none of their own."""
+    if len({source.name.casefold() for source in sources}) < len(sources):
+        raise Mistake("Two cohorts have the same name.", "Give each its own.")
+    sheet = PlainSheet(as_path(labels), registry.readers)
+    named = [name for name in annotation_columns if name.casefold() != COHORT]
+    # What the study's sheet holds is no gene, in any cohort.
+    never_genes = [*named, *(name for rows in sheet.parts[:1] for name in rows[0][1:] if name)]
+    gene_table = cache(lambda path: read_gene_table(as_path(path), registry.readers) if path else None)
+    cohorts, values = {}, 0
+    for source in sources:
+        with _about(source):
+            own = PlainSheet(as_path(source.labels), registry.readers) if source.labels is not None else None
+            table = gene_table(source.annotate or annotate)
+            hints = {"labels": own.source, "labels_id": labels_id if _has(own, labels_id) else None} if own else {}
+            hints |= {"label_column": label_column, "annotation_columns": never_genes}
+            dataset, amounts = read_source(source.data, registry, source.options, own or sheet, table, **hints)
+            dataset = with_names(
+                dataset, table, match, amounts, optional_match=optional_match, optional_table=not source.annotate
+            )
+        cohorts[source.name] = without_nameless(dataset)
+        check_size("The study's data", values := values + dataset.matrix.size, 1)
+    # Where some cohorts have a table of their own, the study's may be needed by none.
+    if table and not any(source.annotate or table.path in cohorts[source.name].files for source in sources):
+        raise unfitting(table, dataset.genes)
+    if sheet.source is not None:
+        with_own = {source.name for source in sources if source.labels is not None}
+        cohorts, remarks = with_sheet(cohorts, with_own, sheet, labels_id, label_column, named)
+    else:
+        remarks = []
+    return _combined(cohorts, label_column, remarks)
+
+
+def _has(sheet: PlainSheet, column: str | None) -> bool:
+    return column is not None and column.casefold() in sheet.cells
+
+
+@contextmanager
+def _about(source: CohortSource) -> Iterator[None]:
+    try:
+        yield
+    except Mistake as mistake:
+        message = f"Cohort {source.name}: {mistake.message}"
+        raise type(mistake)(message, mistake.hint, mistake.span or source.span) from mistake.__cause__
+
+
+def _combined(cohorts: Mapping[str, Dataset], label_column: str | None, remarks: Sequence[str]) -> Dataset:
+    columns = _shared_genes(cohorts)
+    first, own_columns = next(iter(cohorts.values())), columns[0]
+    samples = stacked_samples(cohorts)
+    matrix = np.empty(
+        (len(samples.samples), len(own_columns)), np.result_type(*{x.matrix.dtype for x in cohorts.values()})
+    )
+    about: dict[str, tuple[str, ...]] = {}
+    start = 0
+    for dataset, kept in zip(cohorts.values(), columns, strict=True):
+        matrix[start : (start := start + len(dataset.samples))] = dataset.matrix[:, kept]
+        for name in [name for name in dataset.gene_annotations if name.casefold() not in map(str.casefold, about)]:
+            about[name] = tuple(dataset.gene_annotations[name][column] for column in kept)
+    genes = tuple(first.genes[column] for column in own_columns)
+    sizes = listing([f"{name} has {len(dataset.genes):,}" for name, dataset in cohorts.items()])
+    said = [f"{name}: {remark}" for name, dataset in cohorts.items() for remark in dataset.remarks]
+    said += [*remarks, *samples.remarks, f"The cohorts share {counted(len(genes), 'gene')} ({sizes})."]
+    if any(dataset.repeated_genes for dataset in cohorts.values()) and not first.repeated_genes.intersection(genes):
+        said.append("Ids that a cohort repeats are left out; `match` makes one gene of their rows.")
+    dataset = replace(
+        samples,
+        matrix=matrix,
+        genes=genes,
+        gene_annotations=about,
+        label_column=samples.label_column or _classes(samples),
+        remarks=(*said, *_unlabelled(cohorts, label_column)),
+        repeated_genes=first.repeated_genes.intersection(genes),
+    )
+    return with_shared_patients(dataset, [own.samples for own in cohorts.values()])
+
+
+def _classes(samples: Dataset) -> str | None:
+    """The column that would be evident, were it not for the new column of cohorts."""
+    columns = {name: cells for name, cells in samples.sample_annotations.items() if name != COHORT}
+    with suppress(Mistake):
+        return evident_classes(replace(samples, sample_annotations=columns), None)
+    return None
+
+
+def _unlabelled(cohorts: Mapping[str, Dataset], column: str | None) -> list[str]:
+    if column is None or column.casefold() == COHORT:
+        return []
+    lacking = [
+        name for name, own in cohorts.items() if column.casefold() not in map(str.casefold, own.sample_annotations)
+    ]
+    return (
+        [f"Without a column `{column}`, so unlabelled: {listing(lacking)}."] if 0 < len(lacking) < len(cohorts) else []
+    )
+
+
+def _shared_genes(cohorts: Mapping[str, Dataset]) -> Indices:
+    """For each cohort, its columns of the genes that all have, in the order of the first."""
+    (first_name, first), *_ = cohorts.items()
+    places = np.array([_places(first, dataset) for dataset in cohorts.values()])
+    shared = places[:, (places >= 0).all(axis=0)]
+    smallest = min(len(dataset.genes) for dataset in cohorts.values())
+    if shared.shape[1] < max(min(_FEWEST_SHARED, smallest / 2), _LEAST_SHARE * smallest):
+        name, other = list(cohorts.items())[int((places >= 0).sum(axis=1).argmin())]
+        raise Mistake(
+            f"The cohorts share {counted(shared.shape[1], 'gene')}, which is too few: the ids of {first_name} look "
+            f"like {listing(first.genes[:3])}, and those of {name} like {listing(other.genes[:3])}.",
+            'Name all genes alike with `match symbol`, and give a cohort that has no symbols `annotate "FILE"`.',
+        )
+    return shared
+
+
+def _places(first: Dataset, other: Dataset) -> Indices:
+    if first.genes == other.genes:
+        return np.arange(len(first.genes))
+    places = locate(first.genes, other.genes)
+    # The copies of a repeated id are told apart by their order alone, which another file need not keep.
+    doubtful = [
+        gene in first.repeated_genes or other.genes[place] in other.repeated_genes
+        for gene, place in zip(first.genes, places, strict=True)
+    ]
+    return np.where(doubtful, -1, places)

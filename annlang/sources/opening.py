@@ -1,0 +1,112 @@
+"""One source of data: read it, join its sample sheet, and name its genes."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from annlang.data import load_data
+from annlang.guard import Author
+from annlang.plugin import Dataset, DatasetSource, Mistake, ReadOptions, did_you_mean, listing
+from annlang.registry import Registry
+from annlang.sources.annotating import Annotated, annotated
+from annlang.sources.file_search import is_folder_or_pattern
+from annlang.sources.folder import is_one_sample, read_folder
+from annlang.sources.gene_names import TRANSCRIPT
+from annlang.sources.gene_tables import GeneTable, read_gene_table
+from annlang.sources.naming import matched, without_nameless
+from annlang.sources.plain_tables import PlainSheet
+
+
+def open_data(
+    data: Any,
+    registry: Registry,
+    options: ReadOptions,
+    *,
+    labels: Any = None,
+    annotate: Path | None = None,
+    match: str | None = None,
+    optional_match: bool = False,
+    **hints: Any,
+) -> Dataset:
+    """`data` is a dataset or its name, a file, a folder, a pattern, a DataFrame or an AnnData.
+
+    With `optional_match`, data that lacks the annotation `match` keeps its ids. The hints go to `load_data`.
+    """
+    table = read_gene_table(as_path(annotate), registry.readers) if annotate else None
+    sheet = PlainSheet(as_path(labels), registry.readers)
+    dataset, amounts = read_source(data, registry, options, sheet, table, labels=sheet.source, **hints)
+    dataset = with_names(dataset, table, match, amounts, optional_match=optional_match)
+    return without_nameless(dataset, hints.get("known_genes", ()))
+
+
+def read_source(
+    data: Any, registry: Registry, options: ReadOptions, sheet: PlainSheet, table: GeneTable | None, **hints: Any
+) -> tuple[Dataset, bool]:
+    """The data with its own gene ids, and whether a quantifier wrote it."""
+    data = _named(data, registry) if isinstance(data, str) else as_path(data)
+    amounts = False
+    if isinstance(data, DatasetSource):
+        data = load_dataset(data)
+    elif isinstance(data, Path) and (is_folder_or_pattern(data) or is_one_sample(data)):
+        others = [path for path in (sheet.source, table and table.path) if isinstance(path, Path)]
+        (data, amounts), options = read_folder(data, options, sheet.cells, others), ReadOptions()
+    return load_data(data, registry.readers, options, **hints), amounts
+
+
+def with_names(
+    dataset: Dataset,
+    table: GeneTable | None,
+    match: str | None,
+    amounts: bool,
+    *,
+    optional_match: bool = False,
+    optional_table: bool = False,
+) -> Dataset:
+    joined = annotated(dataset, table, match, optional_table) if table else Annotated(dataset)
+    if not match:
+        return joined.dataset
+    column, transcripts = joined.column or match, TRANSCRIPT.is_called(joined.key)
+    return matched(joined.dataset, column, optional=optional_match, amounts=amounts, transcripts=transcripts)
+
+
+def as_path(given: Any) -> Any:
+    return Path(given).expanduser() if isinstance(given, str | os.PathLike) else given
+
+
+def read_options(given: dict[str, Any]) -> ReadOptions:
+    """File options from a Python caller, whom no checker has corrected."""
+    if given.get("rows") not in (None, "genes", "samples"):
+        raise Mistake(f'`rows` is "genes" or "samples", not {given["rows"]!r}.')
+    ignore = given.get("ignore", ())
+    return replace(ReadOptions(**given), ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore))
+
+
+def load_dataset(source: DatasetSource) -> Dataset:
+    author = Author.of(source)
+    with author.guarded():
+        dataset = author.instance(source.load(), Dataset, "load")
+    author.array(dataset.matrix, "load", finite=False, samples=len(dataset.samples), genes=len(dataset.genes))
+    for what, ids, annotations in (
+        ("sample", dataset.samples, dataset.sample_annotations),
+        ("gene", dataset.genes, dataset.gene_annotations),
+    ):
+        if len(set(ids)) < len(ids):
+            raise author.fault(f"returned repeated {what} ids from `load`")
+        for name, values in {"id": ids, **annotations}.items():
+            if len(values) != len(ids) or not all(isinstance(value, str) for value in values):
+                raise author.fault(f"returned a column `{name}` that is not one text for each {what}")
+    return dataset
+
+
+def _named(name: str, registry: Registry) -> DatasetSource | Path:
+    if Path(name).is_file() or not name.replace("-", "_").isidentifier():
+        return Path(name).expanduser()
+    if declaration := registry.find("dataset", name):
+        with Author.of(declaration).guarded():
+            return declaration()
+    if Path(name).exists():
+        return Path(name)
+    known = [entry.declaration.word for entry in registry.entries("dataset")]
+    hint = did_you_mean(name, known) or f"The datasets are {listing(known)}."
+    raise Mistake(f"`{name}` is neither a file nor a dataset.", " ".join([hint, *registry.broken]))

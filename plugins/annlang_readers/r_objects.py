@@ -1,0 +1,136 @@
+"""R's serialised objects as plain values. Nothing in them is run."""
+
+import struct
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from annlang.plugin import DataFile, Mistake, check_size
+
+MOST_TEXTS = 10_000_000  # and other single objects, each of which takes some hundred bytes of memory
+_INTEGER = struct.Struct(">i")
+
+
+class RValue:
+    """An object that `rdata` has parsed. Only the parts that are asked for are converted."""
+
+    def __init__(self, parsed: Any) -> None:
+        self._parsed = parsed.referenced_object or parsed
+        self.type: str = self._parsed.info.type.name
+
+    @cached_property
+    def attributes(self) -> dict[str, "RValue"]:
+        """They include the slots of an S4 object."""
+        found = _pairs(self._parsed.attributes)
+        return {name: value for name, value in found if value.type not in ("NILVALUE", "SYM")}
+
+    @cached_property
+    def members(self) -> dict[str, "RValue"]:
+        """The named parts of a list, a data frame or an environment, and of the S4 classes that wrap those."""
+        for slot in ("listData", ".xData", "data"):
+            if self.type == "S4" and slot in self.attributes:
+                return self.attributes[slot].members
+        content = self._parsed.value
+        if self.type == "ENV":
+            buckets = content.hash_table.value if isinstance(content.hash_table.value, list) else []
+            return dict(sorted(pair for bucket in (content.frame, *buckets) for pair in _pairs(bucket)))
+        if self.type == "VEC":
+            names = self.attribute_texts("names") or [""] * len(content)
+            return {
+                name or str(place): RValue(x) for place, (name, x) in enumerate(zip(names, content, strict=True), 1)
+            }
+        return dict(_pairs(self._parsed))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.attribute_texts("class")
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in ("REAL", "INT") and not {"factor", "Date", "POSIXct"}.intersection(self.classes)
+
+    @property
+    def is_vector(self) -> bool:
+        return self.type in ("REAL", "INT", "LGL", "STR") or "Rle" in self.classes
+
+    def numbers(self) -> np.ndarray:
+        values = self._parsed.value
+        return values.astype(float).filled(np.nan) if np.ma.isMaskedArray(values) else np.asarray(values, float)
+
+    def texts(self) -> tuple[str, ...]:
+        """As R would print them, with "" for NA."""
+        if "Rle" in self.classes:
+            lengths = self.attributes["lengths"].numbers().astype(int)
+            check_size("A column of the R object", int(lengths.sum()), 1)
+            return tuple(np.repeat(np.array(self.attributes["values"].texts(), object), lengths))
+        if self.type == "STR":
+            return tuple(map(_text, self._parsed.value))
+        if not self.is_vector:
+            return ()
+        numbers = self.numbers().tolist()
+        if (
+            levels := ("FALSE", "TRUE")
+            if self.type == "LGL"
+            else ("", *self.attribute_texts("levels")) * ("factor" in self.classes)
+        ):
+            return tuple("" if np.isnan(number) else levels[int(number)] for number in numbers)
+        if "Date" in self.classes:
+            return tuple(str(np.datetime64(int(number), "D")) if np.isfinite(number) else "" for number in numbers)
+        return tuple("" if np.isnan(number) else f"{number:.15g}" for number in numbers)
+
+    def attribute_texts(self, name: str) -> tuple[str, ...]:
+        return self.attributes[name].texts() if name in self.attributes else ()
+
+
+def _pairs(pairlist: Any) -> Iterator[tuple[str, RValue]]:
+    while pairlist is not None and pairlist.info.type.name == "LIST":
+        if pairlist.tag is not None:
+            yield _text((pairlist.tag.referenced_object or pairlist.tag).value), RValue(pairlist.value[0])
+        pairlist = pairlist.value[1]
+
+
+def _text(character: Any) -> str:
+    is_latin = character.info.gp & 4  # R marks each text with its encoding
+    return (character.value or b"").decode("latin-1" if is_latin else "utf-8", "replace").strip()
+
+
+def parse(file: DataFile) -> RValue:
+    """The file's one object, which for an .rda is a list of those that were saved."""
+    from rdata.parser import DEFAULT_ALTREP_MAP
+    from rdata.parser._xdr import ParserXDR
+
+    place = str(file.path)
+
+    class WithinLimits(ParserXDR):
+        objects = values = 0
+
+        def parse_int(self) -> int:
+            return int(_INTEGER.unpack(self.file.read(4))[0])
+
+        def _parse_array_values(self, dtype: Any, length: int) -> Any:
+            self.count_values(length)
+            return super()._parse_array_values(dtype, length)
+
+        def _parse_vector_value(self, *references: Any) -> Any:
+            self.objects += max(0, length := self.parse_int())
+            if self.objects > MOST_TEXTS:
+                hint = "Save only the matrix and its tables."
+                raise Mistake(f"{place} holds more than {MOST_TEXTS:,} texts, which is the limit.", hint)
+            return [self.parse_R_object(*references) for _ in range(length)]
+
+        def expand_altrep_to_object(self, info: Any, state: Any) -> Any:
+            if state.info.type.name == "REAL":  # 1:n is saved as its length and its start
+                self.count_values(int(state.value[0]))
+            return super().expand_altrep_to_object(info, state)
+
+        def count_values(self, length: int) -> None:
+            self.values += max(0, length)
+            check_size(place, self.values, 1)
+
+    parser = WithinLimits(memoryview(b""), expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
+    with file.binary() as stream:
+        stream.seek(file.head.index(b"X\n", 3 * file.head.startswith(b"RDX")) + 2)
+        parser.file = stream  # type: ignore[assignment]
+        return RValue(parser.parse_all().object)
