@@ -98,7 +98,8 @@ def unfitting(table: GeneTable, ids: Sequence[str]) -> Mistake:
 
 def _rows(ids: Sequence[str], cells: Sequence[str]) -> list[list[int]]:
     """For each id, the rows that name it: those that name it alone, if there are any."""
-    alone, among_others = defaultdict(list), defaultdict(list)
+    alone: dict[str, list[int]] = defaultdict(list)
+    among_others: dict[str, list[int]] = defaultdict(list)
     for row, cell in enumerate(cells):
         for name in (names := names_in(cell)):
             (alone if len(names) == 1 else among_others)[name].append(row)

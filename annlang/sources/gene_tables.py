@@ -50,7 +50,7 @@ def _platform(file: DataFile) -> list[list[str]]:
     lines = dropwhile(lambda line: not line.lower().startswith("!platform_table_begin"), (x for _, x in file.lines()))
     if next(lines, None) is None:
         return []
-    rows = []
+    rows: list[list[str]] = []
     for line in lines:
         if line.lower().startswith("!platform_table_end"):
             return squared(rows)

@@ -38,14 +38,15 @@ def read_table(file: DataFile, readers: Sequence[Reader]) -> Table:
 
 def text_rows(table: Table) -> list[list[str]]:
     """The rows from the header on, all of one length. There are none where the content is no plain table."""
-    if hasattr(table.content, "iloc"):
-        frame = table.content if table.content.ndim == 2 else table.content.to_frame()
+    content: Any = table.content
+    if hasattr(content, "iloc"):
+        frame = content if content.ndim == 2 else content.to_frame()
         frame = frame if frame.index.dtype.kind == "i" else frame.reset_index(allow_duplicates=True)
         cells = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
         return [[_text(cell) for cell in row] for row in (frame.columns, *cells)]
-    if not isinstance(table.content, Iterable) or hasattr(table.content, "obs_names"):
+    if not isinstance(content, Iterable) or hasattr(content, "obs_names"):
         return []
-    return squared([row for row in _split(table.content, table.separator) if any(row)])
+    return squared([row for row in _split(content, table.separator) if any(row)])
 
 
 def squared(rows: list[list[str]]) -> list[list[str]]:

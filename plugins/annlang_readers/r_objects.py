@@ -56,8 +56,7 @@ class RValue:
         return self.type in ("REAL", "INT", "LGL", "STR") or "Rle" in self.classes
 
     def numbers(self) -> np.ndarray:
-        values = self._parsed.value
-        return values.astype(float).filled(np.nan) if np.ma.isMaskedArray(values) else np.asarray(values, float)
+        return np.ma.filled(self._parsed.value.astype(float, copy=False), np.nan)
 
     def texts(self) -> tuple[str, ...]:
         """As R would print them, with "" for NA."""
