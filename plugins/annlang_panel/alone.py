@@ -10,7 +10,7 @@ from annlang_panel.levels import thinning_errors, without_levels
 from annlang_panel.search import Search
 
 LEVEL_VARIANCE = 10  # as a multiple of a leading gene's own: so large that only differences between genes count
-BEARABLE_ERROR = 0.02  # as a share of a gene's variance: a little noise changes the calls near the boundary
+BEARABLE_ERROR = 0.01  # as a share of a gene's variance: a little noise changes the calls near the boundary
 OVERLAP = 0.6  # where the best gene has less of its variance within classes, few calls lie near the boundary
 
 

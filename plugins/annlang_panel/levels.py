@@ -50,7 +50,7 @@ def _shares(marks: Mask) -> Floats:
 
 def _levels(matrix: Floats, unmeasured: Floats) -> Floats:
     """Each sample's median distance from the genes' means, over genes that are nearly always measured."""
-    usable = np.flatnonzero(unmeasured <= max(0.1, np.quantile(unmeasured, 0.1)))
+    usable = np.flatnonzero(unmeasured <= np.maximum(0.1, np.quantile(unmeasured, 0.1)))
     values = matrix[:, usable[:: -(-len(usable) // LEVEL_GENES)]]
     gaps = np.sort(values - gene_means(values)[0].astype(np.float32), axis=1)  # NaN goes last
     rows, known = np.arange(len(gaps)), (~np.isnan(gaps)).sum(axis=1)
