@@ -37,4 +37,12 @@ def file_options(
     missing: Missing = None,
     undetected: Undetected = None,
 ) -> ReadOptions:
-    return ReadOptions(sheet, rows.value if rows else None, id, tuple(ignore or ()), measure, missing, undetected)
+    return ReadOptions(
+        sheet=sheet,
+        rows=rows.value if rows else None,
+        id=id,
+        ignore=tuple(ignore or ()),
+        measure=measure,
+        missing=missing,
+        undetected=undetected,
+    )
