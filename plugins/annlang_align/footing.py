@@ -1,38 +1,145 @@
-"""The training cohorts on one footing."""
+"""The training cohorts on one footing.
 
-from dataclasses import dataclass
+A log value is its gene's level in the cohort, plus its sample's offset, plus the gene's scale in the cohort times a
+standard value. Standard values have the same class means in every cohort, and a variance of 1 within classes.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from annlang.plugin import Aligned, Alignment, Cohorts, Floats, Footing, Indices
-from annlang.plugin.aligning import BY_COHORT, BY_REFERENCE, UNALIGNED
-from annlang_align.scales import logs_of, moments, pseudocount_of
+from annlang.plugin import Alignment, Classes, Cohorts, Floats, Footing, Indices, Mistake
+from annlang.plugin.matrices import gene_means
+from annlang_align.alignment import PanelAlignment, TrainingFrames
+from annlang_align.effects import believed_shares
+from annlang_align.pattern import TINY, Pattern
+from annlang_align.scales import centre, logs_of, pseudocount_of, scales_of, squares_of
 
-FEWEST = 5
-
-
-def _standardised(matrix: Floats, peers: Floats) -> Floats:
-    pseudocount = pseudocount_of(peers)
-    means, variances, _ = moments(logs_of(peers, pseudocount))
-    deviations = np.sqrt(np.where(variances > 0, variances, np.nan))
-    return ((logs_of(matrix, pseudocount) - means) / deviations).astype(np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class PanelAlignment(Alignment):
-    def apply(self, matrix: Floats, cohort: int | None, reference: Floats | None) -> Aligned:
-        peers = matrix if reference is None else np.vstack([matrix, reference])
-        route = UNALIGNED if len(peers) < FEWEST else BY_COHORT if reference is None else BY_REFERENCE
-        note = "There are too few samples to align." if route == UNALIGNED else ""
-        return Aligned(_standardised(matrix, peers), np.full(len(matrix), route), note)
+GENES_FOR_OFFSETS = 50  # the median of fewer is more biology than offset
+OFFSET_GENES = 2000  # and more add nothing
+MOST_GUIDES = 100  # the genes of a panel from which a new cohort's mix and offsets are read
+CAUTION = 25  # the correlations within classes lean towards none, as if on this many samples
 
 
 class CommonFooting(Footing):
     def __init__(self, training: Cohorts) -> None:
-        self.values = np.empty(training.matrix.shape, np.float32)
-        for cohort in np.unique(training.cohorts):
-            matrix = training.matrix[training.cohorts == cohort]
-            self.values[training.cohorts == cohort] = _standardised(matrix, matrix)
+        self.numbers, cohorts, self.sizes = np.unique(training.cohorts, return_inverse=True, return_counts=True)
+        if self.sizes.max() < 2:
+            raise Mistake(
+                "No cohort or batch has two training samples, so none can be aligned.",
+                "`align by` needs a column whose values are shared by several samples.",
+            )
+        self.rows = np.split(np.argsort(cohorts, kind="stable"), np.cumsum(self.sizes)[:-1])
+        target = training.target
+        labels = target.labels if isinstance(target, Classes) else np.zeros(len(cohorts), int)
+        self.members = (labels[:, None] == np.unique(labels)).astype(np.float32)
+        self.mixes = np.array([self.members[rows].mean(axis=0) for rows in self.rows])
+
+        squares, freedom = self._centre(training.matrix)
+        self._scale(squares, freedom, np.ones((len(self.rows), 1)))
+        effects = self._class_effects(freedom)
+        between = self.mixes @ np.square(effects) - np.square(self.mixes @ effects)
+        self._scale(squares, freedom, 1 + between)
+        self.effects = effects
+        for cohort, rows in enumerate(self.rows):
+            position = self.mixes[cohort] @ effects
+            self.levels[cohort] -= position * self.scales[cohort]
+            self.values[rows] = (self.values[rows] / self.scales[cohort] + position) * self.loudness
+
+    def _centre(self, matrix: Floats) -> tuple[Floats, Indices]:
+        """Leaves log values without levels and offsets. Returns their sums of squares and degrees of freedom."""
+        shape = len(self.rows), matrix.shape[1]
+        self.values = np.empty(matrix.shape, np.float32)
+        self.levels, squares, freedom = (
+            np.empty(shape, np.float32),
+            np.empty(shape, np.float32),
+            np.empty(shape, np.int32),
+        )
+        self.pseudocounts, self.offset_squares = np.zeros((2, len(self.rows)))
+        for cohort, rows in enumerate(self.rows):
+            logs = matrix[rows]
+            self.pseudocounts[cohort] = pseudocount_of(logs)
+            logs = logs_of(logs, self.pseudocounts[cohort])
+            self.levels[cohort], counts = centre(logs)
+            varies = np.fmax.reduce(logs) > np.fmin.reduce(logs)
+            offsets = _offsets(logs, np.flatnonzero(varies))
+            logs -= offsets[:, None]
+            logs[:, ~varies] *= 0
+            self.values[rows], self.offset_squares[cohort] = logs, offsets @ offsets
+            squares[cohort], freedom[cohort] = squares_of(logs), np.maximum(counts - 1, 0)
+        return squares, freedom
+
+    def _scale(self, squares: Floats, freedom: Indices, inflation: Floats) -> None:
+        """Sets each cohort's unit, each gene's loudness in such units, and from these the scales."""
+        squares = (squares / inflation).astype(np.float32)
+        variances = squares.sum(axis=1) / np.maximum(freedom.sum(axis=1), 1)
+        spread = variances > 0
+        variances[~spread] = np.median(variances[spread]) if spread.any() else 1
+        pooled = (1 / variances) @ squares / np.maximum(freedom.sum(axis=0), 1) + TINY
+        self.units, self.loudness = np.sqrt(variances), np.sqrt(pooled).astype(np.float32)
+        self.scales = scales_of(squares, freedom, np.outer(variances, pooled)).astype(np.float32)
+
+    def _class_effects(self, freedom: Indices) -> Floats:
+        """Classes x genes: the class means of standard values, from comparisons within cohorts alone."""
+        contrasts = self.members.astype(np.float64)
+        sums, totals = np.zeros((contrasts.shape[1], self.values.shape[1])), np.full(self.values.shape[1], TINY)
+        for cohort, rows in enumerate(self.rows):
+            contrasts[rows] -= contrasts[rows].mean(axis=0)
+            values = np.nan_to_num(self.values[rows] / self.scales[cohort], copy=False)
+            sums += contrasts[rows].T.astype(np.float32) @ values
+            totals += np.einsum("ij,ij->j", values, values)
+        design = contrasts.T @ contrasts
+        rank = int(np.linalg.matrix_rank(design, tol=1e-6))
+        if rank == 0:
+            return np.zeros(sums.shape, np.float32)
+        effects = np.linalg.pinv(design, rcond=1e-9, hermitian=True) @ sums
+        unexplained = np.clip(1 - (effects * sums).sum(axis=0) / totals, 0.02, 1)
+        free = np.maximum(freedom.sum(axis=0) - rank, 0)
+        shares = believed_shares(-free * np.log(unexplained), rank)
+        within = totals * (1 - shares**2 * (1 - unexplained)) / (free + rank)
+        return (effects * shares / np.sqrt(within)).astype(np.float32)
 
     def carry(self, panel: Indices) -> tuple[Indices, Alignment]:
-        return np.sort(panel), PanelAlignment()
+        columns = np.sort(panel)
+        effects = self.effects[:, columns].astype(np.float64)
+        best = np.lexsort((-self.loudness[columns], -effects.var(axis=0)))[:MOST_GUIDES]
+        guides = np.isin(np.arange(len(columns)), best)
+        usual = (self.offset_squares / self.units**2).sum() / (self.sizes - 1).sum() * self.units**2
+        offset_variances = scales_of(self.offset_squares, self.sizes - 1, usual) ** 2
+        frames = TrainingFrames(
+            self.numbers, self.pseudocounts, self.levels[:, columns], self.scales[:, columns], offset_variances
+        )
+        loudness, unit = self.loudness[columns].astype(np.float64), float(np.median(self.units))
+        # Chance flatters the smaller class most, so the models' middle lies off the true one, towards that class.
+        middle = np.mean([gene_means(self.values[np.ix_(rows > 0, columns)])[0] for rows in self.members.T], axis=0)
+        return columns, PanelAlignment(
+            effects, middle / loudness, loudness, unit, guides, self._pattern(columns[guides]), frames
+        )
+
+    def _pattern(self, genes: Indices) -> Pattern:
+        effects = self.effects[:, genes].astype(np.float64)
+        residuals = np.nan_to_num(self.values[:, genes] / self.loudness[genes] - self.members @ effects)
+        covariance = (residuals.T @ residuals + CAUTION * np.eye(len(genes))) / (len(residuals) + CAUTION)
+        levels = self.levels[:, genes] / self.units[:, None]
+        centre(levels.T)
+        levels = np.nan_to_num(levels)
+        pattern = Pattern(
+            effects, covariance, self.loudness[genes], np.ones(len(effects)), levels.T @ levels / len(levels)
+        )
+        if len(effects) == 1:
+            return pattern
+        counts = self.members.sum(axis=0)
+        scores = residuals @ pattern.axes()[0]
+        squares = np.square(scores - self.members @ (self.members.T @ scores / counts[:, None])).sum(axis=1) + TINY
+        breadths = scales_of(squares @ self.members, counts - 1, squares.mean())
+        return replace(pattern, breadths=breadths / np.exp(np.log(breadths).mean()))
+
+
+def _offsets(centred: Floats, genes: Indices) -> Floats:
+    """How far each sample's values lie above the cohort's as a whole, as with a deeper library."""
+    if len(genes) < GENES_FOR_OFFSETS:
+        return np.zeros(len(centred), np.float32)
+    ordered = np.sort(centred[:, genes[:: 1 + len(genes) // OFFSET_GENES]], axis=1)  # NaN goes last
+    middles = (np.isfinite(ordered).sum(axis=1, keepdims=True) - [1, 0]) // 2
+    medians = np.nan_to_num(np.take_along_axis(ordered, middles, axis=1).mean(axis=1))
+    return medians - medians.mean()

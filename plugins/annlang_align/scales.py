@@ -6,13 +6,15 @@ from annlang.plugin import Floats, Indices
 from annlang.plugin.matrices import gene_means, looks_logged
 
 LOGGED = 0.0  # in place of a pseudocount
+BORROWED = 6  # a gene's variance in a cohort leans on its variance elsewhere, as if on this many samples
 
 
 def pseudocount_of(matrix: Floats) -> float:
     """What to add before taking logs, or LOGGED."""
-    if looks_logged(matrix):
+    some = matrix[:, :: 1 + matrix.size // 200_000]  # of the genes, so that the order of samples does not matter
+    if looks_logged(some):
         return LOGGED
-    positive = matrix[matrix > 0]
+    positive = some[some > 0]
     return min(1.0, float(np.median(positive)) / 16) if len(positive) else 1.0
 
 
@@ -26,8 +28,18 @@ def logs_of(matrix: Floats, pseudocount: float) -> Floats:
     return logs
 
 
-def moments(logs: Floats) -> tuple[Floats, Floats, Indices]:
-    """Each gene's mean (NaN without values), variance (0 with fewer than two) and number of values."""
+def centre(logs: Floats) -> tuple[Floats, Indices]:
+    """Takes each gene's mean off, in place. Returns the means (NaN for a gene without values) and the counts."""
     means, counts = gene_means(logs)
-    squares, _ = gene_means(np.square(logs - means.astype(logs.dtype)))
-    return np.where(counts > 0, means, np.nan), squares * counts / np.maximum(counts - 1, 1), counts
+    logs -= means.astype(logs.dtype)
+    return np.where(counts > 0, means, np.nan), counts
+
+
+def squares_of(centred: Floats) -> Floats:
+    means, counts = gene_means(np.square(centred))
+    return means * counts
+
+
+def scales_of(squares: Floats, freedom: Indices, expected: Floats) -> Floats:
+    """Each gene's standard deviation, leaning on the expected variance."""
+    return np.sqrt((squares + BORROWED * expected) / (freedom + BORROWED))
