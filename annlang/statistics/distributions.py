@@ -1,6 +1,7 @@
 """Tails and limits of the usual distributions. Importing SciPy for them would slow every run."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,6 +25,7 @@ def student_tail(t: float, freedom: float) -> float:
     return float(area * math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(math.pi))
 
 
+@lru_cache
 def student_95(freedom: float) -> float:
     """For one degree of freedom or more."""
     low, high = Z_95, 13.0

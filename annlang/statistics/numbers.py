@@ -4,14 +4,17 @@ import numpy as np
 
 from annlang.plugin import Floats
 from annlang.statistics.scoring import Estimate, Gain, Scoring
-from annlang.statistics.uncertainty import Figure, gain, mean_of, positive
+from annlang.statistics.uncertainty import Figure, gain, inflation, mean_of, positive
 
 
 def r_squared(predicted: Floats, values: Floats, scoring: Scoring) -> Estimate | None:
     """None where the values do not vary."""
     if np.ptp(values) == 0:
         return None
-    left = positive(_unexplained(predicted, values), scoring)
+    unexplained = _unexplained(predicted, values)
+    # Near an R² of 0, all of its variance comes from what the folds learn, and that doubles the inflation.
+    doubling = 1 if scoring.folds is None else 1 + min(unexplained.value, 1) ** 4
+    left = positive(unexplained, scoring, inflation(scoring) * doubling)
     return Estimate(1 - left.value, (1 - left.interval[1], 1 - left.interval[0]))
 
 

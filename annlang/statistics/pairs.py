@@ -29,14 +29,17 @@ class Pairs:
     def share(self) -> Figure:
         total = self.count.sum(axis=1).mean()
         value = float(self.right.sum(axis=1).mean() / total)
-        return Figure(value, 2 * (self.right - value * self.count) / total)
+        influence = 2 * (self.right - value * self.count) / total
+        # The influences' squares hold each pair's own variance twice, which tells in small folds.
+        twice = 2 * value * (1 - value) / total / max(np.sum(influence**2) / len(influence), 1e-12)
+        return Figure(value, influence * np.sqrt(max(1 - twice, 0.5)))
 
 
 def count_pairs(scores: Floats, order: Order, scoring: Scoring) -> Pairs | None:
     """Within folds, because scores from different models are not on one scale; pooled if the folds are too small."""
     pooled = np.zeros(scores.shape, np.intp)
     folds = scoring.folds
-    if folds is None or not (scoring.by_cohort or len(np.unique(scoring.groups)) >= 2 * len(np.unique(folds))):
+    if folds is None or not (scoring.by_cohort or len(np.unique(scoring.groups)) >= 2 * scoring.fold_count):
         return _count(scores, order, pooled)
     return _count(scores, order, folds) or _count(scores, order, pooled)
 

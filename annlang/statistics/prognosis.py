@@ -1,7 +1,7 @@
 """Figures for follow-up, with intervals and p-values. A higher risk is worse."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,17 @@ from annlang.plugin import Floats, Indices, Mask, Survival
 from annlang.statistics.distributions import chi_squared_tail
 from annlang.statistics.pairs import Order, count_pairs
 from annlang.statistics.scoring import Difference, Estimate, Gain, Scoring
-from annlang.statistics.uncertainty import Spread, bounded, contrast, gain, inflation, on_log_scale, totals, widen
+from annlang.statistics.uncertainty import (
+    Spread,
+    between_cohorts,
+    bounded,
+    contrast,
+    gain,
+    inflation,
+    on_log_scale,
+    spread,
+    squares,
+)
 
 _LARGEST_LOG_RATIO = 15.0
 
@@ -46,7 +56,8 @@ def compare_risks(first: Floats, second: Floats, survival: Survival, scoring: Sc
     if before is None or after is None:
         return None
     lost = before.share().minus(after.share())
-    return contrast(lost.value, lost.influence + lost.value * before.count / before.count.sum(axis=1).mean(), scoring)
+    p = min(1.0, 2 * spread(lost.influence, scoring).tail(abs(lost.value)))
+    return replace(contrast(lost.value, before.right - after.right, scoring), p=p)
 
 
 def hazard_ratio(high: Mask, survival: Survival, scoring: Scoring) -> Estimate | None:
@@ -63,9 +74,9 @@ def hazard_ratio(high: Mask, survival: Survival, scoring: Scoring) -> Estimate |
     information = float(chances @ (1 - chances)) / len(high)
     if abs(middle) > _LARGEST_LOG_RATIO - 1 or information == 0:
         return None
-    independent = Spread(_design_effect(sets.residuals, scoring) / information, math.inf)
+    within = Spread(_variance_factor(sets.residuals, scoring) / information, math.inf)
     influence = (sets.residuals[1] - sets.residuals[1].mean()) / information
-    return on_log_scale(math.exp(middle), widen(independent, influence, scoring))
+    return on_log_scale(math.exp(middle), between_cohorts(within, influence, scoring))
 
 
 def log_rank(arms: Indices, survival: Survival, scoring: Scoring) -> tuple[float, float] | None:
@@ -81,7 +92,7 @@ def log_rank(arms: Indices, survival: Survival, scoring: Scoring) -> tuple[float
     if freedom == 0:
         return None
     statistic = float(excess @ np.linalg.pinv(covariance, rcond=1e-9, hermitian=True) @ excess)
-    statistic /= _design_effect(sets.residuals, scoring) * inflation(scoring)
+    statistic /= _variance_factor(sets.residuals, scoring)
     return statistic, chi_squared_tail(statistic, freedom)
 
 
@@ -130,8 +141,8 @@ def _risk_sets(arms: Indices, count: int, survival: Survival, scoring: Scoring) 
     return _RiskSets(at_risk, happened, residuals)
 
 
-def _design_effect(residuals: Floats, scoring: Scoring) -> float:
-    """By how much groups raise a textbook variance, and averaging over repeats lowers it."""
+def _variance_factor(residuals: Floats, scoring: Scoring) -> float:
+    """Groups and cross-validation raise a textbook variance, and repeats lower it."""
     alone = np.sum(residuals**2) / residuals.shape[1]
-    together = sum(np.sum(totals(arm, scoring.groups) ** 2) for arm in residuals)
-    return max(float(together / alone), 1 / residuals.shape[1]) if alone else 1.0
+    together = sum(squares(arm, scoring.groups) for arm in residuals)
+    return inflation(scoring) * (max(float(together / alone), 0.5) if alone else 1.0)

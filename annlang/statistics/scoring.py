@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from annlang.plugin import Indices, Mask
 
 
@@ -11,6 +13,10 @@ class Scoring:
     groups: Indices  # related samples share one
     folds: Indices | None  # repeats x samples; None for one fixed model, on samples that it never saw
     by_cohort: bool = False  # the folds are whole cohorts
+
+    @property
+    def fold_count(self) -> int:
+        return 0 if self.folds is None else len(np.unique(self.folds))
 
     def take(self, rows: Indices | Mask) -> Self:
         return replace(self, groups=self.groups[rows], folds=None if self.folds is None else self.folds[:, rows])

@@ -39,28 +39,34 @@ def mean_of(values: Floats) -> Figure:
 
 
 def totals(parts: Floats, units: Indices) -> Floats:
-    """For each group or cohort, the sum over its samples of the mean over the repeats."""
-    return np.bincount(np.unique(units, return_inverse=True)[1], weights=parts.mean(axis=0)).astype(float)
+    """Repeats x groups or cohorts."""
+    numbered = np.unique(units, return_inverse=True)[1]
+    return np.array([np.bincount(numbered, weights=repeat) for repeat in parts])
 
 
 def inflation(scoring: Scoring) -> float:
     """Each sample trains the models that score the others, so outcomes move together and variances grow."""
-    return 1.0 if scoring.folds is None else 2.5
+    return min(1 + 0.45 * math.sqrt(scoring.fold_count), 4)
 
 
-def spread(influence: Floats, scoring: Scoring) -> Spread:
-    """Estimated from the differences between groups."""
-    parts = totals(influence, scoring.groups)
-    freedom = max(len(parts) - 1, 1)
-    return widen(Spread(float(parts @ parts) * len(parts) / freedom, freedom), influence, scoring)
+def squares(parts: Floats, groups: Indices) -> float:
+    """The variance of a sum of parts. Repeats earn half of what they seem to save: the final model is fitted once."""
+    each = totals(parts, groups)
+    return float(np.mean(np.sum(each**2, axis=1)) + np.sum(each.mean(axis=0) ** 2)) / 2
 
 
-def widen(independent: Spread, influence: Floats, scoring: Scoring) -> Spread:
-    """Allow for shared training samples, and for cohorts that differ by more than their samples explain."""
-    within = Spread(independent.variance * inflation(scoring), independent.freedom)
+def spread(influence: Floats, scoring: Scoring, factor: float | None = None) -> Spread:
+    """Estimated from the differences between groups. `factor` replaces the usual inflation."""
+    freedom = max(len(np.unique(scoring.groups)) - 1, 1)
+    variance = squares(influence, scoring.groups) * (1 + 1 / freedom) * (factor or inflation(scoring))
+    return between_cohorts(Spread(variance, freedom), influence, scoring)
+
+
+def between_cohorts(within: Spread, influence: Floats, scoring: Scoring) -> Spread:
+    """Cohorts may differ by more than their samples explain."""
     if not scoring.by_cohort or scoring.folds is None:
         return within
-    parts = totals(influence, scoring.folds[0])
+    parts = totals(influence, scoring.folds[0]).mean(axis=0)
     others = max(len(parts) - 1, 1)
     between = float(parts @ parts) * len(parts) / others
     if between <= within.variance:
@@ -73,11 +79,17 @@ def bounded(figure: Figure, fewest: float, scoring: Scoring) -> Estimate:
 
     It is worth `fewest` trials at least. A share near 0 or 1 says little of its variance, so that is where it leans.
     """
-    parts = totals(figure.influence, scoring.groups)
-    lean = 1 / len(parts)
+    lean = 1 / len(np.unique(scoring.groups))
     trial = figure.value * (1 - figure.value) + lean
-    found = widen(Spread(float(parts @ parts) + lean / fewest, math.inf), figure.influence, scoring)
-    return Estimate(figure.value, wilson_interval(figure.value, trial * (Z_95 / found.reach) ** 2))
+    variance = squares(figure.influence, scoring.groups) + lean / fewest
+
+    def limits(factor: float) -> tuple[float, float]:
+        found = between_cohorts(Spread(variance * factor, math.inf), figure.influence, scoring)
+        return wilson_interval(figure.value, trial * (Z_95 / found.reach) ** 2)
+
+    # Models that are nearly always right agree, whatever they were trained on, so less is shared far from a half.
+    nearest = float(np.clip(0.5, *limits(inflation(scoring))))
+    return Estimate(figure.value, limits(1 + (inflation(scoring) - 1) * 2 * math.sqrt(nearest * (1 - nearest))))
 
 
 def on_log_scale(value: float, of_log: Spread) -> Estimate:
@@ -85,15 +97,17 @@ def on_log_scale(value: float, of_log: Spread) -> Estimate:
     return Estimate(value, (value / factor, value * factor))
 
 
-def positive(figure: Figure, scoring: Scoring) -> Estimate:
+def positive(figure: Figure, scoring: Scoring, factor: float | None = None) -> Estimate:
     """A mean loss, which may be far greater than it seems but not far less."""
-    return on_log_scale(figure.value, spread(figure.influence / (figure.value or 1), scoring))
+    return on_log_scale(figure.value, spread(figure.influence / (figure.value or 1), scoring, factor))
 
 
 def gain(without: Figure, with_genes: Figure, chance: float, scoring: Scoring) -> Gain:
     """The genes must beat chance too: cross-validation can put useless covariates far below it."""
     added = with_genes.minus(without)
-    over_covariates, over_chance = spread(added.influence, scoring), spread(with_genes.influence, scoring)
+    # Both models share the covariates' part, and useless genes do harm, so less inflation is needed.
+    factor = math.sqrt(inflation(scoring))
+    over_covariates, over_chance = (spread(figure.influence, scoring, factor) for figure in (added, with_genes))
     low = min(added.value - over_covariates.reach, with_genes.value - chance - over_chance.reach)
     p = max(over_covariates.tail(added.value), over_chance.tail(with_genes.value - chance))
     return Gain(without.value, with_genes.value, added.value, (low, added.value + over_covariates.reach), p)
@@ -101,10 +115,10 @@ def gain(without: Figure, with_genes: Figure, chance: float, scoring: Scoring) -
 
 def contrast(difference: float, gaps: Floats, scoring: Scoring) -> Difference:
     """McNemar's test with the continuity correction, for any loss. `gaps` is the second loss less the first."""
-    parts = totals(gaps, scoring.groups)
+    parts = totals(gaps, scoring.groups).mean(axis=0)
     parts = parts[np.abs(parts) > 1e-9 * np.abs(gaps).max()]
     if len(parts) == 0:
         return Difference(difference, 0, 0, 1.0)
     excess = max(0.0, abs(parts.sum()) - np.abs(parts).min())
-    p = 2 * normal_tail(excess / math.sqrt(parts @ parts * inflation(scoring)))
+    p = 2 * normal_tail(excess / math.sqrt(squares(gaps, scoring.groups) * inflation(scoring)))
     return Difference(difference, int(np.sum(parts < 0)), int(np.sum(parts > 0)), p)
