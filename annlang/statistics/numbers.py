@@ -4,7 +4,7 @@ import numpy as np
 
 from annlang.plugin import Floats
 from annlang.statistics.scoring import Estimate, Gain, Scoring
-from annlang.statistics.uncertainty import Figure, gain, inflation, mean_of, positive
+from annlang.statistics.uncertainty import Figure, gain, mean_of, positive
 
 
 def r_squared(predicted: Floats, values: Floats, scoring: Scoring) -> Estimate | None:
@@ -13,8 +13,7 @@ def r_squared(predicted: Floats, values: Floats, scoring: Scoring) -> Estimate |
         return None
     unexplained = _unexplained(predicted, values)
     # Near an R² of 0, all of its variance comes from what the folds learn, and that doubles the inflation.
-    doubling = 1 if scoring.folds is None else 1 + min(unexplained.value, 1) ** 4
-    left = positive(unexplained, scoring, inflation(scoring) * doubling)
+    left = positive(unexplained, scoring, doubled=min(unexplained.value, 1) ** 4)
     return Estimate(1 - left.value, (1 - left.interval[1], 1 - left.interval[0]))
 
 

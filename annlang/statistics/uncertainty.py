@@ -55,10 +55,11 @@ def squares(parts: Floats, groups: Indices) -> float:
     return float(np.mean(np.sum(each**2, axis=1)) + np.sum(each.mean(axis=0) ** 2)) / 2
 
 
-def spread(influence: Floats, scoring: Scoring, factor: float | None = None) -> Spread:
-    """Estimated from the differences between groups. `factor` replaces the usual inflation."""
+def spread(influence: Floats, scoring: Scoring, doubled: float = 0) -> Spread:
+    """Estimated from the differences between groups. `doubled` is the share of the inflation to count twice."""
+    factor = 1 if scoring.folds is None else inflation(scoring) * (1 + doubled)
     freedom = max(len(np.unique(scoring.groups)) - 1, 1)
-    variance = squares(influence, scoring.groups) * (1 + 1 / freedom) * (factor or inflation(scoring))
+    variance = squares(influence, scoring.groups) * (1 + 1 / freedom) * factor
     return between_cohorts(Spread(variance, freedom), influence, scoring)
 
 
@@ -97,20 +98,20 @@ def on_log_scale(value: float, of_log: Spread) -> Estimate:
     return Estimate(value, (value / factor, value * factor))
 
 
-def positive(figure: Figure, scoring: Scoring, factor: float | None = None) -> Estimate:
+def positive(figure: Figure, scoring: Scoring, doubled: float = 0) -> Estimate:
     """A mean loss, which may be far greater than it seems but not far less."""
-    return on_log_scale(figure.value, spread(figure.influence / (figure.value or 1), scoring, factor))
+    return on_log_scale(figure.value, spread(figure.influence / (figure.value or 1), scoring, doubled))
 
 
 def gain(without: Figure, with_genes: Figure, chance: float, scoring: Scoring) -> Gain:
     """The genes must beat chance too: cross-validation can put useless covariates far below it."""
     added = with_genes.minus(without)
-    # Both models share the covariates' part, and useless genes do harm, so less inflation is needed.
-    factor = math.sqrt(inflation(scoring))
-    over_covariates, over_chance = (spread(figure.influence, scoring, factor) for figure in (added, with_genes))
+    over_covariates, over_chance = spread(added.influence, scoring), spread(with_genes.influence, scoring)
     low = min(added.value - over_covariates.reach, with_genes.value - chance - over_chance.reach)
+    # Genes gain more than covariates from the final model's extra samples, so the truth is more often above.
+    high = added.value + spread(added.influence, scoring, doubled=1).reach
     p = max(over_covariates.tail(added.value), over_chance.tail(with_genes.value - chance))
-    return Gain(without.value, with_genes.value, added.value, (low, added.value + over_covariates.reach), p)
+    return Gain(without.value, with_genes.value, added.value, (low, high), p)
 
 
 def contrast(difference: float, gaps: Floats, scoring: Scoring) -> Difference:
