@@ -2,29 +2,23 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from annlang.data import label_column as evident_classes
-from annlang.genes import locate
-from annlang.plugin import Dataset, Indices, Mistake, ReadOptions, Span, check_size, counted, listing
+from annlang.plugin import Dataset, Mistake, ReadOptions, Span, check_size, listing
 from annlang.registry import Registry
 from annlang.sources.annotating import unfitting
-from annlang.sources.cohort_samples import COHORT, stacked_samples, with_sheet
+from annlang.sources.cohort_samples import COHORT
+from annlang.sources.cohort_sheet import with_sheet
+from annlang.sources.combining import combined
 from annlang.sources.gene_tables import read_gene_table
-from annlang.sources.naming import without_nameless
+from annlang.sources.naming import with_genes, without_nameless
 from annlang.sources.opening import as_path, read_source, with_names
-from annlang.sources.patients import with_shared_patients
 from annlang.sources.plain_tables import PlainSheet
-
-_FEWEST_SHARED = 10  # genes; or half of the smallest cohort's, if that is less
-_LEAST_SHARE = 0.05  # of the smallest cohort's genes: two platforms may have just their controls in common
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +59,6 @@ def open_cohorts(
         raise Mistake("Two cohorts have the same name.", "Give each its own.")
     sheet = PlainSheet(as_path(labels), registry.readers)
     named = [name for name in annotation_columns if name.casefold() != COHORT]
-    # What the study's sheet holds is no gene, in any cohort.
-    never_genes = [*named, *(name for rows in sheet.parts[:1] for name in rows[0][1:] if name)]
     gene_table = cache(lambda path: read_gene_table(as_path(path), registry.readers) if path else None)
     cohorts, values = {}, 0
     for source in sources:
@@ -74,8 +66,10 @@ def open_cohorts(
             own = PlainSheet(as_path(source.labels), registry.readers) if source.labels is not None else None
             table = gene_table(source.annotate or annotate)
             hints = {"labels": own.source, "labels_id": labels_id if _has(own, labels_id) else None} if own else {}
-            hints |= {"label_column": label_column, "annotation_columns": never_genes}
-            dataset, amounts = read_source(source.data, registry, source.options, own or sheet, table, **hints)
+            hints |= {"label_column": label_column, "annotation_columns": named}
+            read = partial(read_source, source.data, registry, sheet=own or sheet, table=table, **hints)
+            dataset, amounts = read(source.options) if own else _along_the_sheet(read, source.options, sheet)
+            dataset = _without_sheet_columns(dataset, sheet)
             dataset = with_names(
                 dataset, table, match, amounts, optional_match=optional_match, optional_table=not source.annotate
             )
@@ -89,7 +83,45 @@ def open_cohorts(
         cohorts, remarks = with_sheet(cohorts, with_own, sheet, labels_id, label_column, named)
     else:
         remarks = []
-    return _combined(cohorts, label_column, remarks)
+    return combined(cohorts, label_column, remarks)
+
+
+def _along_the_sheet(
+    read: Callable[[ReadOptions], tuple[Dataset, bool]], options: ReadOptions, sheet: PlainSheet
+) -> tuple[Dataset, bool]:
+    """The study's sheet is joined later, but its ids tell already which way round a table lies."""
+    if options.rows or sheet.source is None:
+        return read(options)
+
+    def are_samples(ids: Sequence[str]) -> bool:
+        return sum(name.casefold() in sheet.cells for name in ids) > len(ids) / 2
+
+    found: tuple[Dataset, bool] | Mistake
+    try:
+        found = read(options)
+        if are_samples(found[0].samples) or not are_samples(found[0].genes):
+            return found
+    except Mistake as mistake:
+        if "rows" not in mistake.hint:
+            raise
+        found = mistake
+    for turned in (replace(options, rows="genes"), replace(options, rows="samples")):
+        with suppress(Mistake):
+            if are_samples((other := read(turned))[0].samples):
+                return other
+    if isinstance(found, Mistake):
+        raise found
+    return found
+
+
+def _without_sheet_columns(dataset: Dataset, sheet: PlainSheet) -> Dataset:
+    """A follow-up time beside the genes would give the outcome away."""
+    names = {name.casefold() for rows in sheet.parts for name in rows[0]}
+    kept = [place for place, gene in enumerate(dataset.genes) if gene.casefold() not in names]
+    if len(kept) in (0, len(dataset.genes)):
+        return dataset
+    aside = listing([gene for gene in dataset.genes if gene.casefold() in names])
+    return replace(with_genes(dataset, kept), remarks=(*dataset.remarks, f"In the sheet too, so no genes: {aside}."))
 
 
 def _has(sheet: PlainSheet, column: str | None) -> bool:
@@ -103,81 +135,3 @@ def _about(source: CohortSource) -> Iterator[None]:
     except Mistake as mistake:
         message = f"Cohort {source.name}: {mistake.message}"
         raise type(mistake)(message, mistake.hint, mistake.span or source.span) from mistake.__cause__
-
-
-def _combined(cohorts: Mapping[str, Dataset], label_column: str | None, remarks: Sequence[str]) -> Dataset:
-    columns = _shared_genes(cohorts)
-    first, own_columns = next(iter(cohorts.values())), columns[0]
-    samples = stacked_samples(cohorts)
-    matrix = np.empty(
-        (len(samples.samples), len(own_columns)), np.result_type(*{x.matrix.dtype for x in cohorts.values()})
-    )
-    about: dict[str, tuple[str, ...]] = {}
-    start = 0
-    for dataset, kept in zip(cohorts.values(), columns, strict=True):
-        matrix[start : (start := start + len(dataset.samples))] = dataset.matrix[:, kept]
-        for name in [name for name in dataset.gene_annotations if name.casefold() not in map(str.casefold, about)]:
-            about[name] = tuple(dataset.gene_annotations[name][column] for column in kept)
-    genes = tuple(first.genes[column] for column in own_columns)
-    sizes = listing([f"{name} has {len(dataset.genes):,}" for name, dataset in cohorts.items()])
-    said = [f"{name}: {remark}" for name, dataset in cohorts.items() for remark in dataset.remarks]
-    said += [*remarks, *samples.remarks, f"The cohorts share {counted(len(genes), 'gene')} ({sizes})."]
-    if any(dataset.repeated_genes for dataset in cohorts.values()) and not first.repeated_genes.intersection(genes):
-        said.append("Ids that a cohort repeats are left out; `match` makes one gene of their rows.")
-    dataset = replace(
-        samples,
-        matrix=matrix,
-        genes=genes,
-        gene_annotations=about,
-        label_column=samples.label_column or _classes(samples),
-        remarks=(*said, *_unlabelled(cohorts, label_column)),
-        repeated_genes=first.repeated_genes.intersection(genes),
-    )
-    return with_shared_patients(dataset, [own.samples for own in cohorts.values()])
-
-
-def _classes(samples: Dataset) -> str | None:
-    """The column that would be evident, were it not for the new column of cohorts."""
-    columns = {name: cells for name, cells in samples.sample_annotations.items() if name != COHORT}
-    with suppress(Mistake):
-        return evident_classes(replace(samples, sample_annotations=columns), None)
-    return None
-
-
-def _unlabelled(cohorts: Mapping[str, Dataset], column: str | None) -> list[str]:
-    if column is None or column.casefold() == COHORT:
-        return []
-    lacking = [
-        name for name, own in cohorts.items() if column.casefold() not in map(str.casefold, own.sample_annotations)
-    ]
-    return (
-        [f"Without a column `{column}`, so unlabelled: {listing(lacking)}."] if 0 < len(lacking) < len(cohorts) else []
-    )
-
-
-def _shared_genes(cohorts: Mapping[str, Dataset]) -> Indices:
-    """For each cohort, its columns of the genes that all have, in the order of the first."""
-    (first_name, first), *_ = cohorts.items()
-    places = np.array([_places(first, dataset) for dataset in cohorts.values()])
-    shared = places[:, (places >= 0).all(axis=0)]
-    smallest = min(len(dataset.genes) for dataset in cohorts.values())
-    if shared.shape[1] < max(min(_FEWEST_SHARED, smallest / 2), _LEAST_SHARE * smallest):
-        name, other = list(cohorts.items())[int((places >= 0).sum(axis=1).argmin())]
-        raise Mistake(
-            f"The cohorts share {counted(shared.shape[1], 'gene')}, which is too few: the ids of {first_name} look "
-            f"like {listing(first.genes[:3])}, and those of {name} like {listing(other.genes[:3])}.",
-            'Name all genes alike with `match symbol`, and give a cohort that has no symbols `annotate "FILE"`.',
-        )
-    return shared
-
-
-def _places(first: Dataset, other: Dataset) -> Indices:
-    if first.genes == other.genes:
-        return np.arange(len(first.genes))
-    places = locate(first.genes, other.genes)
-    # The copies of a repeated id are told apart by their order alone, which another file need not keep.
-    doubtful = [
-        gene in first.repeated_genes or other.genes[place] in other.repeated_genes
-        for gene, place in zip(first.genes, places, strict=True)
-    ]
-    return np.where(doubtful, -1, places)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from codecs import BOM_UTF16
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -44,7 +45,7 @@ COUNTER = re.compile(
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _MISSING = frozenset({"", "na", "nan", "n/a", "null"})
 _UNDETECTED = re.compile(r"undetermined|undetected|<.*", re.IGNORECASE)
-_ENOUGH_TO_RECOGNISE = 50_000  # characters
+_ENOUGH_TO_RECOGNISE = 50_000  # bytes
 _FIRST_LINES = 60
 
 
@@ -115,10 +116,12 @@ class SampleFile:
 
 def recognise(path: Path) -> SampleFile | None:
     """The file's columns, if it is a table of ids and numbers."""
-    file = DataFile(path)
-    lines = file.opening[:_ENOUGH_TO_RECOGNISE].splitlines()[:_FIRST_LINES]
+    # The names and numbers that tell a tool are ASCII, so a thousand files are spared a search for their encoding.
+    start = DataFile(path).head[:_ENOUGH_TO_RECOGNISE]
+    text = start.decode("utf-16" if start.startswith(BOM_UTF16) else "utf-8-sig", "replace")
+    lines = re.split(r"\r\n?|\n", text, maxsplit=_FIRST_LINES)[:_FIRST_LINES]
     filled = [line for line in lines if line.strip() and not line.startswith("#")]
-    if not filled:
+    if not filled or "\0" in text:
         return None
     separator = next((mark for mark in "\t;," if mark in filled[0]), " ")
     rows = [_cells(line, separator) for line in filled]
@@ -130,8 +133,7 @@ def recognise(path: Path) -> SampleFile | None:
     named = _by_header(rows[0], body[counters]) if has_header else _by_shape(body[0])
     if not named:
         return None
-    blank_lines = file.head[: len(file.head) - len(file.head.lstrip())].count(b"\n")  # `opening` is without them
-    preamble = blank_lines + lines.index(filled[has_header + counters])
+    preamble = lines.index(filled[has_header + counters])
     return SampleFile(path, *named, separator, preamble, tuple(cells[0] for cells in body[:counters]))
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from annlang.plugin import DataFile, Dataset, Mistake, Reader, ReadOptions, Table, check_size, did_you_mean, listing
-from annlang_readers.r_objects import RValue, parse
+from annlang_readers.r_objects import RValue
 
 Columns = dict[str, tuple[str, ...]]
 
@@ -55,7 +55,7 @@ class _Assay:
     name: str
     value: RValue  # a matrix or a data frame
     container: RValue | None = None  # which fixes genes as rows, and has the tables
-    aliases: tuple[str, ...] = field(default=())
+    aliases: tuple[str, ...] = ()
 
 
 class RFile(Reader):
@@ -68,7 +68,9 @@ class RFile(Reader):
         if _AS_TEXT.match(file.head):
             raise Mistake(f"{file.path} is an R file in ASCII.", "Save it again without `ascii = TRUE`.")
         try:
-            objects = dict(_objects("", parse(file)))
+            from annlang_readers.r_parser import parse
+
+            objects = dict(_objects("", RValue(parse(file))))
             return _table(str(file.path), objects, options)
         except ImportError as error:
             message = f"Reading {file.path} needs the package rdata, which is not installed."
@@ -136,9 +138,9 @@ def _table(place: str, objects: Mapping[str, RValue], options: ReadOptions) -> T
         if value is not assay.value and (_is_frame(value) or (value.is_vector and "names" in value.attributes))
     ]
     dataset, used = _with_tables(place, assay.value, tables, options)
-    if used:
-        return Table(dataset, part=assay.name, remarks=[*remarks, f"Joined the file's own {listing(used)} by id."])
-    return Table(_pandas(place, assay.value), part=assay.name, remarks=remarks)
+    if dataset is None or not used:
+        return Table(_pandas(place, assay.value), part=assay.name, remarks=remarks)
+    return Table(dataset, part=assay.name, remarks=[*remarks, f"Joined the file's own {listing(used)} by id."])
 
 
 def _chosen(place: str, assays: list[_Assay], typed: str | None) -> tuple[_Assay, list[str]]:
@@ -152,6 +154,7 @@ def _chosen(place: str, assays: list[_Assay], typed: str | None) -> tuple[_Assay
     else:
         of_numbers = [assay for assay in assays if not _is_frame(assay.value) or _holds_numbers(assay.value)]
         fitting = [assay for assay in assays if assay.container] or of_numbers or assays
+        fitting = [assay for assay in fitting if assay.name.count("$") == min(x.name.count("$") for x in fitting)]
     if len({id(assay.container or assay.value) for assay in fitting}) > 1:
         message = f"{place} holds several tables of values: {listing([assay.name for assay in fitting], 20)}."
         raise Mistake(message, "Choose one with `sheet`.")
@@ -163,23 +166,31 @@ def _holds_numbers(frame: RValue) -> bool:
     return sum(column.is_numeric for column in frame.members.values()) >= 0.9 * len(frame.members) - 0.1
 
 
+def _is_all_values(frame: RValue) -> bool:
+    """Whether it holds only numbers, after a first column of ids where it has no row names."""
+    columns = list(frame.members.values())
+    return len(columns) > 1 and all(column.is_numeric for column in columns[not _frame("", frame).row_names :])
+
+
 def _values(place: str, value: RValue) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
     """A matrix with its rows' and columns' names, where it has them."""
     if _is_frame(value):
         frame = _frame("", value)
-        return np.array([x.numbers() for x in frame.columns.values()]).T, frame.row_names, tuple(frame.columns)
+        columns = {name: column.numbers() for name, column in frame.columns.items() if column.is_numeric}
+        ids = next((column.texts() for column in frame.columns.values() if not column.is_numeric), frame.row_names)
+        return np.array(list(columns.values())).T, ids, tuple(columns)
     slots = {name.casefold(): slot for name, slot in value.attributes.items()}
-    rows, columns = map(int, slots["dim"].numbers())
-    check_size(place, rows, columns)
+    shape = tuple(map(int, slots["dim"].numbers()))
+    check_size(place, *shape)
     if value.type == "S4":
         from scipy.sparse import csc_array
 
         parts = slots["x"].numbers(), slots["i"].numbers().astype(int), slots["p"].numbers().astype(int)
-        sparse = csc_array(parts, (rows, columns))
+        sparse = csc_array(parts, shape)
         sparse.check_format()
         matrix = sparse.toarray("F")
     else:
-        matrix = value.numbers().reshape(columns, rows).T
+        matrix = value.numbers().reshape(shape, order="F")
     names = [axis.texts() for axis in slots["dimnames"].members.values()] if "dimnames" in slots else [(), ()]
     return matrix, names[0], names[1]
 
@@ -204,7 +215,7 @@ def _with_tables(
     place: str, value: RValue, tables: Sequence[_Frame], options: ReadOptions
 ) -> tuple[Dataset | None, list[str]]:
     """The matrix with the tables that are about its rows or columns, and their names."""
-    if not tables or (_is_frame(value) and not all(column.is_numeric for column in value.members.values())):
+    if not tables or (_is_frame(value) and not _is_all_values(value)):
         return None, []
     matrix, *axes = _values(place, value)
     about: list[Columns] = [{}, {}]

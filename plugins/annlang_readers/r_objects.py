@@ -1,16 +1,12 @@
 """R's serialised objects as plain values. Nothing in them is run."""
 
-import struct
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from annlang.plugin import DataFile, Mistake, check_size
-
-MOST_TEXTS = 10_000_000  # and other single objects, each of which takes some hundred bytes of memory
-_INTEGER = struct.Struct(">i")
+from annlang.plugin import check_size
 
 
 class RValue:
@@ -69,11 +65,8 @@ class RValue:
         if not self.is_vector:
             return ()
         numbers = self.numbers().tolist()
-        if (
-            levels := ("FALSE", "TRUE")
-            if self.type == "LGL"
-            else ("", *self.attribute_texts("levels")) * ("factor" in self.classes)
-        ):
+        if self.type == "LGL" or "factor" in self.classes:
+            levels = ("FALSE", "TRUE") if self.type == "LGL" else ("", *self.attribute_texts("levels"))
             return tuple("" if np.isnan(number) else levels[int(number)] for number in numbers)
         if "Date" in self.classes:
             return tuple(str(np.datetime64(int(number), "D")) if np.isfinite(number) else "" for number in numbers)
@@ -93,43 +86,3 @@ def _pairs(pairlist: Any) -> Iterator[tuple[str, RValue]]:
 def _text(character: Any) -> str:
     is_latin = character.info.gp & 4  # R marks each text with its encoding
     return (character.value or b"").decode("latin-1" if is_latin else "utf-8", "replace").strip()
-
-
-def parse(file: DataFile) -> RValue:
-    """The file's one object, which for an .rda is a list of those that were saved."""
-    from rdata.parser import DEFAULT_ALTREP_MAP
-    from rdata.parser._xdr import ParserXDR
-
-    place = str(file.path)
-
-    class WithinLimits(ParserXDR):
-        objects = values = 0
-
-        def parse_int(self) -> int:
-            return int(_INTEGER.unpack(self.file.read(4))[0])
-
-        def _parse_array_values(self, dtype: Any, length: int) -> Any:
-            self.count_values(length)
-            return super()._parse_array_values(dtype, length)
-
-        def _parse_vector_value(self, *references: Any) -> Any:
-            self.objects += max(0, length := self.parse_int())
-            if self.objects > MOST_TEXTS:
-                hint = "Save only the matrix and its tables."
-                raise Mistake(f"{place} holds more than {MOST_TEXTS:,} texts, which is the limit.", hint)
-            return [self.parse_R_object(*references) for _ in range(length)]
-
-        def expand_altrep_to_object(self, info: Any, state: Any) -> Any:
-            if state.info.type.name == "REAL":  # 1:n is saved as its length and its start
-                self.count_values(int(state.value[0]))
-            return super().expand_altrep_to_object(info, state)
-
-        def count_values(self, length: int) -> None:
-            self.values += max(0, length)
-            check_size(place, self.values, 1)
-
-    parser = WithinLimits(memoryview(b""), expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
-    with file.binary() as stream:
-        stream.seek(file.head.index(b"X\n", 3 * file.head.startswith(b"RDX")) + 2)
-        parser.file = stream  # type: ignore[assignment]
-        return RValue(parser.parse_all().object)
