@@ -60,9 +60,7 @@ def cost(read: Callable[[Path, str], np.ndarray], folder: Path, tool: str) -> tu
 
 
 def compare_folders(files: int, genes: int) -> None:
-    heading(
-        f"{files:,} files of {genes:,} genes", "annlang", "pandas loop", "Times as fast", "Memory", "pandas' memory"
-    )
+    heading(f"{files:,} files of {genes:,} genes", "annlang", "pandas loop", "Times as fast", "Memory", "In pandas")
     for tool in FORMS:
         with tempfile.TemporaryDirectory() as name:
             write_folder(Path(name), tool, files, genes)

@@ -67,7 +67,7 @@ def open_cohorts(
             table = gene_table(source.annotate or annotate)
             hints = {"labels": own.source, "labels_id": labels_id if _has(own, labels_id) else None} if own else {}
             hints |= {"label_column": label_column, "annotation_columns": named}
-            read = partial(read_source, source.data, registry, sheet=own or sheet, table=table, **hints)
+            read = partial(read_source, source.data, registry=registry, sheet=own or sheet, table=table, **hints)
             dataset, amounts = read(source.options) if own else _along_the_sheet(read, source.options, sheet)
             dataset = _without_sheet_columns(dataset, sheet)
             dataset = with_names(

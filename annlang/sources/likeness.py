@@ -16,6 +16,7 @@ _LARGEST_LOGARITHM = 50
 _BLOCK = 500  # samples whose correlations are held at once
 _LEAST_CORRELATION, _BEYOND_DOUBT = 0.4, 0.85
 _LEAD = 6.0
+_SKETCH, _LEAST_IN_A_SKETCH = 160, 0.3  # all pairs are first compared in so many random directions
 
 
 def alike_pairs(matrix: Floats, bounds: Indices) -> Iterator[tuple[int, int]]:
@@ -24,14 +25,18 @@ def alike_pairs(matrix: Floats, bounds: Indices) -> Iterator[tuple[int, int]]:
     if values.shape[1] < _FEWEST_GENES:
         return
     profiles = np.concatenate([_profiles(values[start:end]) for start, end in pairwise(bounds)])
+    sketches = profiles
+    if profiles.shape[1] > _SKETCH:
+        sketches = profiles @ np.random.default_rng(0).standard_normal((profiles.shape[1], _SKETCH), np.float32)
+        sketches /= np.linalg.norm(sketches, axis=1, keepdims=True).clip(1e-3)
     parts = [slice(start, end) for start, end in pairwise(bounds)]
     for number, part in enumerate(parts[:-1]):
         starts, sizes = bounds[number + 1 : -1] - part.stop, np.diff(bounds[number + 1 :])
         for start in range(part.start, part.stop, _BLOCK):
-            table = profiles[start : min(start + _BLOCK, part.stop)] @ profiles[part.stop :].T
+            table = sketches[start : min(start + _BLOCK, part.stop)] @ sketches[part.stop :].T
             best = np.maximum.reduceat(table, starts, axis=1)
             rest = (np.add.reduceat(table**2, starts, axis=1) - best**2) / (sizes - 1).clip(1)
-            for row, later in np.argwhere((best > _LEAST_CORRELATION) & (best**2 > 4 * rest)).tolist():
+            for row, later in np.argwhere((best > _LEAST_IN_A_SKETCH) & (best**2 > 4 * rest)).tolist():
                 other = parts[number + 1 + later]
                 match = other.start + int(table[row, starts[later] : starts[later] + sizes[later]].argmax())
                 if _stands_out(profiles, start + row, part, match, other):
@@ -40,6 +45,8 @@ def alike_pairs(matrix: Floats, bounds: Indices) -> Iterator[tuple[int, int]]:
 
 def _stands_out(profiles: Floats, one: int, own: slice, match: int, other: slice) -> bool:
     correlation = float(profiles[one] @ profiles[match])
+    if correlation < _LEAST_CORRELATION:
+        return False
     rivals = np.concatenate(
         [
             np.delete(profiles[other] @ profiles[one], match - other.start),

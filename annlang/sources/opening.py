@@ -35,13 +35,13 @@ def open_data(
     """
     table = read_gene_table(as_path(annotate), registry.readers) if annotate else None
     sheet = PlainSheet(as_path(labels), registry.readers)
-    dataset, amounts = read_source(data, registry, options, sheet, table, labels=sheet.source, **hints)
+    dataset, amounts = read_source(data, options, registry, sheet, table, labels=sheet.source, **hints)
     dataset = with_names(dataset, table, match, amounts, optional_match=optional_match)
     return without_nameless(dataset, hints.get("known_genes", ()))
 
 
 def read_source(
-    data: Any, registry: Registry, options: ReadOptions, sheet: PlainSheet, table: GeneTable | None, **hints: Any
+    data: Any, options: ReadOptions, registry: Registry, sheet: PlainSheet, table: GeneTable | None, **hints: Any
 ) -> tuple[Dataset, bool]:
     """The data with its own gene ids, and whether a quantifier wrote it."""
     data = _named(data, registry) if isinstance(data, str) else as_path(data)

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from annlang.plugin import DataFile, Floats, Mistake, ReadOptions, did_you_mean, listing
-from annlang.plugin.files import MOST_LINES
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,7 @@ _MISSING = frozenset({"", "na", "nan", "n/a", "null"})
 _UNDETECTED = re.compile(r"undetermined|undetected|<.*", re.IGNORECASE)
 _ENOUGH_TO_RECOGNISE = 50_000  # bytes
 _FIRST_LINES = 60
+_SURELY_WITHIN_LIMITS = 100_000_000  # bytes; a larger file is left to the reading that checks the limits
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class SampleFile:
     separator: str
     preamble: int  # the lines before the first gene
     counters: tuple[str, ...]  # those among them
+    is_packed: bool
 
     def measure(self, typed: str | None) -> str:
         """The column of values."""
@@ -84,12 +85,17 @@ class SampleFile:
 
     def values_if_alike(self, ids: np.ndarray, options: ReadOptions) -> Floats | None:
         """The values, many times sooner than by `read`, if the file has just these ids (as bytes) and plain numbers."""
-        content = DataFile(self.path).binary().read()
-        if content.count(b"\n") > MOST_LINES:
+        source: Path | list[str] = self.path.absolute()
+        if self.path.stat().st_size > _SURELY_WITHIN_LIMITS:
             return None
+        if self.is_packed or self.path.suffix in (".gz", ".bz2", ".xz", ".lzma"):  # numpy would go by the name
+            content = DataFile(self.path).binary().read(_SURELY_WITHIN_LIMITS)
+            if len(content) == _SURELY_WITHIN_LIMITS:
+                return None
+            source = content.decode("latin-1").split("\n")
         try:
             table = np.loadtxt(
-                content.decode("latin-1").split("\n"),  # byte for byte, as the ids are compared
+                source,
                 np.dtype([("id", f"S{ids.itemsize + 1}"), ("value", float)]),
                 comments=None,
                 delimiter=self.separator,
@@ -97,6 +103,7 @@ class SampleFile:
                 skiprows=self.preamble,
                 usecols=(self.columns.index(self.tool.id), self.columns.index(self.measure(options.measure))),
                 ndmin=1,
+                encoding="latin-1",  # byte for byte, as the ids are compared
             )
         except ValueError:
             return None
@@ -134,7 +141,9 @@ def recognise(path: Path) -> SampleFile | None:
     if not named:
         return None
     preamble = lines.index(filled[has_header + counters])
-    return SampleFile(path, *named, separator, preamble, tuple(cells[0] for cells in body[:counters]))
+    with path.open("rb") as raw:
+        is_packed = not start.startswith(raw.read(16))
+    return SampleFile(path, *named, separator, preamble, tuple(cells[0] for cells in body[:counters]), is_packed)
 
 
 def _by_header(header: list[str], first: Sequence[str]) -> tuple[Tool, tuple[str, ...]] | None:

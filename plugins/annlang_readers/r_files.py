@@ -1,5 +1,6 @@
 """R's .rds and .rda: matrices, data frames, ExpressionSet and SummarizedExperiment, with their tables."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ _OF_SAMPLES = re.compile(
     r"sample|patient|pheno|demo|clinic|pdata|coldata|targets|^(age|sex|class|group|condition|diagnosis|labels?)$",
     re.IGNORECASE,
 )
+_FAR_LARGER = 10
 _MOST_DEPTH = 2  # of lists in lists
 
 
@@ -152,7 +154,13 @@ def _chosen(place: str, assays: list[_Assay], typed: str | None) -> tuple[_Assay
             hint = f"{did_you_mean(typed, names)} `sheet` may be {listing(names, 20)}."
             raise Mistake(f"{place} has no object `{typed}`.", hint.strip())
     else:
-        of_numbers = [assay for assay in assays if not _is_frame(assay.value) or _holds_numbers(assay.value)]
+        sizes = [_size(assay.value) for assay in assays]
+        # A table of patients may be all numbers too, but it is far smaller.
+        of_numbers = [
+            assay
+            for assay, size in zip(assays, sizes, strict=True)
+            if not _is_frame(assay.value) or size > max(sizes) / _FAR_LARGER
+        ]
         fitting = [assay for assay in assays if assay.container] or of_numbers or assays
         fitting = [assay for assay in fitting if assay.name.count("$") == min(x.name.count("$") for x in fitting)]
     if len({id(assay.container or assay.value) for assay in fitting}) > 1:
@@ -161,9 +169,13 @@ def _chosen(place: str, assays: list[_Assay], typed: str | None) -> tuple[_Assay
     return fitting[0], [assay.name for assay in fitting[1:]]
 
 
-def _holds_numbers(frame: RValue) -> bool:
-    """Tables of patients have text as well; one of values has at most its ids and a few notes."""
-    return sum(column.is_numeric for column in frame.members.values()) >= 0.9 * len(frame.members) - 0.1
+def _size(value: RValue) -> int:
+    """Its number of values. A frame with much text is about samples or genes, and counts as having none."""
+    if not _is_frame(value):
+        return math.prod(map(int, value.attribute_texts("dim") or value.attribute_texts("Dim")))
+    numeric = [column for column in value.members.values() if column.is_numeric]
+    is_of_values = _is_all_values(value) or len(numeric) >= 0.9 * len(value.members)
+    return len(numeric) * len(numeric[0].numbers()) if numeric and is_of_values else 0
 
 
 def _is_all_values(frame: RValue) -> bool:
