@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -142,7 +142,10 @@ def _table(place: str, objects: Mapping[str, RValue], options: ReadOptions) -> T
     dataset, used = _with_tables(place, assay.value, tables, options)
     if dataset is None or not used:
         return Table(_pandas(place, assay.value), part=assay.name, remarks=remarks)
-    return Table(dataset, part=assay.name, remarks=[*remarks, f"Joined the file's own {listing(used)} by id."])
+    remarks.append(f"Joined the file's own {listing(used)} by id.")
+    return replace(
+        _genes_in_rows(dataset) if options.rows == "genes" else Table(dataset), part=assay.name, remarks=remarks
+    )
 
 
 def _chosen(place: str, assays: list[_Assay], typed: str | None) -> tuple[_Assay, list[str]]:
@@ -245,6 +248,16 @@ def _with_tables(
     if options.rows == "genes" if options.rows else leaning > 0:
         return Dataset(matrix.T, axes[1], axes[0], about[1], about[0]), used
     return Dataset(matrix, axes[0], axes[1], about[0], about[1]), used
+
+
+def _genes_in_rows(dataset: Dataset) -> Table:
+    """As a table, since `rows genes` is not said of a Dataset."""
+    import pandas as pd
+
+    frame = pd.DataFrame(dataset.matrix.T, dataset.genes, dataset.samples)
+    frame = frame.assign(**{name: pd.Categorical(cells) for name, cells in dataset.gene_annotations.items()})
+    about = {name: dict(zip(dataset.samples, x, strict=True)) for name, x in dataset.sample_annotations.items()}
+    return Table(frame, text_columns=list(dataset.gene_annotations), sample_annotations=about)
 
 
 def _pandas(place: str, value: RValue) -> Any:
