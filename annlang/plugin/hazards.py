@@ -1,5 +1,7 @@
 """Cox's proportional hazards: Efron's partial likelihood for tied times, and Breslow's baseline."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from annlang.plugin.targets import Survival
@@ -8,6 +10,7 @@ from annlang.plugin.values import Floats, Mask
 LEAST_PENALTY = 1e-6  # times an input's variance: it keeps a coefficient finite where the input orders all events
 SETTLED = 1e-7  # a step that promises less log likelihood than this is the last
 MOST_STEPS = 60
+Bend = Callable[[Floats], Floats]  # multiplies changes of the scores, models x samples, by each model's Hessian
 
 
 def fit_cox(values: Floats, survival: Survival, penalties: float | Floats = 0) -> Floats:
@@ -25,18 +28,21 @@ def fit_cox_models(values: Floats, survival: Survival, penalties: float | Floats
     values /= spreads
     penalties = penalties / spreads**2 + LEAST_PENALTY
 
+    typical = sets.counted.sum(axis=1).mean() / len(values) * (values.T @ values)
+    guess = np.linalg.inv(typical + np.diag(penalties))
+
     best = np.zeros((len(train), values.shape[1]))
     steps, least_costs = np.zeros_like(best), np.full(len(train), np.inf)
     for _ in range(MOST_STEPS):
         tried = best + steps
-        costs, slopes, curvatures = sets.derivatives(values, tried)
+        costs, residuals, bend = sets.derivatives(tried @ values.T)
         costs += np.square(tried) @ penalties / 2
-        slopes += tried * penalties
-        onward = -np.linalg.solve(curvatures + np.diag(penalties), slopes[..., None])[..., 0]
+        downhill = residuals @ values - tried * penalties
+        onward = _newton_steps(downhill, bend, values, penalties, guess)
         better = costs <= least_costs + SETTLED
         best[better], least_costs[better] = tried[better], costs[better]
         steps = np.where(better[:, None], onward, steps / 2)
-        if better.all() and (np.abs((slopes * onward).sum(axis=1)) < SETTLED).all():
+        if better.all() and (_dots(downhill, onward) < SETTLED).all():
             best += steps
             break
     return best / spreads
@@ -80,30 +86,62 @@ class _RiskSets:
         self.after_start = np.searchsorted(self.starts, samples, side="right")
         self.after_end = np.searchsorted(self.ends, samples, side="right")
 
-    def derivatives(self, values: Floats, coefficients: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each model: minus the log partial likelihood, its gradient and its Hessian."""
-        scores = np.where(self.train, coefficients @ values.T, -1e300)
+    def derivatives(self, scores: Floats) -> tuple[Floats, Floats, Bend]:
+        """Minus each model's log partial likelihood; and in the scores, minus its gradient, and its Hessian."""
+        scores = np.where(self.train, scores, -1e300)
         scores -= scores.max(axis=1, keepdims=True)
-        risks = np.exp(np.maximum(scores, -600)) * self.train
-        running = _running(risks)
-        totals = np.where(
-            self.counted, running[:, self.ends] * (1 - self.gone) + running[:, self.starts] * self.gone, 1
-        )
+        risks = np.exp(np.maximum(scores, -300)) * self.train
+        totals = np.where(self.counted, self._sum_over_samples(risks), 1)
         costs = (np.log(totals) - scores[:, self.places]).sum(axis=1, where=self.counted)
+        jumps = self.counted / totals
+        expected = risks * self._sum_over_events(jumps)
+        residuals = -expected
+        residuals[:, self.places] += self.counted
 
-        at_start, at_end = self.counted * self.gone / totals, self.counted * (1 - self.gone) / totals
-        hazards = _running(at_start[:, ::-1])[:, ::-1][:, self.after_start]
-        hazards += _running(at_end[:, ::-1])[:, ::-1][:, self.after_end]
-        expected = risks * hazards
-        slopes = expected @ values - self.counted @ values[self.places]
+        def bend(changes: Floats) -> Floats:
+            means = self._sum_over_samples(risks * changes) * jumps
+            return expected * changes - risks * self._sum_over_events(means * jumps)
 
-        running = _running(risks[..., None] * values)
-        means = running[:, self.ends] * at_end[..., None] + running[:, self.starts] * at_start[..., None]
-        return costs, slopes, (values.T * expected[:, None]) @ values - means.transpose(0, 2, 1) @ means
+        return costs, residuals, bend
+
+    def _sum_over_samples(self, terms: Floats) -> Floats:
+        """For each event, over the samples at risk."""
+        running = _running(terms)
+        return running[:, self.ends] * (1 - self.gone) + running[:, self.starts] * self.gone
+
+    def _sum_over_events(self, terms: Floats) -> Floats:
+        """For each sample, over the events at which it was at risk."""
+        gone = terms * self.gone
+        from_start, from_end = (_running(part[:, ::-1])[:, ::-1] for part in (gone, terms - gone))
+        return from_start[:, self.after_start] + from_end[:, self.after_end]
+
+
+def _newton_steps(downhill: Floats, bend: Bend, values: Floats, penalties: Floats, guess: Floats) -> Floats:
+    """By conjugate gradients from a guess at the inverse Hessian, since each model's own would cost far more."""
+    steps, left = np.zeros_like(downhill), downhill.copy()
+    ways = left @ guess
+    sizes = _dots(left, ways)
+    enough = 1e-4 * sizes + 1e-30
+    for _ in range(2 * len(guess)):
+        going = sizes > enough
+        if not going.any():
+            break
+        bent = bend(ways @ values.T) @ values + ways * penalties
+        lengths = (going * sizes / np.maximum(_dots(ways, bent), np.square(ways) @ penalties + 1e-200))[:, None]
+        steps += lengths * ways
+        left -= lengths * bent
+        guessed = left @ guess
+        sizes, earlier = _dots(left, guessed), sizes
+        ways = guessed + (going * sizes / (earlier + 1e-200))[:, None] * ways
+    return steps
+
+
+def _dots(one: Floats, other: Floats) -> Floats:
+    return np.einsum("mi,mi->m", one, other)
 
 
 def _running(terms: Floats | Mask) -> Floats:
-    """Along the second axis: the sums of the first 0, 1, 2 ... terms."""
-    sums = np.zeros((len(terms), terms.shape[1] + 1, *terms.shape[2:]))
+    """For each model: the sums of the first 0, 1, 2 ... terms."""
+    sums = np.zeros((len(terms), terms.shape[1] + 1))
     np.cumsum(terms, axis=1, out=sums[:, 1:])
     return sums

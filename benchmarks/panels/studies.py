@@ -1,4 +1,10 @@
-"""The benchmark's studies. Each is prepared sample by sample, once, so that all methods get the same values."""
+"""The benchmark's studies. Each is prepared sample by sample, once, so that all methods get the same values.
+
+All are public. Those in sets/ are named after the first author of their paper: Khan 2001, Alizadeh 2000, Alon 1999,
+Singh 2002, van 't Veer 2002, Nakayama 2007, Leidinger 2013, Golub 1999, Pomeroy 2002, Rosenwald 2002, and Montgomery
+and Pickrell 2010. The others are GEO GSE14520, TCGA KIRC (UCSC Xena) and COADREAD, MetaboAnalyst's cachexia example,
+Chan 2016 (gastric NMR) and the UCI mice protein set.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -78,7 +84,7 @@ STUDIES = {
 }
 
 
-def load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def load(folder: Path, name: str, prepared: bool = True) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The values (samples in rows), and a sheet with the columns `class` and, where samples share one, `person`."""
     study = STUDIES[name]
     if study.file:
@@ -91,5 +97,5 @@ def load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         column, pattern = study.person
         sheet["person"] = known[column].str.extract(pattern, expand=False).fillna("")
     kept = sheet["class"].isin(sheet["class"].value_counts().index[: study.largest]).to_numpy()
-    values = study.prepare(data.matrix[kept].astype(np.float64)).astype(np.float32)
+    values = (study.prepare if prepared else np.asarray)(data.matrix[kept].astype(np.float64)).astype(np.float32)
     return pd.DataFrame(values, sheet.index[kept], data.genes), sheet[kept]

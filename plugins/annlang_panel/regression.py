@@ -40,6 +40,10 @@ class Regression(Backend):
     def memory(self, samples: int, inputs: int, models: int) -> int:
         return 8 * models * inputs + 48 * samples * min(samples, inputs)
 
+    def work(self, samples: int, inputs: int) -> int:
+        """The values that one model's fit holds."""
+        return samples * inputs
+
     @abstractmethod
     def solve(self, values: Floats, target: Target, penalties: Floats, train: Mask) -> tuple[Floats, Floats]:
         """Weights and biases, for centred values."""
@@ -62,7 +66,7 @@ class Regression(Backend):
         def fit_some(some: slice) -> tuple[Floats, Floats]:
             return self.solve(inputs, target, penalties, training.train[some])
 
-        parts = training.map(fit_some, blocks(len(training.train), inputs.size))
+        parts = training.map(fit_some, blocks(len(training.train), self.work(*inputs.shape)))
         weights, biases = (np.concatenate(part) for part in zip(*parts, strict=True))
         if axes is not None:
             on_scores, on_covariates = np.hsplit(weights, [len(axes)])
@@ -77,13 +81,14 @@ def gene_penalty(scores: Floats, genes: int, covariates: Floats, target: Numbers
     columns = unexplained(scores, covariates, residuals.weights)
     squares, axes = np.linalg.eigh(columns.T @ columns)
     squares = np.maximum(squares, 1e-6)
-    gains = np.square(residuals.slopes / np.sqrt(residuals.weights) @ columns @ axes) / squares
+    pulls = (residuals.slopes / np.sqrt(residuals.weights))[:, None] * (columns @ axes) / np.sqrt(squares)
+    gains = np.square(pulls.sum(axis=0))
     # Even genes that look no better than luck keep a little weight, so that the samples still have an order.
     penalties = (3 * caution(residuals.outcomes) * residuals.outcomes + 4 * genes) * 0.7 ** np.arange(24)
     kept = squares / (squares + penalties[:, None])
     explained, freedom = kept * (2 - kept) @ gains, kept.sum(axis=1)
-    if isinstance(target, Survival):  # Akaike's criterion, on the score test
-        losses = 2 * freedom - explained
+    if isinstance(target, Survival):  # Takeuchi's criterion, on the score test: early events have wild residuals
+        losses = 2 * kept @ np.square(pulls).sum(axis=0) - explained
     else:  # generalised cross-validation
         samples = len(scores)
         spare = np.maximum(samples - 1 - covariates.shape[1] - freedom, 1e-6)
@@ -117,6 +122,9 @@ class Cox(Regression):
             "The models were Cox proportional-hazards regressions, with Efron's method for ties and a ridge penalty on "
             "the standardised, tanh-limited gene values."
         )
+
+    def work(self, samples: int, inputs: int) -> int:
+        return samples + inputs
 
     def solve(self, values: Floats, target: Target, penalties: Floats, train: Mask) -> tuple[Floats, Floats]:
         assert isinstance(target, Survival)

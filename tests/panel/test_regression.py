@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import linear_model
@@ -83,3 +85,9 @@ def test_a_clear_signal_is_hardly_shrunk_and_lucky_genes_are():
     lucky = values[:, np.argsort(-np.abs(noise @ values))[:10]]
     assert gene_penalty(lucky, 10, lucky[:, :0], Numbers(noise)) > 150
     assert gene_penalty(values[:, :10], 10, lucky[:, :0], Numbers(values[:, :10].sum(axis=1) + noise)) < 10
+
+
+def test_survival_is_not_fitted_closely_to_thousands_of_idle_genes():
+    training = job(Cox(), samples=150, inputs=3000)
+    idle = replace(training, inputs=training.inputs[:, 1:-1])
+    assert Cox().fit(idle).votes(idle.inputs)[0].std() < 1
