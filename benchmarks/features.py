@@ -25,15 +25,17 @@ SIZES = {"small": (60, 2_000), "large": (400, 20_000)}
 CHEAP_END = "ftest keep 20; backend centroid; roundrobin 5"
 ON_COUNTS = ["log2 plus 1", "normalize cpm", "normalize tmm", "normalize quantile", "filter detected above 50%"]
 ON_LOGS = ["normalize median", "normalize zscore", "center", "scale", "impute", "filter variance keep 1000"]
-BACKENDS, ENCODERS = (
-    [entry.declaration.word for entry in default_registry().entries(k)] for k in ("backend", "encoder")
-)
+ENCODERS = [entry.declaration.word for entry in default_registry().entries("encoder")]
+BACKENDS = [
+    entry.declaration.word for entry in default_registry().entries("backend") if "classes" in entry.declaration.targets
+]
 STUDIES = {
     "ftest keep 20": CHEAP_END,
     **{word: f"{word}; {CHEAP_END}" for word in ON_COUNTS + ON_LOGS},
     **{f"encode {word}": f"encode {word}; backend centroid; roundrobin 5" for word in ENCODERS},
     **{f"backend {word}": f"backend {word}; roundrobin 5" for word in BACKENDS},
     "panel 20": CHEAP_END.replace("ftest keep", "panel"),
+    "panel 20 alone": "panel 20 alone; backend discriminant; roundrobin 5",
     "sensitivity keep 20": "backend committee; roundrobin 5; sensitivity keep 20; retrain",
     "differentiate keep 20": "roundrobin 5; differentiate keep 20; retrain",
     "permute 9": f"permute 9; {CHEAP_END}",
