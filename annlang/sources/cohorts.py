@@ -20,6 +20,8 @@ from annlang.sources.naming import with_genes, without_nameless
 from annlang.sources.opening import as_path, read_source, with_names
 from annlang.sources.plain_tables import PlainSheet
 
+_Reading = Callable[[ReadOptions], tuple[Dataset, bool]]
+
 
 @dataclass(frozen=True, eq=False)
 class CohortSource:
@@ -67,7 +69,9 @@ def open_cohorts(
             table = gene_table(source.annotate or annotate)
             hints = {"labels": own.source, "labels_id": labels_id if _has(own, labels_id) else None} if own else {}
             hints |= {"label_column": label_column, "annotation_columns": named}
-            read = partial(read_source, source.data, registry=registry, sheet=own or sheet, table=table, **hints)
+            read: _Reading = partial(
+                read_source, source.data, registry=registry, sheet=own or sheet, table=table, **hints
+            )
             dataset, amounts = read(source.options) if own else _along_the_sheet(read, source.options, sheet)
             dataset = _without_sheet_columns(dataset, sheet)
             dataset = with_names(
@@ -86,9 +90,7 @@ def open_cohorts(
     return combined(cohorts, label_column, remarks)
 
 
-def _along_the_sheet(
-    read: Callable[[ReadOptions], tuple[Dataset, bool]], options: ReadOptions, sheet: PlainSheet
-) -> tuple[Dataset, bool]:
+def _along_the_sheet(read: _Reading, options: ReadOptions, sheet: PlainSheet) -> tuple[Dataset, bool]:
     """The study's sheet is joined later, but its ids tell already which way round a table lies."""
     if options.rows or sheet.source is None:
         return read(options)

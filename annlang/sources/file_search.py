@@ -16,7 +16,9 @@ _MOST_DEPTH = 3
 _PATTERN_HINT = 'Name the samples\' files with a pattern, such as "folder/*.tsv".'
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
 _NO_SAMPLE = re.compile(
-    r"(readme|manifest|licen[cs]e|md5|gdc_|annotations\.txt|thumbs\.db|desktop\.ini)", re.IGNORECASE
+    r"(readme|manifest|licen[cs]e|md5|gdc_|samples\.|sample.?sheet|metadata|"
+    r"annotations\.txt|thumbs\.db|desktop\.ini)",
+    re.IGNORECASE,
 )
 _TOOLS_OWN_NAME = re.compile(r"(^|[/._]?)(ReadsPerGene\.out\.tab|quant(\.genes)?\.sf|abundance\.tsv)$")
 
@@ -40,7 +42,8 @@ def find_samples(place: Path, others: Collection[Path]) -> tuple[list[SampleFile
     chosen = {sample.path for sample in samples}
     rest = [path for path in paths if path not in chosen]
     # A file that is named like the samples is one of them, and must not be lost because it is damaged.
-    ending = _shared_ending([f"/{_COMPRESSION.sub('', path.name)}" for path in chosen])
+    stems = [f"/{_COMPRESSION.sub('', path.name)}" for path in sorted(chosen)]
+    ending = own[2] if (own := _TOOLS_OWN_NAME.search(stems[0])) else _shared_ending(stems)
     for path in rest:
         if path in found and (path in matches or (ending and f"/{_COMPRESSION.sub('', path.name)}".endswith(ending))):
             recognise(path)  # it may have a fault of its own to tell

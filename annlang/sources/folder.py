@@ -51,6 +51,8 @@ def read_folder(
     remarks.insert(0, f"Read {place} as {kind}: {counted(len(genes), 'gene')} and {counted(len(files), 'sample')}.")
     if rivals := [name for name in first.tool.measures if name != measure]:
         remarks.append(f"The values are those of {measure}; `measure` chooses {listing(rivals)} instead.")
+    if options.missing is not None:
+        remarks.append(f"Values of {options.missing:g} are read as missing.")
     aside = [*first.counters, *(ids[row] for row in np.flatnonzero(~is_gene))]
     for what, pattern in (("Counters", COUNTER), ("Spike-in controls", _SPIKE_IN)):
         if names := list(filter(pattern.fullmatch, aside)):
@@ -63,7 +65,9 @@ def read_folder(
 def is_one_sample(path: Path) -> bool:
     """Whether a file on its own is surely a quantifier's, and no table of several samples."""
     file = recognise(path) if path.is_file() else None
-    return file is not None and file.tool.name != ANY_TABLE and len(file.tool.measures) > 1
+    if file is None or any("sample" in name.casefold() for name in file.columns):
+        return False
+    return file.tool.name != ANY_TABLE and len(file.tool.measures) > 1
 
 
 def _without(samples: dict[str, SampleFile], options: ReadOptions) -> dict[str, SampleFile]:
@@ -89,7 +93,8 @@ def _reordered(file: SampleFile, first: SampleFile, ids: Sequence[str], options:
         ]
         raise Mistake(
             f"The genes of {file.path} differ from those of {first.path}: {' and '.join(differences)}.",
-            "Quantify all samples against one annotation, and check that no file is cut short.",
+            "Quantify all samples against one annotation, and check that no file is cut short. "
+            "A pattern in place of the folder leaves other files out.",
         )
     if len(wanted) < wanted.total():
         message = f"{file.path} repeats gene ids, and lists them in another order than {first.path}."

@@ -14,7 +14,7 @@ _BETWEEN_NAMES = re.compile(r"///|[;|,]")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _ACCESSION = (
     r"ENS[A-Z]*\d{6}|.*_[as]t$|ILMN_|A_\d+_P|[NX][MRP]_\d|cg\d{8}|[A-Z]{1,2}\d{5,}$|[OPQ]\d\w{3}\d$|Contig\d|Hs\.\d"
-    r"|FBgn|WBGene|uc\d{3}|IMAGE|(?i:probe|gene|transcript|feature|tx)[_.-]?\d"
+    r"|FBgn|WBGene|uc\d{3}|IMAGE|(?i:probe|transcript|feature|tx)[_.-]?\d"
 )
 
 
@@ -26,26 +26,37 @@ class Kind:
     look: str
 
     def fits(self, cells: Sequence[str]) -> bool:
-        some = [names[0] for cell in cells[:: 1 + len(cells) // 500] if (names := names_in(cell))]
-        return sum(bool(re.fullmatch(self.look, name)) for name in some) > 0.6 * len(some)
+        return _mostly(self.look, cells)
 
     def is_called(self, name: str) -> bool:
         return any(re.fullmatch(pattern, plain(name)) for pattern in self.columns)
 
     def column(self, columns: Mapping[str, Sequence[str]]) -> str | None:
         for pattern in (*self.columns, *self.doubtful_columns):
-            for name, cells in columns.items():
-                is_called = re.fullmatch(pattern, plain(name)) and any(map(names_in, cells))
-                is_varied = is_called and len(set(cells)) > max(1, len(cells) / 50)
-                if is_called and (pattern in self.columns or (is_varied and self.fits(cells))):
+            for name in [name for name in columns if re.fullmatch(pattern, plain(name))]:
+                cells = columns[name]
+                is_varied = len(set(cells)) > max(1, len(cells) / 50)
+                # Bioconductor's GENENAME is a description.
+                if _mostly(r"\S+", cells) if pattern in self.columns else is_varied and self.fits(cells):
                     return name
         return None
 
 
+def _mostly(look: str, cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell not in BLANKS]
+    some = [names[0] for cell in filled[:: 1 + len(filled) // 500] if (names := names_in(cell))]
+    return sum(bool(re.fullmatch(look, name)) for name in some) > 0.6 * len(some)
+
+
 SYMBOL = Kind(
     "symbols",
-    ("(gene)?symbols?", "(hugo|hgnc|mgi|approved|official)(gene)?symbols?", "(ncbi|entrez)(gene)?symbols?"),
-    ("(external|pg)?genenames?", "(pg|ilmn)?genes?|hugo|hgnc", "identifier|name|description|geneid"),
+    (
+        "(gene)?symbols?",
+        "(hugo|hgnc|mgi|approved|official)(gene)?symbols?",
+        "(ncbi|entrez)(gene)?symbols?",
+        "(external|pg)?genenames?",
+    ),
+    ("(pg|ilmn)?genes?|hugo|hgnc", "identifier|name|description|geneid"),
     rf"(?!{_ACCESSION})[A-Za-z][\w.@-]{{0,19}}",
 )
 ENTREZ = Kind("Entrez ids", ("entrez(gene)?(id)?", "ncbigeneid|locuslink(id)?"), ("geneid",), r"\d+")
@@ -70,8 +81,6 @@ def names_in(cell: str) -> list[str]:
 
 
 def kind_called(typed: str) -> Kind | None:
-    if plain(typed) in ("genename", "genenames"):
-        return SYMBOL
     return next((kind for kind in (SYMBOL, ENTREZ, ENSEMBL, GENE) if kind.is_called(typed)), None)
 
 

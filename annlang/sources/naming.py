@@ -60,7 +60,8 @@ def matched(dataset: Dataset, typed: str, *, optional: bool, amounts: bool, tran
         if optional:
             return dataset
         raise _no_such_column(dataset, typed)
-    rows_of = _rows_by_name(ids if column is None else dataset.gene_annotations[column])
+    names = ids if column is None else dataset.gene_annotations[column]
+    rows_of = _rows_by_name(names)
     if not rows_of:
         raise Mistake(f"No gene has a value in the column `{column}`.", "Name another with `match`.")
     groups = list(rows_of.values())
@@ -75,7 +76,7 @@ def matched(dataset: Dataset, typed: str, *, optional: bool, amounts: bool, tran
         remarks.append(f"Rows that share a name are one gene, which gives {rule}.")
     if lost := len(ids) - sum(map(len, groups)):
         remarks.append(f"Without a name of their own, so dropped: {counted(lost, 'row')}.")
-    about = {name: cells for name, cells in dataset.gene_annotations.items() if name != column}
+    about = {name: cells for name, cells in dataset.gene_annotations.items() if not _repeats(cells, names)}
     if column is not None and list(rows_of) != ids:
         about[ORIGINAL_ID] = tuple(ids)
     return replace(
@@ -88,6 +89,10 @@ def matched(dataset: Dataset, typed: str, *, optional: bool, amounts: bool, tran
         repeated_genes=frozenset(),
         remarks=(*(remark for remark in dataset.remarks if not remark.startswith("Repeated gene ids")), *remarks),
     )
+
+
+def _repeats(cells: Sequence[str], names: Sequence[str]) -> bool:
+    return sum(cell == name for cell, name in zip(cells, names, strict=True)) > 0.9 * len(names)
 
 
 def _no_such_column(dataset: Dataset, typed: str) -> Mistake:

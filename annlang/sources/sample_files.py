@@ -85,17 +85,9 @@ class SampleFile:
 
     def values_if_alike(self, ids: np.ndarray, options: ReadOptions) -> Floats | None:
         """The values, many times sooner than by `read`, if the file has just these ids (as bytes) and plain numbers."""
-        source: Path | list[str] = self.path.absolute()
-        if self.path.stat().st_size > _SURELY_WITHIN_LIMITS:
-            return None
-        if self.is_packed or self.path.suffix in (".gz", ".bz2", ".xz", ".lzma"):  # numpy would go by the name
-            content = DataFile(self.path).binary().read(_SURELY_WITHIN_LIMITS)
-            if len(content) == _SURELY_WITHIN_LIMITS:
-                return None
-            source = content.decode("latin-1").split("\n")
         try:
             table = np.loadtxt(
-                source,
+                self._for_numpy(),
                 np.dtype([("id", f"S{ids.itemsize + 1}"), ("value", float)]),
                 comments=None,
                 delimiter=self.separator,
@@ -105,10 +97,21 @@ class SampleFile:
                 ndmin=1,
                 encoding="latin-1",  # byte for byte, as the ids are compared
             )
-        except ValueError:
+        except Exception:  # each decompressor has errors of its own, and `read` tells the cause
             return None
         is_alike = np.array_equal(table["id"], ids) and not np.isinf(table["value"]).any()
         return table["value"] if is_alike else None
+
+    def _for_numpy(self) -> Path | list[str]:
+        from xopen import xopen
+
+        if not self.is_packed and self.path.stat().st_size < _SURELY_WITHIN_LIMITS:
+            return self.path.absolute()
+        with xopen(self.path, "rb", threads=0) as stream:
+            content = stream.read(_SURELY_WITHIN_LIMITS)
+        if len(content) == _SURELY_WITHIN_LIMITS:
+            raise OverflowError
+        return content.decode("latin-1").split("\n")
 
     def _number(self, cell: str, line: int, undetected: float | None) -> float:
         if _NUMBER.fullmatch(cell) and ("," not in cell or self.separator == ";"):
@@ -148,13 +151,15 @@ def recognise(path: Path) -> SampleFile | None:
 
 def _by_header(header: list[str], first: Sequence[str]) -> tuple[Tool, tuple[str, ...]] | None:
     header = ["", *header] if len(header) == len(first) - 1 else header  # as R writes row names
+    if len(set(header)) < len(header):
+        return None
     for tool in _WITH_HEADER:
         if header[0] == tool.id and tool.measures[0] in header:
             measures = tuple(name for name in tool.measures if name in header)
             return Tool(tool.name, tool.id, measures, tool.about_genes), tuple(header)
     if header[0] == FEATURE_COUNTS.id and header[-2:-1] == ["Length"]:
         return FEATURE_COUNTS, (*header[:-1], *FEATURE_COUNTS.measures)
-    if len(header) != len(first) or len(set(header)) < len(header):
+    if len(header) != len(first):
         return None
     is_value = [bool(_NUMBER.fullmatch(cell)) or cell.casefold() in _MISSING - {""} for cell in first]
     measures, others = (

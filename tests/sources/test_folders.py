@@ -99,6 +99,18 @@ def test_other_files_are_passed_over_and_the_sheet_is_joined(load, folder, write
     assert any("passed over (2)" in remark for remark in dataset.remarks)
 
 
+def test_stars_other_output_is_passed_over(load, folder, write):
+    write("in/ASJ.out.tab", "chr1\t5\t9\t1\t1\t1\t4\t0\t30\n")
+    write("in/ALog.final.out", "Number of input reads |\t500\n")
+    assert load(folder("STAR")).samples == ("A", "B", "C")
+
+
+def test_a_packed_file_that_is_cut_short_is_refused(refused, folder):
+    file = folder("salmon", SAVED["packed"]) / "C/quant.sf"
+    file.write_bytes(file.read_bytes()[:-12])
+    assert "C/quant.sf is damaged or cut short" in refused(file.parents[1])
+
+
 def test_genes_in_another_order_are_put_in_order(load, folder):
     file = folder() / "B.counts.txt"
     file.write_text("".join(reversed(file.read_text().splitlines(keepends=True))))

@@ -124,6 +124,16 @@ def test_a_column_of_one_word_holds_no_symbols(load):
     assert load(dataset(["TP53", "MYC"], Description=("none", "none")), match="symbol").genes == ("TP53", "MYC")
 
 
+def test_a_gene_name_is_a_symbol_unless_it_is_a_description(load, refused):
+    assert (
+        load(dataset(["1_at", "2_at"], gene_name=("AC012345.1", "ENSG00000290825")), match="symbol").genes[0]
+        == "AC012345.1"
+    )
+    assert "annotate" in refused(
+        dataset(["1_at", "2_at"], GENENAME=("tumor protein p53", "actin beta")), match="symbol"
+    )
+
+
 def test_former_symbols_are_renewed_and_unknown_ones_kept(load, write):
     hgnc = 'hgnc_id\tsymbol\tprev_symbol\nHGNC:1\tAARS1\t"AARS|X"\nHGNC:2\tMYC\tTP53\nHGNC:3\tTP53\t\n'
     named = load(dataset(["AARS", "TP53", "LOC1"]), annotate=write("hgnc.txt", hgnc), match="symbol")
