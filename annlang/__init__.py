@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from annlang.api import check, load_model, plan, read, run
+    from annlang.api.model import Model
+    from annlang.api.results import Results
     from annlang.classifier import RecipeClassifier
-    from annlang.model.model import Model
     from annlang.plugin import Mistake
-    from annlang.results.results import Results
 
 __all__ = ["Mistake", "Model", "RecipeClassifier", "Results", "check", "load_model", "plan", "read", "run"]
 
 _HOMES = {
     "Mistake": "plugin",
-    "Model": "model.model",
+    "Model": "api.model",
     "RecipeClassifier": "classifier",
-    "Results": "results.results",
+    "Results": "api.results",
 }
 
 

@@ -9,10 +9,13 @@ from annlang.engine.fit import fit
 from annlang.engine.place import Place
 from annlang.engine.samples import Samples
 from annlang.engine.splits import number
-from annlang.engine.workers import Workers, available_cores
+from annlang.engine.workers import Workers
 from annlang.guard import frozen
 from annlang.language.plan import Plan
-from annlang.plugin import Floats, Mistake
+from annlang.machine import available_cores
+from annlang.model.predictor import Unseen
+from annlang.plugin import Classes, Floats, Mistake
+from annlang.tasks.ballot import Ballot
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -20,9 +23,7 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError(
-        'RecipeClassifier needs scikit-learn: pip install ".[sklearn]" in the annlang checkout'
-    ) from error
+    raise ImportError("RecipeClassifier needs scikit-learn: pip install scikit-learn") from error
 
 _VALUES: dict[str, Any] = {"dtype": np.float32, "ensure_all_finite": "allow-nan"}
 
@@ -55,7 +56,7 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
         numbered = np.arange(len(labels)) if groups is None else number(np.asarray(groups).astype(str))
         if len(self.classes_) < 2 or numbered.max() == 0:
             raise ValueError("There is only one class or one group, and a classifier needs two or more.")
-        samples = Samples(frozen(matrix), labels, numbered, tuple(map(str, self.classes_)))
+        samples = Samples.plain(frozen(matrix), Classes(labels, tuple(map(str, self.classes_))), numbered)
         seed = self.random_state
         place = Place(int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)))
         jobs = self.n_jobs or 1
@@ -65,21 +66,26 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        """The committee's votes, scaled to sum to 1. They are not calibrated probabilities."""
-        check_is_fitted(self)
-        matrix = frozen(validate_data(self, X, reset=False, **_VALUES))
-        votes = self.predictor_.ballot(self.predictor_.panel_values(matrix)).votes + 1e-12
+        """Probabilities under `calibrate`. Otherwise the committee's votes, scaled to sum to 1."""
+        ballot = self._ballot(X)
+        votes = ballot.votes + 1e-12 if ballot.probabilities is None else ballot.probabilities
         return votes / votes.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        calls = self._ballot(X).calls
+        return self.classes_[calls]
+
+    def _ballot(self, X: Any) -> Ballot:
+        check_is_fitted(self)
+        return self.predictor_.predict(Unseen(validate_data(self, X, reset=False, **_VALUES)))
 
     def _plan(self) -> Plan:
         plan = plan_text(self.recipe)
         for word, span in plan.spans.items():
-            if word != "title":
+            if word not in ("title", "calibrate"):
                 raise Mistake(f"`{word}` has no meaning in a scikit-learn classifier.", "Give steps alone.", span)
+        if plan.recipe.aligner or ((calibrate := plan.recipe.decisions.calibrate) and calibrate.prevalence):
+            raise Mistake("A scikit-learn classifier knows no cohorts, and no prevalence.", "Use `annlang.run`.")
         if plan.gene_list_files:
             raise Mistake("A scikit-learn classifier reads no gene list.", "Select those columns before it.")
         return plan

@@ -124,6 +124,10 @@ def failure(error: BaseException, package: str) -> str:
 
 def frozen(matrix: np.ndarray) -> np.ndarray:
     """A read-only float32 view, or a copy where the type or the layout differs."""
-    view = np.ascontiguousarray(matrix, dtype=np.float32).view()
+    return read_only(np.ascontiguousarray(matrix, dtype=np.float32))
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
     view.flags.writeable = False
     return view

@@ -1,61 +1,34 @@
-"""The vocabulary: the core's words and those of every installed plugin."""
+"""Loading the installed plugins, with their words and readers."""
 
 import inspect
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import cache
-from importlib.metadata import Distribution, EntryPoint, entry_points, version
+from importlib.metadata import Distribution, EntryPoint, entry_points
 from typing import Any
 
 import pluggy
 
 from annlang.guard import GuardedReader, failure
-from annlang.language.core_words import CORE_WORDS, RoundRobin
+from annlang.language.core_words import RoundRobin
 from annlang.language.options import options_of
-from annlang.plugin import Backend, DatasetSource, Encoder, Mistake, Prepare, Reader, Selector, Word, hooks
+from annlang.language.vocabulary import OWN_DISTRIBUTION, Entry, Vocabulary
+from annlang.plugin import Aligner, Backend, DatasetSource, Encoder, Mistake, Prepare, Reader, Selector, Word, hooks
+from annlang.plugin.targets import TARGET_KINDS
 
-OWN_DISTRIBUTION = "annlang"
-DEFAULT_WORDS = {"encoder": "raw", "backend": "network"}
-_PLUGIN_KINDS = (DatasetSource, Prepare, Encoder, Backend, Selector)
+_PLUGIN_KINDS = (DatasetSource, Prepare, Aligner, Encoder, Backend, Selector)
 _HOOKS = ("annlang_words", "annlang_readers")
-_CLASS_ATTRIBUTES = ("word", "kind", "needs", "offers", "libraries")
+_CLASS_ATTRIBUTES = ("word", "kind", "needs", "offers", "libraries", "targets")
 _DERIVATIVES = ("sensitivity", "influence")
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A word, and who gives it."""
-
-    declaration: type[Word]
-    plugin: str
-    distribution: str
-    version: str
-
-    @property
-    def origin(self) -> str:
-        return f"`{self.plugin}` ({self.distribution} {self.version})"
-
-    @property
-    def built_in(self) -> bool:
-        return self.distribution == OWN_DISTRIBUTION
-
-
-def namespace(kind: str) -> str:
-    """Datasets, encoders and backends follow a word of their own; all other words start a statement."""
-    return kind if kind in ("dataset", "encoder", "backend") else "statement"
-
-
-class Registry:
+class Registry(Vocabulary):
     def __init__(self) -> None:
+        super().__init__()
         self.readers: list[Reader] = []
-        self.broken: list[str] = []  # a sentence for each plugin that could not be loaded
-        self._claims: dict[tuple[str, str], list[Entry]] = defaultdict(list)
-        for word in CORE_WORDS:
-            self._claims["statement", word.word].append(Entry(word, "core", OWN_DISTRIBUTION, annlang_version()))
 
     @classmethod
     def installed(cls) -> "Registry":
@@ -79,30 +52,7 @@ class Registry:
             return
         self.readers += readers if distribution == OWN_DISTRIBUTION else map(GuardedReader, readers)
         for word in dict.fromkeys(words):
-            self._claims[namespace(word.kind), word.word.casefold()].append(Entry(word, name, distribution, version))
-
-    def find(self, kind: str, name: str) -> Any:
-        """The declaration of a word that a study uses, or None. A word that two plugins claim is a Mistake."""
-        claims = self._claims.get((namespace(kind), name.casefold()), [])
-        # The core's words and the defaults cannot be taken, or one plugin would break every study.
-        if len(claims) > 1 and claims[0].declaration not in CORE_WORDS and name.casefold() != DEFAULT_WORDS.get(kind):
-            raise _refusal(claims)
-        return claims[0].declaration if claims else None
-
-    def entry(self, kind: str, name: str) -> Entry | None:
-        """Who gives a word. A model made of built-in words still loads after a plugin has claimed one of them."""
-        claims = self._claims.get((namespace(kind), name.casefold()), [])
-        if len(claims) > 1 and not claims[0].built_in:
-            raise _refusal(claims)
-        return claims[0] if claims else None
-
-    def entries(self, kind: str | None = None) -> list[Entry]:
-        """All words, or those that can stand where a word of this kind can."""
-        return [claims[0] for (space, _), claims in self._claims.items() if kind is None or space == namespace(kind)]
-
-    @property
-    def faults(self) -> list[str]:
-        return self.broken + [_refusal(claims).message for claims in self._claims.values() if len(claims) > 1]
+            self.add(Entry(word, name, distribution, version))
 
 
 def _offerings(plugin: Any) -> tuple[list[type[Word]], list[Reader]]:
@@ -152,6 +102,8 @@ def check_declaration(word: Any) -> None:
         raise Mistake(f"{name} lacks the method `{min(word.__abstractmethods__)}`")
     if issubclass(word, Selector) and word.needs not in (None, *_DERIVATIVES):
         raise Mistake(f'{name}.needs is {word.needs!r}, where None, "sensitivity" or "influence" is expected')
+    if issubclass(word, Aligner | Backend | Selector) and not (word.targets and set(word.targets) <= set(TARGET_KINDS)):
+        raise Mistake(f"{name}.targets is {word.targets!r}, where a tuple of some of {TARGET_KINDS} is expected")
     if issubclass(word, Backend):
         if not set(word.offers) <= set(_DERIVATIVES):
             raise Mistake(f"{name}.offers is {word.offers!r}, where a tuple of some of {_DERIVATIVES} is expected")
@@ -163,20 +115,9 @@ def check_declaration(word: Any) -> None:
         raise Mistake(f"in {name}, {error}") from error
 
 
-def _refusal(claims: list[Entry]) -> Mistake:
-    origins = " and ".join(entry.origin for entry in claims)
-    removable = " or ".join(dict.fromkeys(entry.distribution for entry in claims if not entry.built_in))
-    return Mistake(f"The word `{claims[0].declaration.word}` is claimed by {origins}.", f"Uninstall {removable}.")
-
-
 def _identity(distribution: Distribution) -> tuple[str, str]:
     metadata = distribution.metadata
     return metadata["Name"], metadata["Version"]
-
-
-@cache
-def annlang_version() -> str:
-    return version(OWN_DISTRIBUTION)
 
 
 @cache

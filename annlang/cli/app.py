@@ -12,7 +12,7 @@ from annlang.cli.predict import predict
 from annlang.cli.run import run
 from annlang.cli.study import check, plan
 from annlang.cli.words import words
-from annlang.registry import annlang_version
+from annlang.language.vocabulary import annlang_version
 
 app = typer.Typer(
     name="annlang",

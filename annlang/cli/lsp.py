@@ -14,7 +14,7 @@ def lsp(stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True) -> 
     if find_spec("pygls") is None:
         raise Mistake(
             "The language server needs pygls, which is not installed.",
-            'Run `pip install "pygls>=2"`, or `pip install ".[lsp]"` in annlang\'s source folder.',
+            'Run `pip install "pygls>=2"`.',
         )
     from annlang.editor.server import study_server
 

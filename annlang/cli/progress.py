@@ -7,11 +7,11 @@ from typing import Self
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from annlang.api import Watcher
-from annlang.engine.cohort import Cohort
+from annlang.api.results import Results
+from annlang.engine.roster import Roster
 from annlang.language.plan import Plan
 from annlang.output.console import console
-from annlang.output.terminal import show_cohort, show_results
-from annlang.results.results import Results
+from annlang.output.terminal import show_findings, show_roster
 
 _SECONDS_BETWEEN_LINES = 10  # in a log file, where a bar cannot be redrawn
 
@@ -38,8 +38,8 @@ class TerminalWatcher(Watcher):
     def __exit__(self, *exception: object) -> None:
         self._bar.live.stop()
 
-    def loaded(self, plan: Plan, cohort: Cohort) -> None:
-        show_cohort(plan, cohort, self._stdout if self._tables else self._stderr)
+    def loaded(self, plan: Plan, roster: Roster) -> None:
+        show_roster(plan, roster, self._stdout if self._tables else self._stderr)
         self._bar.start()
 
     def progress(self, done: int, total: int) -> None:
@@ -50,8 +50,8 @@ class TerminalWatcher(Watcher):
 
     def finished(self, results: Results) -> None:
         self._bar.live.stop()
-        if resumed := results.evidence.resumed:
+        if resumed := results.findings.evidence.resumed:
             self._stderr.print(f"Resumed from {resumed:,} finished permutations.")
         if self._tables:
             with suppress(OSError):  # a log on a full disk must not cost the results
-                show_results(results, self._stdout)
+                show_findings(results.findings, self._stdout)

@@ -1,65 +1,61 @@
 """Survival columns: times, events, and the classes at a horizon."""
 
-import math
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from annlang.data.columns import column_values
-from annlang.plugin import Dataset, Floats, Mask, Mistake
+from annlang.data.numeric_columns import column_numbers
+from annlang.plugin import Dataset, Mistake, Survival, listing
 
 HORIZON_CLASSES = ("free", "event")
-_EVENT_WORDS = {
-    **dict.fromkeys(["1", "true", "t", "yes", "y", "event", "dead", "died", "death", "deceased"], True),
-    **dict.fromkeys(["0", "false", "f", "no", "n", "censored", "alive", "living"], False),
+_STATES = {
+    **dict.fromkeys(["event", "dead", "died", "death", "deceased", "relapse", "relapsed", "recurred"], True),
+    **dict.fromkeys(["censored", "alive", "living"], False),
 }
+_ANSWERS = {
+    **dict.fromkeys(["1", "true", "t", "yes", "y"], True),
+    **dict.fromkeys(["0", "false", "f", "no", "n"], False),
+}
+# In a column of such a name, "yes" may well mean that there was no event.
+_NAMED_FOR_NO_EVENT = re.compile(r"cens|cnsr|alive|living|survived|survivor", re.IGNORECASE)
 
 
-@dataclass(frozen=True, eq=False)
-class FollowUp:
-    times: Floats  # NaN where the time or the event is unknown
-    events: Mask
-
-    def classes_at(self, horizon: float) -> tuple[str, ...]:
-        """A blank for a sample that was censored before the horizon, or has no follow-up."""
-        free, event = HORIZON_CLASSES
-        happened = self.events & (self.times <= horizon)
-        return tuple(np.where(happened, event, np.where(self.times >= horizon, free, "")).tolist())
-
-
-def read_follow_up(dataset: Dataset, time_column: str, event_column: str) -> FollowUp:
-    typed_times, typed_events = column_values(dataset, time_column), column_values(dataset, event_column)
-    # "77,4" can only be a decimal comma, and settles what "1,234" is in the same column.
-    decimal_comma = any(re.fullmatch(r"\d+,(\d{1,2}|\d{4,})", time) for time in typed_times)
-    times, events = np.full(len(typed_times), np.nan), np.zeros(len(typed_times), bool)
-    for row, (sample, time, event) in enumerate(zip(dataset.samples, typed_times, typed_events, strict=True)):
-        if time and event:
-            times[row] = _time(time.replace(",", ".") if decimal_comma else time, sample, time_column)
-            events[row] = _event(event, sample, event_column)
+def read_follow_up(dataset: Dataset, time_column: str, event_column: str, happened: str | None = None) -> Survival:
+    times = column_numbers(dataset, time_column, "a follow-up time", least=0)
+    cells = column_values(dataset, event_column)
+    codes = sorted(set(cells) - {""})
+    events = _named_events(codes, event_column, happened) if happened else _evident_events(codes, event_column)
+    times[[not cell for cell in cells]] = np.nan
     if np.isnan(times).all():
         raise Mistake(f"No sample has both `{time_column}` and `{event_column}`.")
-    return FollowUp(times, events)
+    return Survival(times, np.isin(cells, events) & ~np.isnan(times))
 
 
-def _time(text: str, sample: str, column: str) -> float:
-    try:
-        time = float(text)
-    except ValueError:
-        time = math.nan
-    if not 0 <= time < math.inf:
+def classes_at(survival: Survival, horizon: float) -> tuple[str, ...]:
+    """A blank for a sample that was censored before the horizon, or has no follow-up."""
+    free, event = HORIZON_CLASSES
+    happened = survival.events & (survival.times <= horizon)
+    return tuple(np.where(happened, event, np.where(survival.times >= horizon, free, "")).tolist())
+
+
+def _named_events(codes: list[str], column: str, happened: str) -> list[str]:
+    events = [code for code in codes if code.casefold() == happened.casefold()]
+    if not events and len(codes) > 1:
+        raise Mistake(f"No sample has `{happened}` in the column `{column}`.", f"The values are {listing(codes)}.")
+    return events
+
+
+def _evident_events(codes: list[str], column: str) -> list[str]:
+    answers = {} if _NAMED_FOR_NO_EVENT.search(column) else _ANSWERS
+    meanings = {}
+    for code in codes:
+        number, _, word = code.casefold().partition(":")  # cBioPortal writes 1:DECEASED
+        meanings[code] = _STATES.get(word.strip() or number, answers.get(number))
+    if None in meanings.values():
+        why = "" if answers else ", and its name suggests the opposite of an event"
         raise Mistake(
-            f"Sample {sample} has `{text}` in the column `{column}`, which is not a follow-up time.",
-            "Give a number of 0 or more with no thousands separator, or leave the cell blank.",
+            f"The column `{column}` does not say which samples had the event: it holds {listing(codes)}{why}.",
+            "Name the value that marks an event, by adding `happened VALUE` to the statement; all others are censored.",
         )
-    return time
-
-
-def _event(text: str, sample: str, column: str) -> bool:
-    code = text.casefold().partition(":")[0]  # cBioPortal writes 1:DECEASED
-    if code not in _EVENT_WORDS:
-        raise Mistake(
-            f"Sample {sample} has `{text}` in the column `{column}`, which does not say whether the event happened.",
-            "Use 1 for an event and 0 for a censored sample.",
-        )
-    return _EVENT_WORDS[code]
+    return [code for code in codes if meanings[code]]

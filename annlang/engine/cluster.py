@@ -1,4 +1,4 @@
-"""The same tasks on a Dask cluster."""
+"""The same folds on a Dask cluster."""
 
 import logging
 import pickle
@@ -10,12 +10,12 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from annlang.engine.folds import Job, Outcome, Task, run_task
+from annlang.engine.folds import Fold, Job, Outcome, run_fold
 from annlang.engine.workers import as_finished
 from annlang.plugin import Mistake
 
 _PATIENCE = 10  # seconds to reach the scheduler
-_TASKS_IN_FLIGHT = 2_000
+_FOLDS_IN_FLIGHT = 2_000
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError as error:
-        hint = 'Install it from the annlang checkout: pip install ".[dask]"'
+        hint = "Run `pip install distributed`."
         raise Mistake("`--scheduler` needs Dask.", hint) from error
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs a traceback for a lost scheduler
     try:
@@ -37,7 +37,7 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
-def run_on_cluster(client: Any, job: Job, tasks: Iterable[Task], versions: dict) -> Iterator[tuple[Task, Outcome]]:
+def run_on_cluster(client: Any, job: Job, folds: Iterable[Fold], versions: dict) -> Iterator[tuple[Fold, Outcome]]:
     from distributed import CancelledError, KilledWorker
 
     # A task's result and not scattered data: the scheduler can then restore it after losing every worker.
@@ -46,7 +46,7 @@ def run_on_cluster(client: Any, job: Job, tasks: Iterable[Task], versions: dict)
         shared = client.submit(_receive, pickle.dumps(job), versions, pure=False)
     try:
         yield from as_finished(
-            tasks, lambda task: client.submit(_run_task_alone, shared, task, pure=False), _TASKS_IN_FLIGHT
+            folds, lambda fold: client.submit(_run_fold_alone, shared, fold, pure=False), _FOLDS_IN_FLIGHT
         )
     except CancelledError as error:
         raise Mistake("The Dask scheduler went away.", "Run the study again; `permute` resumes.") from error
@@ -65,6 +65,6 @@ def _receive(message: bytes, versions: dict[str, str]) -> Job:
     return pickle.loads(message)
 
 
-def _run_task_alone(job: Job, task: Task) -> Outcome:
+def _run_fold_alone(job: Job, fold: Fold) -> Outcome:
     threadpool_limits(1)
-    return run_task(job, task)
+    return run_fold(job, fold)

@@ -1,32 +1,26 @@
 """The one function that runs a recipe: samples in, fitted stages out.
 
-The final model, every outer fold, every permutation and the scikit-learn classifier all call it, each with its own
-training samples and no others.
+The final model, every outer and inner fold, every permutation and the scikit-learn classifier all call it, each with
+its own training samples and no others.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from annlang.engine.place import Place
 from annlang.engine.samples import Samples
-from annlang.engine.stage import Stage
-from annlang.engine.steps import Narrowing, Objection, Runner, State
+from annlang.engine.splits import inner_folds
+from annlang.engine.stage import Stage, train_stage
+from annlang.engine.steps import Narrowing, Runner, State
+from annlang.engine.tuning import Candidate, Memory, best_candidate, label_of
 from annlang.language.core_words import RoundRobin
-from annlang.language.plan import Choice, Recipe, Step
-from annlang.model.predictor import Predictor
-from annlang.plugin import Floats, Mistake
+from annlang.language.plan import Choice, Recipe
+from annlang.model.predictor import CovariateScaling, Part, Predictor
+from annlang.plugin import Alignment
 from annlang.plugin.training import Map
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """One value of a list, or one combination of several."""
-
-    label: str
-    genes: int
-    single_model_error: float
+from annlang.tasks.ballot import Ballot, Rule
+from annlang.tasks.task import Experience
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +35,12 @@ class FittedStage:
 
     @property
     def chosen(self) -> str:
-        return _label(self.choices)
+        return label_of(self.choices)
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     stages: tuple[FittedStage, ...]
-    limits: Floats | None  # for each class, under `reject`
 
     @property
     def last(self) -> FittedStage:
@@ -59,62 +52,91 @@ class Fit:
         return any(narrowing.forced for stage in self.stages for narrowing in stage.narrowings)
 
 
-def fit(recipe: Recipe, samples: Samples, place: Place, *, final: bool = True, parallel_map: Map = map) -> Fit:
-    """The final fit is monitored, and stops at a selector's objection; any other fit must give an answer."""
+def fit(
+    recipe: Recipe,
+    samples: Samples,
+    place: Place,
+    *,
+    final: bool = True,
+    parallel_map: Map = map,
+    memory: Memory | None = None,
+) -> Fit:
+    """The final fit is monitored, and stops at a selector's objection; any other fit must give an answer.
+
+    Fits of like recipes on the same samples, at the same place, share their work through one `memory`.
+    """
     every_gene = np.arange(samples.matrix.shape[1])
     state = State(samples.matrix, every_gene, every_gene)
-    stages = []
+    if memory is not None:
+        state = memory.setdefault("start", state)
+    scaling = CovariateScaling.fit(samples.covariates)
+    covariates, stages = scaling.apply(samples.covariates), []
     for position, steps in enumerate(recipe.segments):
-        runner = Runner(recipe, samples, place.at("stage", position), final, parallel_map)
+        runner = Runner(recipe, samples, covariates, place.at("stage", position), final, parallel_map)
         earlier_narrowings = len(state.narrowings)
-        state, choices, candidates = _best(runner, state, steps)
-        stage = state.stage
-        assert stage is not None
-        predictor = Predictor(
-            len(every_gene), state.preparation, stage.genes, stage.encoding, stage.committee, len(samples.classes)
-        )
-        narrowings = state.narrowings[earlier_narrowings:]
-        stages.append(FittedStage(steps[-1].text, stage, predictor, state.scheme, narrowings, choices, candidates))
-    return Fit(tuple(stages), stages[-1].stage.limits(recipe.reject) if recipe.reject else None)
-
-
-def _best(
-    runner: Runner, start: State, steps: Sequence[Step]
-) -> tuple[State, tuple[Choice, ...], tuple[Candidate, ...]]:
-    """The candidate whose single models err least; ties go to fewer genes, then to the first listed."""
-    objections: list[Objection] = []
-    candidates: list[Candidate] = []
-    best = None
-    for choices, state in _outcomes(runner, start, steps, (), objections):
-        if all(len(step.choices) == 1 for step in steps):
-            return state, choices, ()
+        state, choices, candidates = best_candidate(runner, state, steps, memory)
         assert state.stage is not None
-        candidates.append(Candidate(_label(choices), len(state.genes), state.stage.single_model_error))
-        if min(candidates, key=lambda candidate: (candidate.single_model_error, candidate.genes)) is candidates[-1]:
-            best = state, choices
-    if best is None:
-        raise objections[0]
-    return *best, tuple(candidates)
+        predictor, narrowings = _predictor(state, len(every_gene), scaling), state.narrowings[earlier_narrowings:]
+        stages.append(
+            FittedStage(steps[-1].text, state.stage, predictor, state.scheme, narrowings, choices, candidates)
+        )
+
+    last = stages.pop()
+    experience = Experience(
+        recipe.decisions, final, last.stage.held_out, lambda: inner_loop(recipe, samples, place, parallel_map)
+    )
+    rule = samples.task.last_rule(last.predictor.rule, experience)
+    return Fit((*stages, replace(last, predictor=replace(last.predictor, rule=rule))))
 
 
-def _outcomes(
-    runner: Runner, state: State, steps: Sequence[Step], taken: tuple[Choice, ...], objections: list[Objection]
-) -> Iterator[tuple[tuple[Choice, ...], State]]:
-    if len(taken) == len(steps):
-        yield taken, state
-        return
-    step = steps[len(taken)]
-    shared: dict[object, object] = {}
-    for choice in step.choices:
-        try:
-            after = runner.apply(state, step, choice.action, shared)
-        except Objection as objection:
-            objections.append(objection)
-            continue
-        except Mistake as mistake:
-            raise mistake.at(step.span) from mistake.__cause__
-        yield from _outcomes(runner, after, steps, (*taken, choice), objections)
+def inner_loop(recipe: Recipe, samples: Samples, place: Place, parallel_map: Map) -> Ballot:
+    """Each training sample's vote from a fit of the whole recipe that never saw it."""
+    folds = inner_folds(samples.task.strata, samples.groups, samples.blocks, place.at("inner folds").random())
+    gathered = None
+    for fold in np.unique(folds).tolist():
+        test = folds == fold
+        training = samples.subset(samples.apart_from(test))
+        fitted = fit(recipe.undecided, training, place.at("inner", fold), final=False, parallel_map=parallel_map)
+        ballot = fitted.last.predictor.predict(samples.unseen(test), len(samples.prepared_by))
+        gathered = gathered or ballot.blank(len(folds))
+        gathered.put(test, ballot)
+    assert gathered is not None
+    return gathered
 
 
-def _label(choices: Sequence[Choice]) -> str:
-    return ", ".join(choice.label for choice in choices if choice.label)
+def without_genes(last: FittedStage, place: Place, parallel_map: Map) -> Predictor:
+    """The same stage, trained on the covariates alone."""
+    lesson, no_genes = last.stage.lesson, np.empty(0, np.intp)
+    stage = train_stage(replace(lesson, values=lesson.values[:, :0]), place.at("covariates"), parallel_map, None)
+    outputs, scaling = last.predictor.outputs, last.predictor.scaling
+    return Predictor(last.predictor.inputs, (), no_genes, None, stage.committee, outputs, _rule(stage), scaling=scaling)
+
+
+def _predictor(state: State, inputs: int, scaling: CovariateScaling) -> Predictor:
+    stage, alignment, aligned_genes = state.stage, None, None
+    assert stage is not None
+    if state.footing:
+        author, footing = state.footing
+        with author.guarded():
+            columns, carried = footing.carry(state.genes)
+        alignment = Part(author, author.instance(carried, Alignment, "carry"))
+        aligned_genes = author.columns(columns, len(state.columns), "the genes to align")
+        if not np.array_equal(aligned_genes, np.union1d(aligned_genes, state.genes)):
+            raise author.fault("returned columns from `carry` that do not ascend, or that lack a gene of the panel")
+    return Predictor(
+        inputs,
+        state.preparation,
+        state.genes,
+        stage.encoding,
+        stage.committee,
+        stage.votes.shape[2],
+        _rule(stage),
+        alignment,
+        aligned_genes,
+        state.transform,
+        scaling,
+    )
+
+
+def _rule(stage: Stage) -> Rule:
+    return stage.lesson.task.plain_rule(lambda: stage.votes.mean(axis=0, dtype=np.float64))

@@ -1,117 +1,175 @@
-"""The outer loop's tasks. Only the code here holds a fold's test samples, and it shows them to no step."""
+"""The outer loop. Only the code here holds a fold's test samples, and it shows them to no step."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from annlang.engine.fit import Fit, fit
+from annlang.engine.fit import Fit, fit, without_genes
 from annlang.engine.place import Place
 from annlang.engine.samples import Samples
-from annlang.engine.splits import draw_folds
-from annlang.guard import frozen
+from annlang.engine.splits import draw_folds, draw_share, number
+from annlang.engine.tuning import Memory
 from annlang.language.core_words import Validate
 from annlang.language.plan import Recipe
-from annlang.model.predictor import prepare, take, within_limits
-from annlang.plugin import Floats, Indices, Mask, Mistake
+from annlang.model.predictor import Predictor, Unseen
+from annlang.plugin import Indices, Mask, Mistake, Percent, Target
 from annlang.plugin.training import Map
+from annlang.statistics.scoring import Scoring
+from annlang.tasks import task_for
+from annlang.tasks.ballot import Ballot, Rule
+
+
+class Variant(NamedTuple):
+    """A model that every fold tests."""
+
+    kind: Literal["stage", "genes", "samples", "covariates", "one at a time"]
+    value: float = 0  # a stage's position, or a point of a curve
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """What all tasks share. A cluster is sent it once."""
+    """What all folds share. A cluster is sent it once."""
 
     recipe: Recipe
-    samples: Samples
-    bystanders: Floats  # samples that no fold trains on and one fold scores, such as those censored early
+    samples: Samples  # a fold scores those whose target is unknown too, such as patients censored before a horizon
+    validate: Validate
     seed: int
+    gene_curve: Mapping[int, Recipe] = field(default_factory=dict)
+    sample_curve: tuple[Percent, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    permutation: int  # 0 for the real labels
+class Fold:
+    permutation: int  # 0 for the real target
     repeat: int
-    fold: int  # -1 trains on every sample and tests none
-    labels: Indices
+    number: int  # -1 trains on every sample and tests none
+    target: Target
     test: Mask
-    bystanders: Indices
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """Votes and gene sets: a fold's weights never leave its worker."""
 
-    votes: Floats  # stages x (test samples, then bystanders) x classes
-    poll: Floats  # of the last stage
-    diagnosed: Mask
+    ballots: dict[Variant, Ballot]
+    sizes: dict[Variant, int]  # of the panel; on the curve of samples, of the training part
     panel: Indices  # columns of the data
-    genes: tuple[int, ...]  # each stage's count
     chosen: tuple[str, ...]  # each stage's winning candidate
-    apparent_error: float
+    rule: Rule
+    apparent_loss: float
     forced: bool
+    notes: tuple[str, ...]  # on aligning the test samples
 
 
-def outer_folds(validate: Validate, labels: Indices, groups: Indices, blocks: Indices, place: Place) -> Indices:
-    """Repeats x samples. `blocks` numbers the values of the column in `validate by`."""
+def outer_folds(validate: Validate, samples: Samples, place: Place) -> Indices:
+    """Repeats x samples. One whose target is unknown goes to the fold of its group or block, and else to any."""
+    known = samples.target.known
     if validate.folds is None:
-        return blocks[None]
-    assert validate.folds != "off"
-    return draw_folds(validate.folds, validate.repeats, labels, groups, place.at("outer folds").random())
+        drawn = samples.blocks[None, known]
+    else:
+        assert validate.folds != "off"
+        strata, groups = task_for(samples.target.take(known)).strata, number(samples.groups[known])
+        drawn = draw_folds(validate.folds, validate.repeats, strata, groups, place.at("outer folds").random())
+    folds = np.empty((len(drawn), len(known)), np.intp)
+    dealt = np.tile(np.arange(np.sum(~known)) % (drawn.max() + 1), (len(drawn), 1))
+    folds[:, known], folds[:, ~known] = drawn, place.at("censored").random().permuted(dealt, axis=1)
+    for kinship in (samples.groups, samples.blocks) if validate.by else (samples.groups,):
+        relative = dict(zip(kinship[known], np.flatnonzero(known), strict=True))
+        for row in np.flatnonzero(~known):
+            folds[:, row] = folds[:, relative.get(kinship[row], row)]
+    return folds
 
 
-def fold_tasks(permutation: int, labels: Indices, folds: Indices, bystander_folds: Indices) -> Iterator[Task]:
-    for repeat, (assigned, standing) in enumerate(zip(folds, bystander_folds, strict=True)):
+def each_fold(permutation: int, target: Target, folds: Indices) -> Iterator[Fold]:
+    for repeat, assigned in enumerate(folds):
         for fold in range(assigned.max() + 1):
-            yield Task(permutation, repeat, fold, labels, assigned == fold, np.flatnonzero(standing == fold))
+            yield Fold(permutation, repeat, fold, target, assigned == fold)
 
 
-def fit_fold(job: Job, task: Task, parallel_map: Map = map) -> Fit:
-    training = replace(job.samples, labels=task.labels).subset(~task.test)
-    place = Place(job.seed).at("fold", task.permutation, task.repeat, task.fold + 1)
-    return fit(job.recipe, training, place, final=False, parallel_map=parallel_map)
+def training_part(job: Job, fold: Fold) -> Samples:
+    return replace(job.samples, target=fold.target).subset(job.samples.apart_from(fold.test))
 
 
-def run_task(job: Job, task: Task, parallel_map: Map = map) -> Outcome:
+def run_fold(job: Job, fold: Fold, parallel_map: Map = map) -> Outcome:
     try:
-        fitted = fit_fold(job, task, parallel_map)
+        return _run_fold(job, fold, parallel_map)
     except Mistake as mistake:
-        where = f"outer fold {task.fold + 1}" if task.permutation == 0 else f"permutation {task.permutation}"
+        where = f"outer fold {fold.number + 1}" if fold.permutation == 0 else f"permutation {fold.permutation}"
         raise type(mistake)(f"In {where}: {mistake.message}", mistake.hint, mistake.span) from mistake.__cause__
-    last = fitted.last
-    unseen = frozen(np.concatenate([job.samples.matrix[task.test], job.bystanders[task.bystanders]]))
-    prepared = prepare(last.predictor.preparation, unseen) if len(unseen) else last.stage.prepared[:0]
-    scored = fitted.stages if task.permutation == 0 else [last]
-    ballots = [stage.predictor.ballot(take(prepared, stage.predictor.genes)) for stage in scored]
+
+
+def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
+    """A permutation tests the last stage's plain votes, and nothing else."""
+    real, training, unseen = fold.permutation == 0, training_part(job, fold), job.samples.unseen(fold.test)
+    place = Place(job.seed).at("fold", fold.permutation, fold.repeat, fold.number + 1)
+    memory: Memory | None = {} if real and job.gene_curve else None
+    ballots, sizes, prepared, notes = {}, {}, {}, list[str]()
+
+    def fitted(recipe: Recipe, samples: Samples = training) -> Fit:
+        shared = memory if samples is training else None
+        return fit(recipe, samples, place, final=False, parallel_map=parallel_map, memory=shared)
+
+    def test(variant: Variant, predictor: Predictor, size: int | None = None, given: Unseen = unseen) -> None:
+        if (key := (predictor.preparation, given)) not in prepared:
+            prepared[key] = predictor.prepared(given, len(training.prepared_by))
+        panel = predictor.panel_values(prepared[key])
+        ballots[variant], sizes[variant] = predictor.ballot(panel, given.covariates), size or len(predictor.genes)
+        if variant == Variant("stage", len(job.recipe.segments) - 1):
+            notes.extend(panel.notes)
+
+    whole = fitted(job.recipe if real else job.recipe.undecided)
+    last = whole.last
+    for position, stage in enumerate(whole.stages):
+        if fold.test.any() and (real or stage is last):
+            test(Variant("stage", position), stage.predictor)
+    if real:
+        for size, recipe in job.gene_curve.items():
+            test(Variant("genes", size), fitted(recipe).last.predictor)
+        for share in job.sample_curve:
+            rows = draw_share(share.share, training.task.strata, training.groups, place.at("share").random())
+            predictor = fitted(job.recipe.undecided, training.subset(rows)).last.predictor
+            test(Variant("samples", share.share), predictor, int(rows.sum()))
+        if training.covariates.shape[1]:
+            test(Variant("covariates"), without_genes(last, place, parallel_map))
+        if last.predictor.alignment and job.validate.by:
+            apart = replace(unseen, cohorts=np.arange(len(unseen.matrix)), in_study=False)
+            test(Variant("one at a time"), last.predictor, given=apart)
     return Outcome(
-        np.stack([ballot.votes for ballot in ballots]),
-        ballots[-1].poll,
-        within_limits(ballots[-1].votes, fitted.limits),
+        ballots,
+        sizes,
         last.predictor.input_columns(),
-        tuple(len(stage.predictor.genes) for stage in fitted.stages),
-        tuple(stage.chosen for stage in fitted.stages),
-        last.stage.apparent_error,
-        fitted.forced,
+        tuple(stage.chosen for stage in whole.stages),
+        last.predictor.rule,
+        last.stage.apparent_loss if fold.number < 0 else np.nan,
+        whole.forced,
+        tuple(notes),
     )
 
 
 class OuterLoop:
-    """The folds' outcomes, gathered by sample: the training samples first, then the bystanders."""
+    """The folds' outcomes, gathered by sample."""
 
-    def __init__(self, job: Job, folds: Indices, bystander_folds: Indices) -> None:
-        self.folds = np.concatenate([folds, bystander_folds], axis=1)  # repeats x samples
-        shape = (*self.folds.shape, len(job.samples.classes))
-        self.votes = np.zeros((len(job.recipe.segments), *shape))  # stages x repeats x samples x classes
-        self.poll = np.zeros(shape)
-        self.diagnosed = np.zeros(self.folds.shape, bool)
+    def __init__(self, job: Job, folds: Indices) -> None:
+        self.scoring = Scoring(job.samples.groups, folds, by_cohort=job.validate.by is not None)
+        self.folds = folds  # repeats x samples
+        self.ballots: dict[Variant, Ballot] = {}  # repeats x samples
+        self._last = Variant("stage", len(job.recipe.segments) - 1)
         self._outcomes: dict[tuple[int, int], Outcome] = {}
 
-    def add(self, task: Task, outcome: Outcome) -> None:
-        rows = np.flatnonzero(self.folds[task.repeat] == task.fold)
-        self.votes[:, task.repeat, rows] = outcome.votes
-        self.poll[task.repeat, rows] = outcome.poll
-        self.diagnosed[task.repeat, rows] = outcome.diagnosed
-        self._outcomes[task.repeat, task.fold] = outcome
+    def add(self, fold: Fold, outcome: Outcome) -> None:
+        for variant, ballot in outcome.ballots.items():
+            if variant not in self.ballots:
+                self.ballots[variant] = ballot.blank(*self.folds.shape)
+            self.ballots[variant].put((fold.repeat, fold.test), ballot)
+        self._outcomes[fold.repeat, fold.number] = outcome
+
+    @property
+    def last(self) -> Ballot:
+        return self.ballots[self._last]
 
     @property
     def outcomes(self) -> list[Outcome]:
+        """By repeat, then by fold."""
         return [self._outcomes[key] for key in sorted(self._outcomes)]

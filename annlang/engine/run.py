@@ -1,27 +1,29 @@
-"""A study's fits: the final model, the outer loop and the permutations, as one flat set of tasks."""
+"""A study's fits: the final model, the outer loop and the permutations, as one flat set."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from annlang.engine.cluster import connect, run_on_cluster
-from annlang.engine.cohort import Cohort
 from annlang.engine.fit import Fit, fit
-from annlang.engine.folds import Job, OuterLoop, fold_tasks, outer_folds
+from annlang.engine.folds import Job, OuterLoop, each_fold, outer_folds
 from annlang.engine.gene_lists import read_gene_lists
 from annlang.engine.memory import fits_at_once
 from annlang.engine.permutation import Permutations, Shuffle
 from annlang.engine.place import Place
+from annlang.engine.roster import Roster
 from annlang.engine.samples import Samples
 from annlang.engine.splits import number
-from annlang.engine.workers import Workers, available_cores
+from annlang.engine.steps import fit_prepare
+from annlang.engine.workers import Workers
 from annlang.guard import frozen
-from annlang.language.plan import Plan
-from annlang.plugin import Indices
+from annlang.language.plan import Plan, Recipe
+from annlang.machine import available_cores
+from annlang.model.predictor import prepare
+from annlang.plugin import Keep, Prepare
+from annlang.plugin.errors import placed
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
 
@@ -36,38 +38,56 @@ class Resources:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    samples: Samples
+    samples: Samples  # those that the final model trained on
     final: Fit
     outer: OuterLoop | None
     shuffles: list[Shuffle]
     resumed: int  # shuffles taken from the journal
 
 
-def make_job(plan: Plan, cohort: Cohort) -> Job:
-    matrix, rows = cohort.dataset.matrix, cohort.training
-    gene_lists = read_gene_lists(plan, cohort.dataset.genes)
+def make_job(plan: Plan, roster: Roster) -> Job:
+    rows = roster.in_folds
     samples = Samples(
-        frozen(matrix[rows]), cohort.labels[rows], number(cohort.groups[rows]), cohort.classes, gene_lists
+        frozen(roster.dataset.matrix[rows]),
+        roster.target.take(rows),
+        number(roster.groups[rows]),
+        roster.covariate_values[rows],
+        roster.blocks.numbers[rows],
+        roster.cohorts.numbers[rows],
+        read_gene_lists(plan, roster.dataset.genes),
     )
-    return Job(plan.recipe, samples, frozen(matrix[cohort.censored]), plan.seed)
+    samples = _prepared_once(plan.recipe, samples)
+    return Job(plan.recipe, samples, plan.validate, plan.seed, plan.gene_curve, plan.sample_curve)
 
 
-def gather_evidence(plan: Plan, cohort: Cohort, versions: dict[str, str], resources: Resources) -> Evidence:
-    job = make_job(plan, cohort)
-    samples, blocks = job.samples, cohort.blocks[cohort.training]
+def _prepared_once(recipe: Recipe, samples: Samples) -> Samples:
+    """Leading steps such as `log2` would give the same values in every fit."""
+    for step in recipe.steps:
+        word = step.choices[0].action
+        if len(step.choices) > 1 or not (isinstance(word, Prepare) and word.learns_nothing):
+            break
+        with placed(step.span):
+            part = fit_prepare(word, samples.matrix)
+            if isinstance(part.fitted, Keep):
+                raise part.author.fault("returned a Keep, though it says that it learns nothing")
+            samples = replace(samples, matrix=prepare([part], samples.matrix), prepared_by=(*samples.prepared_by, part))
+    return samples
+
+
+def gather_evidence(plan: Plan, roster: Roster, versions: dict[str, str], resources: Resources) -> Evidence:
+    job = make_job(plan, roster)
+    samples = job.samples.subset(job.samples.target.known)
     room = fits_at_once(plan.recipe, samples)
     threads = resources.jobs or available_cores()
 
-    outer, real_tasks = None, []
+    outer, real_folds = None, []
     if plan.validate.folds != "off":
-        folds = outer_folds(plan.validate, samples.labels, samples.groups, blocks, Place(plan.seed))
-        censored_folds = _censored_folds(plan, cohort, folds)
-        outer = OuterLoop(job, folds, censored_folds)
-        real_tasks = list(fold_tasks(0, samples.labels, folds, censored_folds))
-    permutations = Permutations(job, plan.validate, blocks, plan.permute, resources.journal, versions)
-    tasks = chain(real_tasks, permutations.tasks())
+        outer = OuterLoop(job, outer_folds(plan.validate, job.samples, Place(plan.seed)))
+        real_folds = list(each_fold(0, job.samples.target, outer.folds))
+    permutations = Permutations(job, plan.permute, resources.journal, versions)
+    folds = chain(real_folds, permutations.folds())
     report = resources.progress or (lambda done, total: None)
-    done, total = (1 + len(real_tasks)) * permutations.resumed, (1 + len(real_tasks)) * (1 + plan.permute)
+    done, total = (1 + len(real_folds)) * permutations.resumed, (1 + len(real_folds)) * (1 + plan.permute)
     report(done, total)
 
     with ExitStack() as stack:
@@ -77,10 +97,10 @@ def gather_evidence(plan: Plan, cohort: Cohort, versions: dict[str, str], resour
         final.add_done_callback(lambda future: workers.stop() if future.cancelled() or future.exception() else None)
         if room < threads and not client:
             final.result()
-        outcomes = run_on_cluster(client, job, tasks, versions) if client else workers.run(job, tasks, room)
+        outcomes = run_on_cluster(client, job, folds, versions) if client else workers.run(job, folds, room)
         try:
-            for task, outcome in outcomes:
-                (outer if outer and task.permutation == 0 else permutations).add(task, outcome)
+            for fold, outcome in outcomes:
+                (outer if outer and fold.permutation == 0 else permutations).add(fold, outcome)
                 done += 1
                 report(min(done + final.done(), total), total)
                 if final.done():
@@ -91,16 +111,3 @@ def gather_evidence(plan: Plan, cohort: Cohort, versions: dict[str, str], resour
         fitted = final.result()
     report(total, total)
     return Evidence(samples, fitted, outer, permutations.shuffles, permutations.resumed)
-
-
-def _censored_folds(plan: Plan, cohort: Cohort, folds: Indices) -> Indices:
-    """A censored sample is scored by the fold that holds out its group or block, and else by any fold."""
-    count = folds.max() + 1
-    random = Place(plan.seed).at("censored").random()
-    assigned = random.permuted(np.tile(np.arange(len(cohort.censored)) % count, (len(folds), 1)), axis=1)
-    for kinship in ([cohort.blocks] if plan.validate.by else []) + [cohort.groups]:
-        relative = {value: position for position, value in enumerate(kinship[cohort.training])}
-        for position, value in enumerate(kinship[cohort.censored]):
-            if value in relative:
-                assigned[:, position] = folds[:, relative[value]]
-    return assigned

@@ -6,6 +6,8 @@ import numpy as np
 
 from annlang.plugin import Indices, Mask
 
+INNER_FOLDS = 5
+
 
 def number(values: np.ndarray) -> Indices:
     """Number distinct values in order of first appearance, so that no split depends on how they are spelt."""
@@ -61,6 +63,26 @@ def _place_groups(folds: int, repeats: int, counts: Indices, random: np.random.G
         held[every, fold] += shares[group]
         filled[every, fold] += sizes[group]
     return placed
+
+
+def inner_folds(strata: Indices, groups: Indices, blocks: Indices, random: np.random.Generator) -> Indices:
+    """Like the outer loop's: whole blocks under `validate by`, if the rest always has two groups of every stratum."""
+    if np.ptp(blocks):
+        folds = number(blocks) % (2 * INNER_FOLDS)
+        rests = (~np.isin(groups, groups[folds == fold]) for fold in np.unique(folds))
+        if all(len(set(groups[rest & (strata == one)])) > 1 for rest in rests for one in np.unique(strata)):
+            return folds
+    return draw_folds(INNER_FOLDS, 1, strata, groups, random)[0]
+
+
+def draw_share(share: float, strata: Indices, groups: Indices, random: np.random.Generator) -> Mask:
+    """A share of the groups of each stratum, and at least two. With the same generator, a larger share adds to it."""
+    own = composition(strata, groups).argmax(axis=1)
+    order, taken = random.permutation(len(own)), np.zeros(len(own), bool)
+    for stratum in np.unique(own):
+        members = order[own[order] == stratum]
+        taken[members[: max(2, round(share * len(members)))]] = True
+    return taken[groups]
 
 
 def training_masks(folds: Indices) -> Mask:

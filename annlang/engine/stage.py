@@ -6,65 +6,60 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.engine.place import Place
-from annlang.guard import Author
-from annlang.model.predictor import Part, distances, encode, take, vote
-from annlang.plugin import (
-    Backend,
-    Classes,
-    Committee,
-    Encoder,
-    Encoding,
-    Floats,
-    Indices,
-    Mask,
-    Monitor,
-    Percent,
-    Training,
-)
+from annlang.engine.splits import training_masks
+from annlang.guard import Author, frozen, read_only
+from annlang.model.predictor import Part, model_inputs, vote
+from annlang.plugin import Backend, Committee, Encoder, Encoding, Floats, Indices, Mask, Monitor, Training
 from annlang.plugin.training import Map
+from annlang.statistics.scoring import Scoring
+from annlang.tasks import AnyTask
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What a stage is trained on, and how."""
+
+    values: Floats  # training samples x genes, as the encoder gets them
+    covariates: Floats  # standardised
+    task: AnyTask
+    scoring: Scoring  # the round robin: one model is trained without each fold of each repeat
+    encoder: Encoder
+    backend: Backend
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    prepared: Floats  # the training samples, with all genes that the filters left
-    labels: Indices
-    genes: Indices  # columns of `prepared`, ascending
-    encoder: Encoder
-    backend: Backend
-    encoding: Part
+    lesson: Lesson
+    encoding: Part | None
     committee: Part
     train: Mask  # models x samples
-    votes: Floats  # models x samples x classes
+    votes: Floats  # models x samples x outputs
     monitor: Monitor | None
     seconds: float
 
     @property
-    def values(self) -> Floats:
-        return take(self.prepared, self.genes)
+    def backend(self) -> Backend:
+        return self.lesson.backend
+
+    @property
+    def held_out(self) -> Floats:
+        """Repeats x samples x outputs: the vote of the model that did not train on each sample."""
+        folds = self.lesson.scoring.folds
+        assert folds is not None
+        models = folds + (folds.max() + 1) * np.arange(len(folds))[:, None]
+        return self.votes[models, np.arange(folds.shape[1])]
 
     @property
     def held_out_votes(self) -> Floats:
-        """Samples x classes: the mean vote of the models that did not train on each sample."""
-        held_out = ~self.train
-        return np.einsum("ms,msc->sc", held_out, self.votes, dtype=np.float64) / held_out.sum(axis=0)[:, None]
+        return self.held_out.mean(axis=0, dtype=np.float64)
 
     @property
-    def apparent_error(self) -> float:
-        return float(np.mean(self.held_out_votes.argmax(axis=1) != self.labels))
+    def apparent_loss(self) -> float:
+        return self.lesson.task.loss(self.held_out_votes[None], Scoring(self.lesson.scoring.groups, None))
 
     @property
-    def single_model_error(self) -> float:
-        """How often one model errs on a sample that it did not train on."""
-        models, samples = np.nonzero(~self.train)
-        return float(np.mean(self.votes[models, samples].argmax(axis=1) != self.labels[samples]))
-
-    def limits(self, percentile: Percent) -> Floats:
-        """For each class, the distance beyond which a diagnosis is withheld."""
-        models, samples = np.nonzero(~self.train)
-        truth = self.labels[samples]
-        spread = distances(self.votes[models, samples], truth)
-        by_class = [spread[truth == label] for label in range(self.votes.shape[2])]
-        return np.array([np.percentile(found, percentile.value) if len(found) else 0.0 for found in by_class])
+    def single_model_loss(self) -> float:
+        return self.lesson.task.loss(self.held_out, self.lesson.scoring)
 
     @property
     def sensitivity(self) -> Floats:
@@ -77,55 +72,52 @@ class Stage:
         return self._summed_by_gene("panel_scores")
 
     def _summed_by_gene(self, method: str) -> Floats:
-        inputs = encode(self.encoding, self.values)
+        inputs = model_inputs(self.encoding, self.lesson.values, self.lesson.covariates)
         author = self.committee.author
         with author.guarded():
             found = getattr(self.committee.fitted, method)(inputs)
-        return author.array(found, method, inputs=inputs.shape[1]).reshape(len(self.genes), -1).sum(axis=1)
+        return self._by_gene(author.array(found, method, inputs=inputs.shape[1])).sum(axis=1)
 
     def influence(self, samples: Indices) -> Floats:
-        inputs = encode(self.encoding, take(self.prepared[samples], self.genes))
+        inputs = model_inputs(self.encoding, frozen(self.lesson.values[samples]), self.lesson.covariates[samples])
         author = self.committee.author
         with author.guarded():
             found = self.committee.fitted.influence(inputs, ~self.train[:, samples])
-        by_input = author.array(found, "influence", samples=len(inputs), outputs=None, inputs=inputs.shape[1])
-        by_gene = by_input.reshape(*by_input.shape[:2], len(self.genes), -1)
+        by_gene = self._by_gene(
+            author.array(found, "influence", samples=len(inputs), outputs=None, inputs=inputs.shape[1])
+        )
         return sum(np.moveaxis(by_gene, -1, 0)[1:], by_gene[..., 0])  # NumPy's own sum is slow on a short last axis
 
+    def _by_gene(self, by_input: Floats) -> Floats:
+        """The last axis as genes x width, without the covariates."""
+        coded = by_input.shape[-1] - self.lesson.covariates.shape[1]
+        return by_input[..., :coded].reshape(*by_input.shape[:-1], self.lesson.values.shape[1], -1)
 
-def train_stage(
-    prepared: Floats,
-    labels: Indices,
-    classes: int,
-    genes: Indices,
-    encoder: Encoder,
-    backend: Backend,
-    train: Mask,
-    place: Place,
-    parallel_map: Map,
-    monitor: Monitor | None,
-) -> Stage:
-    started = time.perf_counter()
-    values = take(prepared, genes)
-    author = Author.of(encoder)
+
+def train_stage(lesson: Lesson, place: Place, parallel_map: Map, monitor: Monitor | None) -> Stage:
+    started, encoding = time.perf_counter(), None
+    if lesson.values.shape[1]:
+        author = Author.of(lesson.encoder)
+        with author.guarded():
+            encoding = Part(author, author.instance(lesson.encoder.fit(lesson.values), Encoding, "fit"))
+    inputs = model_inputs(encoding, lesson.values, lesson.covariates)
+    assert lesson.scoring.folds is not None
+    train, classes = read_only(training_masks(lesson.scoring.folds)), lesson.task.classes
+    training = Training(
+        inputs,
+        read_only(classes.labels),
+        len(classes.names),
+        train,
+        place.number(),
+        parallel_map,
+        monitor,
+        lesson.task.target,
+        lesson.covariates.shape[1],
+    )
+    author = Author.of(lesson.backend)
     with author.guarded():
-        encoding = Part(author, author.instance(encoder.fit(values), Encoding, "fit"))
-    inputs = encode(encoding, values)
-    author = Author.of(backend)
-    with author.guarded():
-        fitted = backend.fit(
-            Training(
-                inputs,
-                labels,
-                classes,
-                train,
-                place.number(),
-                parallel_map,
-                monitor,
-                Classes(labels, tuple(map(str, range(classes)))),
-            )
-        )
-    committee = Part(author, author.instance(fitted, Committee, "fit"))
+        committee = Part(author, author.instance(lesson.backend.fit(training), Committee, "fit"))
     seconds = time.perf_counter() - started
-    votes = vote(committee, inputs, classes, len(train))
-    return Stage(prepared, labels, genes, encoder, backend, encoding, committee, train, votes, monitor, seconds)
+    return Stage(
+        lesson, encoding, committee, train, vote(committee, inputs, training.classes, len(train)), monitor, seconds
+    )

@@ -9,19 +9,21 @@ import numpy as np
 
 from annlang.engine.place import Place
 from annlang.engine.samples import Samples
-from annlang.engine.splits import draw_folds, training_masks
-from annlang.engine.stage import Stage, train_stage
-from annlang.guard import Author
+from annlang.engine.splits import draw_folds
+from annlang.engine.stage import Lesson, Stage, train_stage
+from annlang.guard import Author, read_only
 from annlang.language.core_words import RoundRobin
 from annlang.language.plan import Action, GeneSet, Recipe, Select, Step, Train
 from annlang.language.statements import with_options
 from annlang.model.predictor import Part, prepare, take
 from annlang.plugin import (
+    Aligner,
     Backend,
-    Classes,
+    Cohorts,
     Context,
     Encoder,
     Floats,
+    Footing,
     Indices,
     Keep,
     Mistake,
@@ -31,6 +33,7 @@ from annlang.plugin import (
     Transform,
 )
 from annlang.plugin.training import Map
+from annlang.statistics.scoring import Scoring
 
 NEAREST_GENES = 5  # what an empty selection keeps, outside the final fit
 _SET_OPERATIONS: dict[str, Callable[..., Any]] = {"+": np.union1d, "&": np.intersect1d, "-": np.setdiff1d}
@@ -53,16 +56,23 @@ class Narrowing:
 
 @dataclass(frozen=True, eq=False)
 class State:
-    matrix: Floats  # prepared
+    matrix: Floats  # prepared and aligned
     columns: Indices  # where each prepared gene stands in the data
     genes: Indices  # the current genes, as ascending columns of `matrix`
     preparation: tuple[Part, ...] = ()
+    footing: tuple[Author, Footing] | None = None
+    transform: Part | None = None  # of the current genes, from the selector that chose them
     sets: Mapping[str, Indices] = field(default_factory=dict)
     narrowings: tuple[Narrowing, ...] = ()
     encoder: Any = None  # the plan sets these three before they are used
     backend: Any = None
     scheme: Any = None
     stage: Stage | None = None
+
+    @property
+    def values(self) -> Floats:
+        """Of the current genes."""
+        return prepare([self.transform] if self.transform else [], take(self.matrix, self.genes))
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,7 @@ class Runner:
 
     recipe: Recipe
     samples: Samples
+    covariates: Floats  # standardised
     place: Place
     final: bool
     parallel_map: Map
@@ -81,6 +92,8 @@ class Runner:
         match action:
             case Prepare():
                 return self._prepare(state, action)
+            case Aligner():
+                return self._align(state, action)
             case Encoder():
                 return replace(state, encoder=action)
             case Backend():
@@ -93,39 +106,38 @@ class Runner:
                 return self._combine(state, step, action)
 
     def _prepare(self, state: State, word: Prepare) -> State:
-        author = Author.of(word)
-        with author.guarded():
-            fitted = author.instance(word.fit(state.matrix), (Transform, Keep), "fit")
-        columns = state.columns
-        if isinstance(fitted, Keep):
-            fitted = Keep(np.sort(author.columns(fitted.genes, len(columns), "a Keep")))
-            columns = columns[fitted.genes]
-        part = Part(author, fitted)
+        if waiting := self.samples.prepared_by[len(state.preparation) :]:
+            return replace(state, preparation=(*state.preparation, waiting[0]))
+        part = fit_prepare(word, state.matrix)
+        columns = state.columns[part.fitted.genes] if isinstance(part.fitted, Keep) else state.columns
         matrix, preparation = prepare([part], state.matrix), (*state.preparation, part)
         return replace(state, matrix=matrix, columns=columns, genes=np.arange(len(columns)), preparation=preparation)
 
+    def _align(self, state: State, word: Aligner) -> State:
+        author, training = Author.of(word), Cohorts(state.matrix, read_only(self.samples.cohorts), self.samples.target)
+        with author.guarded():
+            footing = author.instance(word.fit(training), Footing, "fit")
+            values = footing.values
+        matrix = author.array(values, "fit", finite=False, samples=len(state.matrix), genes=len(state.columns))
+        return replace(state, matrix=matrix, footing=(author, footing))
+
     def _train(self, state: State, action: Train) -> State:
         scheme: RoundRobin = action.scheme or state.scheme
-        backend = with_options(state.backend, action.options)
+        backend, task, groups = with_options(state.backend, action.options), self.samples.task, self.samples.groups
         if scheme not in self._computed:
             random = self.place.at("splits").random()
-            folds = draw_folds(scheme.folds, scheme.repeats, self.samples.labels, self.samples.groups, random)
-            self._computed[scheme] = _read_only(training_masks(folds))
-        monitor = Monitor() if self.final else None
-        stage = self._stage(state, state.genes, state.encoder, backend, self._computed[scheme], "models", monitor)
+            self._computed[scheme] = Scoring(
+                groups, draw_folds(scheme.folds, scheme.repeats, task.strata, groups, random)
+            )
+        lesson = Lesson(state.values, self.covariates, task, self._computed[scheme], state.encoder, backend)
+        stage = self._stage(state, lesson, "models", Monitor() if self.final else None)
         return replace(state, scheme=scheme, backend=backend, stage=stage)
 
-    def _stage(
-        self, state: State, genes: Indices, encoder: Encoder, backend: Backend, train: Any, role: str, monitor: Any
-    ) -> Stage:
+    def _stage(self, state: State, lesson: Lesson, role: str, monitor: Monitor | None) -> Stage:
         if self.final:
-            with Author.of(encoder).guarded():
-                encoder.check(state.matrix)
-        labels, classes = _read_only(self.samples.labels), len(self.samples.classes)
-        place = self.place.at(role)
-        return train_stage(
-            state.matrix, labels, classes, genes, encoder, backend, train, place, self.parallel_map, monitor
-        )
+            with Author.of(lesson.encoder).guarded():
+                lesson.encoder.check(lesson.values if state.transform else state.matrix)
+        return train_stage(lesson, self.place.at(role), self.parallel_map, monitor)
 
     def _select(self, state: State, step: Step, action: Select, shared: dict[Any, Any]) -> State:
         def train(*, genes: Indices | None = None, encoder: str | None = None, **options: Any) -> Stage:
@@ -134,26 +146,29 @@ class Runner:
                 raise Mistake(f"`{action.selector.word}` needs an earlier stage.", "Put `roundrobin 10` before it.")
             if encoder is not None and encoder not in self.recipe.encoders:
                 raise Mistake(f"`{action.selector.word}` needs the encoder `{encoder}`.", "See `annlang words`.")
-            chosen = last.encoder if encoder is None else self.recipe.encoders[encoder]()
-            columns = state.genes if genes is None else np.sort(state.genes[genes])
-            return self._stage(state, columns, chosen, with_options(last.backend, options), last.train, "twin", None)
+            chosen = last.lesson.encoder if encoder is None else self.recipe.encoders[encoder]()
+            values = state.values if genes is None else take(state.values, np.sort(genes))
+            lesson = replace(last.lesson, values=values, encoder=chosen, backend=with_options(last.backend, options))
+            return self._stage(state, lesson, "twin", None)
 
         def share(key: Any, compute: Callable[[], Any]) -> Any:
             if key not in shared:
                 shared[key] = compute()
             return shared[key]
 
-        samples = self.samples
+        samples, classes = self.samples, self.samples.task.classes
         context = Context(
             take(state.matrix, state.genes),
-            _read_only(samples.labels),
-            samples.classes,
-            _read_only(samples.groups),
+            read_only(classes.labels),
+            classes.names,
+            read_only(samples.groups),
             self.place.at("select", len(state.narrowings)).random(),
             state.stage if action.selector.needs else None,
             train,
             share,
-            Classes(_read_only(samples.labels), samples.classes),
+            samples.target,
+            self.covariates if self.covariates.shape[1] else None,
+            read_only(samples.cohorts) if state.footing and np.ptp(samples.cohorts) else None,
         )
         author = Author.of(action.selector)
         with author.guarded():
@@ -161,7 +176,10 @@ class Runner:
         ranking = state.genes[author.columns(selection.ranking, len(state.genes), "a ranking")]
         if not isinstance(selection.keep, int | np.integer) or selection.keep < 0:
             raise author.fault(f"returned keep={selection.keep!r}, where a count is expected")
-        return self._narrow(state, step, action, replace(selection, ranking=ranking))
+        state = self._narrow(state, step, action, replace(selection, ranking=ranking))
+        if selection.transform is None or not selection.keep:
+            return state
+        return replace(state, transform=Part(author, author.instance(selection.transform, Transform, "select")))
 
     def _combine(self, state: State, step: Step, action: GeneSet) -> State:
         genes = nearest = np.empty(0, np.intp)
@@ -187,10 +205,13 @@ class Runner:
         genes = np.sort(kept)
         narrowing = Narrowing(step.text, kept, isinstance(action, Select), selection.note, objection is not None)
         sets = {**state.sets, action.name: genes} if action.name else state.sets
-        return replace(state, genes=genes, sets=sets, narrowings=(*state.narrowings, narrowing))
+        return replace(state, genes=genes, transform=None, sets=sets, narrowings=(*state.narrowings, narrowing))
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+def fit_prepare(word: Prepare, matrix: Floats) -> Part:
+    author = Author.of(word)
+    with author.guarded():
+        fitted = author.instance(word.fit(matrix), (Transform, Keep), "fit")
+    if isinstance(fitted, Keep):
+        fitted = Keep(np.sort(author.columns(fitted.genes, matrix.shape[1], "a Keep")))
+    return Part(author, fitted)

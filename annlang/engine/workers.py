@@ -1,6 +1,5 @@
 """The one owner of parallelism on this machine: threads, since the kernels release the GIL."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -10,11 +9,7 @@ from typing import Any, Self
 
 from threadpoolctl import threadpool_limits
 
-from annlang.engine.folds import Job, Outcome, Task, run_task
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from annlang.engine.folds import Fold, Job, Outcome, run_fold
 
 
 class Workers:
@@ -47,10 +42,10 @@ class Workers:
         future.add_done_callback(self._fits.discard)
         return future
 
-    def run(self, job: Job, tasks: Iterable[Task], fits_at_once: int) -> Iterator[tuple[Task, Outcome]]:
-        """Outcomes as they finish. Where memory is no limit, tasks queue up so that no thread ever waits."""
+    def run(self, job: Job, folds: Iterable[Fold], fits_at_once: int) -> Iterator[tuple[Fold, Outcome]]:
+        """Outcomes as they finish. Where memory is no limit, folds queue up so that no thread ever waits."""
         window = 2 * self._threads if fits_at_once >= self._threads else fits_at_once
-        return as_finished(tasks, lambda task: self.start(run_task, job, task), window)
+        return as_finished(folds, lambda fold: self.start(run_fold, job, fold), window)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         pieces = list(items)
@@ -72,15 +67,15 @@ class Workers:
         return results
 
 
-def as_finished(tasks: Iterable[Task], submit: Callable[[Task], Any], window: int) -> Iterator[tuple[Task, Outcome]]:
-    """Keeps only a window of tasks in flight, as a permutation test can have a million. `submit` gives a future."""
-    waiting = iter(tasks)
-    running: dict[Any, Task] = {}
+def as_finished(folds: Iterable[Fold], submit: Callable[[Fold], Any], window: int) -> Iterator[tuple[Fold, Outcome]]:
+    """Keeps only a window of folds in flight, as a permutation test can have a million. `submit` gives a future."""
+    waiting = iter(folds)
+    running: dict[Any, Fold] = {}
     finished: SimpleQueue[Any] = SimpleQueue()
     while True:
-        for task in islice(waiting, window - len(running)):
-            future = submit(task)
-            running[future] = task
+        for fold in islice(waiting, window - len(running)):
+            future = submit(fold)
+            running[future] = fold
             future.add_done_callback(finished.put)
         if not running:
             return

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from annlang.language.options import NAMES, PAIR, SWITCHES, Option
+from annlang.language.options import LISTS, NAMES, PAIR, SWITCHES, Option
 from annlang.language.parse import Item, span_of
 from annlang.plugin import Mistake, Span, did_you_mean
 
@@ -76,18 +76,18 @@ def _named_values(owner: str, option: Option, name: Item, rest: deque[Item], nam
         raise Mistake(f"`{option.name}` needs {option.expects}.", f"Write `{option.usage}`.", name[0].span)
     if count == 1:
         return _values(owner, option, rest.popleft())
-    pair = rest.popleft(), rest.popleft()
-    for item in pair:
-        if len(item) > 1:
-            raise Mistake(f"`{option.name}` takes {option.expects}, not a list.", span=span_of(item))
-    return (tuple(item[0].text for item in pair),)
+    column, values = rest.popleft(), rest.popleft()
+    if len(column) > 1:
+        raise Mistake(f"`{option.name}` takes one column, not a list.", span=span_of(column))
+    return (tuple(token.text for token in (*column, *values)),)
 
 
 def _values(owner: str, option: Option, item: Item) -> tuple:
     if NAMES in option.types:
         return (tuple(token.text for token in item),)
     _refuse_comma_in_number(option, item)
-    return tuple(dict.fromkeys(option.value(token, owner) for token in item))
+    values = tuple(dict.fromkeys(option.value(token, owner) for token in item))
+    return (values,) if LISTS.keys() & option.types else values
 
 
 def _refuse_comma_in_number(option: Option, item: Item) -> None:
@@ -97,7 +97,7 @@ def _refuse_comma_in_number(option: Option, item: Item) -> None:
     typed = ",".join(token.text for token in item)
     thousands = re.fullmatch(r"[0-9],[0-9]{3}|[0-9]+,0[0-9]+", typed)
     decimal = re.fullmatch(r"-?[0-9]+,[0-9]+%", typed) or (
-        float in option.types and re.fullmatch(r"-?[0-9]+,[0-9]+", typed)
+        {float, tuple[float, ...]} & {*option.types} and re.fullmatch(r"-?[0-9]+,[0-9]+", typed)
     )
     if thousands or decimal:
         raise Mistake(

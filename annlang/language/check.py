@@ -1,29 +1,20 @@
 """Statements to a plan, or to all of their mistakes."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annlang.language.core_words import ChooseSamples, Reject
-from annlang.language.data_words import ReadCohort, ReadData, Setting
+from annlang.language.core_words import DECISION_WORDS
+from annlang.language.data_words import Setting
 from annlang.language.parse import Statement, parse
-from annlang.language.plan import Plan, Recipe
-from annlang.language.statements import head_of, instances, look_up
+from annlang.language.plan import Choice, GeneSet, Plan, Recipe, Select
+from annlang.language.settings import Settings
+from annlang.language.statements import head_of, look_up, with_options
 from annlang.language.steps import StepChecker
-from annlang.plugin import Mistake, Span
-from annlang.registry import Registry
-
-# Settings whose one option is all that the plan needs.
-_UNWRAPPED = {
-    "title": "text",
-    "seed": "number",
-    "classes": "names",
-    "group": "column",
-    "permute": "runs",
-    "annotate": "file",
-    "match": "column",
-}
+from annlang.language.vocabulary import Vocabulary
+from annlang.plugin import Mistake
 
 
 class StudyMistakes(Mistake):
@@ -39,105 +30,71 @@ class StudyMistakes(Mistake):
 
 
 def compile_study(
-    text: str, registry: Registry, *, source: str = "study", name: str | None = None, folder: Path = Path()
+    text: str, vocabulary: Vocabulary, *, source: str = "study", name: str | None = None, folder: Path = Path()
 ) -> Plan:
     """Raises StudyMistakes. It reads no file."""
     mistakes: list[Mistake] = []
-    settings = _Settings(registry, mistakes)
-    steps = StepChecker(registry, mistakes)
-    understood = True
+    settings = Settings(vocabulary, mistakes)
+    others = []
     for statement in parse(text, source):
         declaration = None
-        count = len(mistakes)
-        try:
+        with _noting(statement, mistakes):
             if statement.items:
-                declaration = look_up(registry, "statement", head_of(statement))
-                is_setting = issubclass(declaration, Setting) or declaration is Reject
-                (settings if is_setting else steps).add(declaration, statement)
-        except Mistake as mistake:
-            mistakes.append(mistake.at(statement.span))
-        if statement.mistakes:
-            # The rest may only be a consequence.
-            mistakes[count:] = statement.mistakes
-        if declaration is None:
-            understood = False
-            steps.skip(statement)
-    if understood:
-        steps.finish()
+                declaration = look_up(vocabulary, "statement", head_of(statement))
+                if issubclass(declaration, (Setting, *DECISION_WORDS)):
+                    settings.add(declaration, statement)
+        mistakes += statement.mistakes
+        if declaration is None or not issubclass(declaration, (Setting, *DECISION_WORDS)):
+            others.append((declaration, statement))
     settings.finish()
-    if mistakes:
-        raise StudyMistakes(sorted(mistakes, key=_position))
 
-    words = settings.words
-    reject = words.pop("reject").percentile if "reject" in words else None
-    values = {word: getattr(value, _UNWRAPPED[word]) if word in _UNWRAPPED else value for word, value in words.items()}
-    recipe = Recipe(tuple(steps.steps), reject, _encoders(registry))
-    return Plan(
-        text,
-        name,
-        folder,
-        recipe,
-        samples=tuple(settings.samples),
-        cohorts=tuple(settings.cohorts),
-        spans=settings.spans,
-        **values,
-    )
+    steps = StepChecker(vocabulary, mistakes, settings.target_kind)  # a setting may stand after the steps
+    for declaration, statement in others:
+        with _noting(statement, mistakes):
+            steps.add(declaration, statement) if declaration else steps.skip(statement)
+    if all(declaration for declaration, _ in others):
+        steps.finish()
+    if not mistakes:
+        recipe = Recipe(tuple(steps.steps), settings.decisions, _encoders(vocabulary))
+        try:
+            curve = {size: _resized(recipe, size) for size in sorted(settings.gene_curve)}
+            return Plan(text, name, folder, recipe, gene_curve=curve, **settings.plan_fields())
+        except Mistake as mistake:
+            mistakes.append(mistake.at(settings.spans["curve"]))
+    raise StudyMistakes(sorted(mistakes, key=_position))
+
+
+@contextmanager
+def _noting(statement: Statement, mistakes: list[Mistake]) -> Iterator[None]:
+    count = len(mistakes)
+    try:
+        yield
+    except Mistake as mistake:
+        mistakes.append(mistake.at(statement.span))
+    if statement.mistakes:  # the rest may only be a consequence of those in its syntax
+        del mistakes[count:]
+
+
+def _resized(recipe: Recipe, size: int) -> Recipe:
+    """The recipe, with its last selection keeping this many genes."""
+    narrowings = [step for step in recipe.steps if isinstance(step.choices[0].action, Select | GeneSet)]
+    actions = [choice.action for step in narrowings[-1:] for choice in step.choices]
+    sized = [action for action in actions if isinstance(action, Select) and getattr(action.selector, "keep", None)]
+    if not sized:
+        raise Mistake("`curve genes` needs a last selection that keeps a number of genes.", "Add `panel 20`.")
+    selects = dict.fromkeys(replace(one, selector=with_options(one.selector, {"keep": size})) for one in sized)
+    resized = replace(narrowings[-1], choices=tuple(map(Choice, selects)))
+    return replace(recipe.undecided, steps=tuple(resized if step is narrowings[-1] else step for step in recipe.steps))
 
 
 def _position(mistake: Mistake) -> tuple[float, int]:
     return (mistake.span.line, mistake.span.start) if mistake.span else (float("inf"), 0)
 
 
-def _encoders(registry: Registry) -> dict[str, Any]:
+def _encoders(vocabulary: Vocabulary) -> dict[str, Any]:
     found = {}
-    for entry in registry.entries("encoder"):
+    for entry in vocabulary.entries("encoder"):
         with suppress(Mistake):  # a word that two plugins claim troubles only the studies that use it
-            registry.entry("encoder", entry.declaration.word)
+            vocabulary.entry("encoder", entry.declaration.word)
             found[entry.declaration.word] = entry.declaration
     return found
-
-
-class _Settings:
-    def __init__(self, registry: Registry, mistakes: list[Mistake]) -> None:
-        self.words: dict[str, Any] = {}
-        self.spans: dict[str, Span] = {}
-        self.samples: list[tuple[ChooseSamples, Span]] = []
-        self.cohorts: list[tuple[ReadCohort, Span]] = []
-        self._registry = registry
-        self._mistakes = mistakes
-
-    def add(self, declaration: Any, statement: Statement) -> None:
-        word = owner = declaration.word
-        if word in self.spans and declaration not in (ChooseSamples, ReadCohort):
-            raise Mistake(f"`{word}` is already set, on line {self.spans[word].line}.", "Remove one of the two.")
-        self.spans[word] = statement.span
-        items = statement.items[1:]
-        if declaration is ReadData and items and len(items[0]) == 1 and items[0][0].kind != "STRING":
-            declaration = look_up(self._registry, "dataset", items[0][0])
-            owner, items = f"data {declaration.word}", items[1:]
-        found = list(instances([declaration], owner, items, statement, self._mistakes))
-        if len(found) > 1:
-            raise Mistake(f"`{word}` cannot be tuned, so it takes no list.", "Give one value.")
-        if found and declaration is ChooseSamples:
-            self.samples.append((found[0], statement.span))
-        elif found and declaration is ReadCohort:
-            if any(other.name.casefold() == found[0].name.casefold() for other, _ in self.cohorts):
-                raise Mistake(f"There is a cohort called `{found[0].name}` already.", "Give each its own name.")
-            self.cohorts.append((found[0], statement.span))
-        elif found:
-            self.words[word] = found[0]
-
-    def finish(self) -> None:
-        validate, survival, labels = (self.words.get(word) for word in ("validate", "survival", "labels"))
-        if self.cohorts:
-            self._refuse("data", "`cohort` takes the place of `data`.")
-        if validate and validate.folds == "off":
-            self._refuse("permute", "`permute` compares errors, and with `validate off` there is none.")
-        if survival and survival.horizon is not None:
-            self._refuse("classes", "With a survival horizon, the classes are `event` and `free`.")
-            if labels and labels.column:
-                self._refuse("labels", "With a survival horizon, the classes do not come from a `column`.")
-
-    def _refuse(self, word: str, message: str) -> None:
-        if word in self.spans:
-            self._mistakes.append(Mistake(message, "Remove one of the two.", self.spans[word]))

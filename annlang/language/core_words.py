@@ -5,7 +5,10 @@ from typing import ClassVar, Literal
 
 from annlang.language.data_words import DATA_WORDS, Setting
 from annlang.language.options import Repeats
+from annlang.language.target_words import TARGET_WORDS
 from annlang.plugin import Mistake, Percent, Word, option
+
+MOST_CURVE_POINTS = 50
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,8 @@ class ChooseClasses(Setting):
 class Group(Setting):
     """Keep related samples, such as one patient's, on one side of every split.
 
-    A sample with a blank in the column is a group of its own.
+    Unasked, annlang also groups samples that a patient column, their names or nearly equal values show to be related.
+    `group none` turns that off. A sample with a blank in the column is a group of its own.
     """
 
     word = "group"
@@ -80,7 +84,9 @@ class Holdout(Setting):
 
     word = "holdout"
     size: int | Percent | None = option(None, positional=True, least=1, help="How many to draw, class by class.")
-    by: tuple[str, str] | None = option(None, help="Hold out the samples that have this value in this column.")
+    by: tuple[str, str] | None = option(
+        None, help="Hold out the samples that have this value (or list) in this column."
+    )
 
     def __post_init__(self) -> None:
         if (self.size is None) == (self.by is None):
@@ -123,17 +129,21 @@ class Permute(Setting):
 
 
 @dataclass(frozen=True)
-class ShowSurvival(Setting):
-    """Show how long the patients of each predicted class stay free of an event.
+class Curve(Setting):
+    """Show the outer loop's result at other panel sizes, or with fewer training samples.
 
-    A horizon makes the classes too: `event` if it came by then, and `free` if it did not. A patient whose follow-up
-    ended earlier has neither, and so gets a vote and a place in the curves, but no part in training or in the error.
+    It changes neither the model nor the headline, and leaves out `calibrate` and `threshold`.
     """
 
-    word = "survival"
-    time: str = option(positional=True, help="The column of follow-up times.")
-    event: str = option(positional=True, help="The column that says whether the event happened (1) or not (0).")
-    horizon: float | None = option(None, above=0, help="The time at which to predict, in the column's unit.")
+    word = "curve"
+    genes: tuple[int, ...] = option((), least=1, help="The sizes to give the last selection.")
+    samples: tuple[Percent, ...] = option((), above=0, help="The shares of each fold's training samples to use.")
+
+    def __post_init__(self) -> None:
+        if not self.genes and not self.samples:
+            raise Mistake("`curve` needs sizes.", "Write `curve genes 2, 5, 10` or `curve samples 25%, 50%, 75%`.")
+        if len(self.genes) + len(self.samples) > MOST_CURVE_POINTS:
+            raise Mistake(f"`curve` takes up to {MOST_CURVE_POINTS} sizes.")
 
 
 @dataclass(frozen=True)
@@ -146,7 +156,7 @@ class Encode(CoreStep):
 
 @dataclass(frozen=True)
 class ChooseBackend(CoreStep):
-    """Choose the kind of model. It holds until changed; the default is `network`."""
+    """Choose the kind of model. It holds until changed; the default is `network`, or else `cox` or `ridge`."""
 
     word = "backend"
     form = "backend BACKEND [its options]"
@@ -199,7 +209,40 @@ class Reject(CoreStep):
     percentile: Percent = option(positional=True, above=0, help="Where the limit lies, usually 95%.")
 
 
+@dataclass(frozen=True)
+class Calibrate(CoreStep):
+    """Turn votes into probabilities, learnt by repeating the recipe in five folds of the training samples.
+
+    A committee of linear models becomes one model, their mean, which has a short formula.
+    """
+
+    word = "calibrate"
+    prevalence: Percent | None = option(
+        None, above=0, below=100, help="The positive class's share where the test will be used, if not the study's."
+    )
+
+
+@dataclass(frozen=True)
+class Threshold(CoreStep):
+    """Choose the cut-off for the positive one of two classes. It is learnt as `calibrate` is."""
+
+    word = "threshold"
+    sensitivity: Percent | None = option(None, above=0, below=100, help="The share of positives to find.")
+    specificity: Percent | None = option(None, above=0, below=100, help="The share of negatives to clear.")
+
+    def __post_init__(self) -> None:
+        if (self.sensitivity is None) == (self.specificity is None):
+            raise Mistake("`threshold` takes one aim.", "Write `threshold sensitivity 90%` or `specificity 90%`.")
+
+    @property
+    def aim(self) -> tuple[str, Percent]:
+        return (
+            ("sensitivity", self.sensitivity) if self.sensitivity else ("specificity", self.specificity or Percent(0))
+        )
+
+
+DECISION_WORDS = (Calibrate, Threshold, Reject)  # they act on the final stage, wherever they stand
 CORE_WORDS: tuple[type[Word], ...] = (
-    *(Title, Seed, *DATA_WORDS, ChooseSamples, ChooseClasses, Group, Holdout, Validate, Permute, ShowSurvival),
-    *(Encode, ChooseBackend, RoundRobin, Retrain, Genes, Reject),
+    *(Title, Seed, *DATA_WORDS, ChooseSamples, ChooseClasses, *TARGET_WORDS, Group, Holdout, Validate, Permute, Curve),
+    *(Encode, ChooseBackend, RoundRobin, Retrain, Genes, *DECISION_WORDS),
 )

@@ -10,13 +10,14 @@ from annlang.language.bind import usage
 from annlang.language.core_words import RoundRobin
 from annlang.language.options import BOUNDS, Option, Repeats, options_of
 from annlang.language.statements import spell
-from annlang.registry import Entry
+from annlang.language.vocabulary import Entry
 
 # Each kind of word, in the order of a study: its heading, and the statement that introduces it.
 KINDS = {
     "setting": ("Settings", ""),
     "dataset": ("Datasets", "data"),
     "prepare": ("Prepare steps", ""),
+    "aligner": ("Aligning cohorts", ""),
     "step": ("Training and gene sets", ""),
     "encoder": ("Encoders", "encode"),
     "backend": ("Backends", "backend"),

@@ -20,6 +20,8 @@ class Repeats(int):
 
 NAMES = tuple[str, ...]
 PAIR = tuple[str, str]
+# An option of one of these types takes a list as its one value, and is not tuned.
+LISTS: dict[Any, Any] = {tuple[int, ...]: int, tuple[float, ...]: float, tuple[Percent, ...]: Percent}
 SWITCHES = {"on": True, "off": False}
 _LARGEST_NUMBER = 1e18
 BOUNDS = {
@@ -37,6 +39,9 @@ _FORMS: dict[Any, tuple[str, str]] = {
     str: ("NAME", "a name"),
     Path: ('"file"', "a file name in double quotes"),
     bool: ("[on|off]", "`on` or `off`"),
+    tuple[int, ...]: ("N, N", "whole numbers"),
+    tuple[float, ...]: ("X, X", "numbers"),
+    tuple[Percent, ...]: ("P%, P%", "percentages"),
     NAMES: ("A, B", "one or more names"),
     PAIR: ("COLUMN VALUE", "a column and a value"),
 }
@@ -76,14 +81,14 @@ class Option:
         value = self._convert(token)
         if value is None:
             hint = did_you_mean(token.text, self.words)
-            if Percent in self.types and token.kind == "NUMBER":
+            if {Percent, tuple[Percent, ...]} & {*self.types} and token.kind == "NUMBER":
                 hint = f"Did you mean `{token.text}%`?"
             raise Mistake(f"`{subject}` takes {self.expects}, not `{token.text}`.", hint, token.span)
         if isinstance(value, Percent):
             if not 0 <= value.value <= 100:
                 raise Mistake("A percentage lies between 0% and 100%.", span=token.span)
             # In `int | Percent`, the bounds are those of the count.
-            if self.types == (Percent,):
+            if int not in self.types and float not in self.types:
                 self._check_bounds(value.value, subject, token)
         elif isinstance(value, int | float):
             self._check_bounds(value, subject, token)
@@ -101,7 +106,7 @@ class Option:
                 return word
         # Text comes last, because any literal can be read as text.
         for form in sorted(self.types, key=list(_FORMS).index):
-            if (value := _as_type(form, token)) is not None:
+            if (value := _as_type(LISTS.get(form, form), token)) is not None:
                 return value
         return None
 

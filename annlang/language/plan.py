@@ -1,13 +1,14 @@
 """The execution plan: a checked study, as the engine runs it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from annlang.language.core_words import ChooseSamples, Holdout, RoundRobin, ShowSurvival, Validate
+from annlang.language.core_words import Calibrate, ChooseSamples, Holdout, RoundRobin, Threshold, Validate
 from annlang.language.data_words import Labels, ReadCohort, ReadData
-from annlang.plugin import Backend, DatasetSource, Encoder, Percent, Prepare, Selector, Span
+from annlang.language.target_words import ChooseTarget, FollowUp
+from annlang.plugin import Aligner, Backend, DatasetSource, Encoder, Percent, Prepare, Selector, Span
 
 DEFAULT_SEED = 1
 
@@ -32,7 +33,7 @@ class GeneSet:
     name: str | None
 
 
-Action = Prepare | Encoder | Backend | Train | Select | GeneSet
+Action = Prepare | Aligner | Encoder | Backend | Train | Select | GeneSet
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,39 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Decisions:
+    """How the last stage's votes become answers."""
+
+    calibrate: Calibrate | None = None
+    threshold: Threshold | None = None
+    reject: Percent | None = None
+    times: tuple[float, ...] = ()  # at which to give survival
+
+    @property
+    def need_inner_loop(self) -> bool:
+        return bool(self.calibrate or self.threshold)
+
+
+@dataclass(frozen=True)
 class Recipe:
     """All that is learnt from samples."""
 
     steps: tuple[Step, ...]
-    reject: Percent | None = None
+    decisions: Decisions = Decisions()
     encoders: Mapping[str, type[Encoder]] = field(default_factory=dict)  # those that a selector may ask for
 
     @property
     def actions(self) -> list[Action]:
         return [choice.action for step in self.steps for choice in step.choices]
+
+    @property
+    def aligner(self) -> Aligner | None:
+        return next((action for action in self.actions if isinstance(action, Aligner)), None)
+
+    @property
+    def undecided(self) -> "Recipe":
+        """The same stages, whose votes stand as they are."""
+        return replace(self, decisions=Decisions())
 
     @property
     def segments(self) -> list[tuple[Step, ...]]:
@@ -86,12 +110,28 @@ class Plan:
     labels: Labels = field(default_factory=Labels)
     samples: tuple[tuple[ChooseSamples, Span], ...] = ()
     classes: tuple[str, ...] = ()
+    target: ChooseTarget | None = None
+    covariates: tuple[str, ...] = ()
     group: str | None = None
+    finds_relatives: bool = True
     holdout: Holdout | None = None
     validate: Validate = field(default_factory=lambda: Validate(folds=10))
     permute: int = 0
-    survival: ShowSurvival | None = None
+    survival: FollowUp | None = None
+    gene_curve: Mapping[int, Recipe] = field(default_factory=dict)  # the recipe for each size
+    sample_curve: tuple[Percent, ...] = ()
     spans: Mapping[str, Span] = field(default_factory=dict)  # where each setting stands, for messages
+
+    @property
+    def target_kind(self) -> str:
+        return self.target.what if self.target else "classes"
+
+    @property
+    def follow_up(self) -> FollowUp | None:
+        """The columns of follow-up, whether it is learnt or only shown."""
+        if self.target and self.target.event:
+            return FollowUp(time=self.target.column, event=self.target.event, happened=self.target.happened)
+        return self.survival
 
     @property
     def named_columns(self) -> list[str]:
@@ -99,7 +139,12 @@ class Plan:
         named = [
             *(rule.where for rule, _ in self.samples),
             *(self.group, self.validate.by, self.holdout.by[0] if self.holdout and self.holdout.by else None),
-            *((self.survival.time, self.survival.event) if self.survival else ()),
+            *((self.follow_up.time, self.follow_up.event) if self.follow_up else ()),
+            *(
+                self.target.column if self.target else None,
+                self.recipe.aligner.by if self.recipe.aligner else None,
+                *self.covariates,
+            ),
         ]
         return [column for column in named if column]
 

@@ -9,33 +9,33 @@ from annlang.guard import Author
 from annlang.language.bind import Bound, bind
 from annlang.language.options import Option, Repeats, options_of
 from annlang.language.parse import Item, Statement, Token, span_of
+from annlang.language.vocabulary import Vocabulary
 from annlang.plugin import Mistake, did_you_mean, listing
-from annlang.registry import Registry
 
 MOST_CHOICES = 1_000
 INTRODUCED_BY = {"dataset": "data", "encoder": "encode", "backend": "backend"}
 
 
-def look_up(registry: Registry, kind: str, token: Token) -> Any:
+def look_up(vocabulary: Vocabulary, kind: str, token: Token) -> Any:
     """The declaration that the token names."""
     try:
-        declaration = registry.find(kind, token.text) if token.keyword else None
+        declaration = vocabulary.find(kind, token.text) if token.keyword else None
     except Mistake as clash:
         raise clash.at(token.span) from None
     if declaration:
         return declaration
-    known = [entry.declaration.word for entry in registry.entries(kind)]
+    known = [entry.declaration.word for entry in vocabulary.entries(kind)]
     hint = did_you_mean(token.text, known)
     if kind == "statement":
         for other_kind, introduction in INTRODUCED_BY.items():
-            if any(entry.declaration.word == token.keyword for entry in registry.entries(other_kind)):
+            if any(entry.declaration.word == token.keyword for entry in vocabulary.entries(other_kind)):
                 hint = f"Did you mean `{introduction} {token.text}`?"
         message, hint = f"Unknown word `{token.text}`.", hint or "`annlang words` lists the vocabulary."
     else:
         message, hint = f"Unknown {kind} `{token.text}`.", hint or f"The {kind}s are {listing(known, 20)}."
         if kind == "dataset":
             hint += f' A file goes in double quotes: `data "{token.text}"`.'
-    raise Mistake(message, " ".join([hint, *registry.broken]), token.span)
+    raise Mistake(message, " ".join([hint, *vocabulary.broken]), token.span)
 
 
 def combinations(bound: Bound, options: Sequence[Option]) -> Iterator[tuple[dict[str, Any], str]]:

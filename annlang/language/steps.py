@@ -22,23 +22,25 @@ from annlang.language.statements import (
     own_options,
     with_options,
 )
-from annlang.plugin import Mistake, Prepare, Selector
-from annlang.registry import DEFAULT_WORDS, Registry
+from annlang.language.vocabulary import DEFAULT_BACKENDS, DEFAULT_WORDS, Vocabulary
+from annlang.plugin import Aligner, Mistake, Prepare, Selector, listing
 
 MOST_MODELS = 100_000
+_LEARNING = "training and selection"
 
 
 class StepChecker:
     """Gathers steps in order. After a mistake it carries on as if the statement had been right."""
 
-    def __init__(self, registry: Registry, mistakes: list[Mistake]) -> None:
+    def __init__(self, vocabulary: Vocabulary, mistakes: list[Mistake], target: str | None) -> None:
+        self._target = target  # None if it is in doubt
         self.steps: list[Step] = []
-        self._registry = registry
+        self._vocabulary = vocabulary
         self._mistakes = mistakes
         self._chosen: dict[str, list[Any]] = {}  # the encoders and backends that may be current; [] if unknown
         self._stage_backends: list[Any] | None = None
         self._has_scheme = False
-        self._past_prepare = False
+        self._past_prepare = ""  # what has ended the Prepare steps
         self._waiting: list[Statement] = []  # statements that no training has followed yet
         self._candidates = 1
         # A gene set is known here only by the statement that made it.
@@ -88,51 +90,76 @@ class StepChecker:
                 )
             )
 
-    def _prepare(self, declaration: type[Prepare], items: Sequence[Item], statement: Statement) -> list[Choice]:
+    def _prepare(
+        self, declaration: type[Prepare | Aligner], items: Sequence[Item], statement: Statement
+    ) -> list[Choice]:
         if self._past_prepare:
             self._waiting.pop()
             self._mistakes.append(
                 Mistake(
-                    f"`{declaration.word}` prepares the data, so it comes before training and selection.",
+                    f"`{declaration.word}` prepares the data, so it comes before {self._past_prepare}.",
                     "Move it up.",
                     statement.span,
                 )
             )
         found = instances([declaration], declaration.word, items, statement, self._mistakes)
+        if issubclass(declaration, Aligner):
+            self._past_prepare = self._past_prepare or f"`{declaration.word}`"
+            self._check_target(declaration, statement)
+            if len(found) > 1:
+                raise Mistake(f"`{declaration.word}` cannot be tuned, so it takes no list.", "Give one value.")
         return [Choice(word, label) for word, label in found.items()]
+
+    def _check_target(self, declaration: Any, statement: Statement) -> None:
+        if self._target and self._target not in declaration.targets:
+            able = [
+                f"`{entry.declaration.word}`"
+                for entry in self._vocabulary.entries(declaration.kind)
+                if entry.declaration.kind == declaration.kind
+                and self._target in getattr(entry.declaration, "targets", ())
+            ]
+            asked = "classes" if self._target == "classes" else f"`target {self._target}`"
+            hint = f"Use {listing(able)}." if able else "Remove it."
+            hint += f" Or add `target {declaration.targets[0]} ...`." if self._target == "classes" else ""
+            self._mistakes.append(Mistake(f"`{declaration.word}` does not serve {asked}.", hint, statement.span))
 
     def _choose(self, kind: str, items: Sequence[Item], statement: Statement) -> list[Choice]:
         self._chosen[kind] = []
         head, default = INTRODUCED_BY[kind], DEFAULT_WORDS[kind]
         if not items:
             raise Mistake(f"`{head}` needs the name of the {kind}.", f"Write `{head} {default}`, for example.")
-        declarations = list(dict.fromkeys(look_up(self._registry, kind, token) for token in items[0]))
+        declarations = list(dict.fromkeys(look_up(self._vocabulary, kind, token) for token in items[0]))
         owner = f"{head} {', '.join(declaration.word for declaration in declarations)}"
         found = instances(declarations, owner, items[1:], statement, self._mistakes)
         self._chosen[kind] = list(found)
+        for declaration in declarations if kind == "backend" else ():
+            self._check_target(declaration, statement)
         return [Choice(word, label) for word, label in found.items()]
 
     def _current(self, kind: str) -> list[Any]:
         if kind not in self._chosen:
             self._chosen[kind] = []
-            head, name = INTRODUCED_BY[kind], DEFAULT_WORDS[kind]
-            declaration = self._registry.find(kind, name)
+            head = INTRODUCED_BY[kind]
+            name = DEFAULT_BACKENDS[self._target or "classes"] if kind == "backend" else DEFAULT_WORDS[kind]
+            declaration = self._vocabulary.find(kind, name)
             if declaration is None:
-                raise Mistake(f"The default {kind} `{name}` is not installed.", " ".join(self._registry.broken))
+                raise Mistake(f"The default {kind} `{name}` is not installed.", " ".join(self._vocabulary.broken))
             self._chosen[kind] = [declaration()]
             self.steps.append(Step(f"{head} {name}", None, (Choice(declaration()),)))
         return self._chosen[kind]
 
     def _train(self, declaration: Any, items: Sequence[Item], statement: Statement) -> list[Choice]:
         had_scheme, self._has_scheme = self._has_scheme, True
-        self._past_prepare, self._waiting = True, []
+        self._past_prepare, self._waiting = _LEARNING, []
         self._stage_genes, self._stage_backends = self._genes, []
         self._current("encoder")
         backends = self._stage_backends = self._current("backend")
         if declaration is Retrain and not had_scheme:
             raise Mistake("`retrain` repeats the last `roundrobin`, and there is none.", "Write `roundrobin 10` here.")
         # While the backend is in doubt, any backend's option may have been meant.
-        kinds = [type(word) for word in backends] or [entry.declaration for entry in self._registry.entries("backend")]
+        kinds = [type(word) for word in backends] or [
+            entry.declaration for entry in self._vocabulary.entries("backend")
+        ]
         backend_options = [replace(option, default=None, positional=False) for option in options_of_any(kinds)]
         options = [*options_of(declaration), *backend_options]
         bound = bind(declaration.word, items, options, statement.span, self._mistakes)
@@ -149,12 +176,19 @@ class StepChecker:
 
     def _select(self, declaration: type[Selector], items: Sequence[Item], statement: Statement) -> list[Choice]:
         genes_before, self._genes = self._genes, statement
-        self._past_prepare = True
+        self._past_prepare = _LEARNING
         items, name = split_name(items)
         self._remember(name)
         if declaration.needs:
             self._check_stage_for(declaration, genes_before, statement)
         found = instances([declaration], declaration.word, items, statement, self._mistakes)
+        self._check_target(declaration, statement)
+        for step in self.steps if any(word.stands_alone for word in found) else ():
+            if any(getattr(choice.action, "needs_every_gene", False) for choice in step.choices):
+                raise Mistake(
+                    f"This panel normalises itself, but `{step.text}` would need every gene measured.",
+                    f"Remove `{step.text}`.",
+                )
         return [Choice(Select(word, name), label) for word, label in found.items()]
 
     def _check_stage_for(self, selector: type[Selector], genes: object, statement: Statement) -> None:
@@ -166,7 +200,7 @@ class StepChecker:
         elif lacking := [backend for backend in self._stage_backends if selector.needs not in backend.offers]:
             able = [
                 f"`{entry.declaration.word}`"
-                for entry in self._registry.entries("backend")
+                for entry in self._vocabulary.entries("backend")
                 if selector.needs in getattr(entry.declaration, "offers", ())
             ]
             problem = (
@@ -178,7 +212,7 @@ class StepChecker:
         self._mistakes.append(Mistake(*problem, statement.span))
 
     def _gene_set(self, items: Sequence[Item], statement: Statement) -> list[Choice]:
-        self._genes, self._past_prepare = statement, True
+        self._genes, self._past_prepare = statement, _LEARNING
         items, name = split_name(items)
         try:
             terms = terms_of(items, self._sets, statement.span)

@@ -11,25 +11,30 @@ from typing import Any
 import numpy as np
 
 from annlang.atomic import replacing
+from annlang.data.covariates import Covariate
 from annlang.guard import Author, PluginFault
-from annlang.language.core_words import ShowSurvival
-from annlang.model.model import Model
+from annlang.language.target_words import FollowUp
+from annlang.language.vocabulary import Vocabulary, annlang_version
+from annlang.model.migrations import FORMAT, migrated
 from annlang.model.packing import Arrays, pack, unpack
-from annlang.model.predictor import Part, Predictor
+from annlang.model.predictor import Part, Predictor, Unseen
+from annlang.model.trained import TrainedModel
 from annlang.plugin import Mistake
-from annlang.registry import Registry, annlang_version
 
-FORMAT = 1
 LARGEST = 4 * 2**30  # bytes, unpacked
 _INDEX = "model.json"
+# Fields of the Predictor: those that the core fits, and those that a word does.
+_OWN_FIELDS, _WORDS_FIELDS = ("rule", "aligned_genes", "scaling"), ("alignment", "transform", "encoding", "committee")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 
-def save(model: Model, path: Path) -> None:
+def save(model: TrainedModel, path: Path) -> None:
     arrays: Arrays = {}
     predictor = model.predictor
 
-    def described(part: Part) -> dict[str, Any]:
+    def described(part: Part | None) -> dict[str, Any] | None:
+        if part is None:
+            return None
         with part.author.guarded():
             state = pack(part.fitted, arrays)
         distribution, version = model.plugins[part.author]
@@ -40,17 +45,20 @@ def save(model: Model, path: Path) -> None:
         "format": FORMAT,
         "annlang": annlang_version(),
         "study": model.study,
+        "target": model.target,
         "classes": model.classes,
         "column": model.column,
-        "survival": asdict(model.survival) if model.survival else None,
+        "follow_up": asdict(model.follow_up) if model.follow_up else None,
+        "covariates": {covariate.name: covariate.levels for covariate in model.covariates},
+        "match": model.match,
+        "batches": model.batches,
         "genes": model.genes,
         "gene_order": model.gene_order,
         "panel": pack(predictor.genes, arrays),
-        "limits": pack(model.limits, arrays),
         "screen": pack(model.screen, arrays),
+        **{name: pack(getattr(predictor, name), arrays) for name in _OWN_FIELDS},
         "preparation": [described(part) for part in predictor.preparation],
-        "encoding": described(predictor.encoding),
-        "committee": described(predictor.committee),
+        **{name: described(getattr(predictor, name)) for name in _WORDS_FIELDS},
     }
     # A bare ZipInfo has a fixed date, so the same model is the same bytes.
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
@@ -60,14 +68,15 @@ def save(model: Model, path: Path) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def load(path: Path, registry: Registry) -> Model:
+def load(path: Path, vocabulary: Vocabulary) -> TrainedModel:
     try:
         with path.open("rb") as file:
             try:
                 with zipfile.ZipFile(file) as archive:
-                    model = _read(archive, path, registry)
+                    model = _read(archive, path, vocabulary)
                 # Parts that do not fit together show here.
-                model.score(model.screen.typical.reshape(1, len(model.genes)))
+                covariates = sum(len(covariate.input_names) for covariate in model.covariates)
+                model.score(Unseen(model.screen.typical.reshape(1, len(model.genes)), np.zeros((1, covariates))))
             except (*_DAMAGE, OSError, MemoryError, PluginFault) as error:
                 cause = error.message if isinstance(error, Mistake) else str(error)
                 raise Mistake(
@@ -79,7 +88,7 @@ def load(path: Path, registry: Registry) -> Model:
     return model
 
 
-def _read(archive: zipfile.ZipFile, path: Path, registry: Registry) -> Model:
+def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> TrainedModel:
     if sum(member.file_size for member in archive.infolist()) > LARGEST:
         raise Mistake(f"{path} unpacks to more than {LARGEST // 2**30} GB, the limit for a model.")
     index = json.loads(archive.read(_INDEX))
@@ -95,32 +104,43 @@ def _read(archive: zipfile.ZipFile, path: Path, registry: Registry) -> Model:
             member.read()  # the checksum is tested at the member's end
         return values
 
-    described = [*index["preparation"], index["encoding"], index["committee"]]
-    parts = [_part(description, array, path, registry) for description in described]
-    *preparation, encoding, committee = parts
+    plugins = {}
+
+    def part(description: dict[str, Any] | None) -> Any:
+        if description is None:
+            return None
+        found = _part(description, array, path, vocabulary)
+        plugins[found.author] = description["distribution"], description["version"]
+        return found
+
+    index = migrated(index, array)
     genes, classes = tuple(index["genes"]), tuple(index["classes"])
-    panel, limits, screen = (unpack(index[key], array, __name__) for key in ("panel", "limits", "screen"))
-    return Model(
-        study=index["study"],
+    predictor = Predictor(
+        inputs=len(genes),
+        preparation=tuple(map(part, index["preparation"])),
+        genes=unpack(index["panel"], array, __name__),
+        outputs=len(classes) or 1,
+        **{name: unpack(index[name], array, __name__) for name in _OWN_FIELDS},
+        **{name: part(index[name]) for name in _WORDS_FIELDS},
+    )
+    return TrainedModel(
+        **{name: index[name] for name in ("study", "target", "column", "match", "batches", "gene_order")},
         classes=classes,
-        column=index["column"],
-        survival=ShowSurvival(**index["survival"]) if index["survival"] else None,
+        follow_up=FollowUp(**index["follow_up"]) if index["follow_up"] else None,
+        covariates=tuple(Covariate(name, tuple(levels)) for name, levels in index["covariates"].items()),
         genes=genes,
-        gene_order=index["gene_order"],
-        predictor=Predictor(len(genes), tuple(preparation), panel, encoding, committee, len(classes)),
-        limits=limits,
-        screen=screen,
-        plugins={part.author: (d["distribution"], d["version"]) for part, d in zip(parts, described, strict=True)},
-        registry=registry,
+        predictor=predictor,
+        screen=unpack(index["screen"], array, __name__),
+        plugins=plugins,
     )
 
 
-def _part(description: dict[str, Any], array: Callable[[str], np.ndarray], path: Path, registry: Registry) -> Part:
+def _part(description: dict[str, Any], array: Callable[[str], np.ndarray], path: Path, vocabulary: Vocabulary) -> Part:
     kind, word, distribution = description["kind"], description["word"], description["distribution"]
     needs = f"{path} needs `{word}` from the plugin {distribution} {description['version']}"
-    entry = registry.entry(kind, word)
+    entry = vocabulary.entry(kind, word)
     if entry is None or entry.distribution != distribution:
-        raise Mistake(f"{needs}, which is not installed.", " ".join([f"Install {distribution}.", *registry.broken]))
+        raise Mistake(f"{needs}, which is not installed.", " ".join([f"Install {distribution}.", *vocabulary.broken]))
     try:
         return Part(Author.of(entry.declaration), unpack(description["state"], array, entry.declaration.__module__))
     except (LookupError, TypeError) as error:

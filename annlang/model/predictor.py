@@ -1,22 +1,26 @@
 """The fitted parts that take a sample from its values to its votes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from types import NoneType
 from typing import Any
 
 import numpy as np
 
 from annlang.guard import Author, frozen
-from annlang.plugin import Floats, Indices, Keep
-from annlang.plugin.matrices import slices
+from annlang.plugin import Aligned, Fitted, Floats, Indices, Keep, Linear
+from annlang.plugin.aligning import UNALIGNED
+from annlang.plugin.matrices import gene_means, slices
+from annlang.tasks.ballot import Ballot, Rule, winners
 
+NOT_ALIGNED = "it could not be aligned with the training cohorts"
 _SAMPLES_AT_ONCE = 512  # so that thousands of models times thousands of samples fit in memory
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
     author: Author
-    fitted: Any  # a Transform, Keep, Encoding or Committee
+    fitted: Any  # a Transform, Keep, Alignment, Encoding or Committee
 
 
 def take(matrix: Floats, genes: Indices) -> Floats:
@@ -49,36 +53,120 @@ def vote(part: Part, inputs: Floats, classes: int, models: int | None = None) ->
     return part.author.array(votes, "votes", models=models, samples=len(inputs), classes=classes)
 
 
-@dataclass(frozen=True, eq=False)
-class Ballot:
-    """How a committee voted on some samples."""
+def model_inputs(encoding: Part | None, values: Floats, covariates: Floats) -> Floats:
+    """The encoded genes, if there are any, and then the covariates."""
+    if encoding is None:
+        return frozen(covariates)
+    inputs = encode(encoding, values)
+    return frozen(np.hstack([inputs, covariates])) if covariates.shape[1] else inputs
 
-    votes: Floats  # samples x classes: the models' mean
-    poll: Floats  # samples x classes: the share of single models that chose each class
+
+@dataclass(frozen=True, eq=False)
+class CovariateScaling(Fitted):
+    means: Floats = field(default_factory=lambda: np.empty(0))
+    deviations: Floats = field(default_factory=lambda: np.empty(0))
+
+    @classmethod
+    def fit(cls, covariates: Floats) -> "CovariateScaling":
+        means = gene_means(covariates)[0]
+        deviations = np.sqrt(gene_means(np.square(covariates - means))[0])
+        return cls(means, np.where(deviations > 1e-9 * np.abs(means), deviations, np.inf))
+
+    def apply(self, covariates: Floats) -> Floats:
+        """A gap gets the mean."""
+        return frozen(np.nan_to_num((covariates - self.means) / self.deviations))
+
+
+@dataclass(frozen=True, eq=False)
+class Unseen:
+    """Samples to predict. Nothing here tells their target."""
+
+    matrix: Floats
+    covariates: Floats | None = None
+    cohorts: Indices | None = None  # only an aligner looks at these; without them, all samples are of one new cohort
+    in_study: bool = False  # the cohorts have the study's numbers, so that a fit may know some of them
+    reference: Floats | None = None  # other samples from the same laboratory
+
+
+@dataclass(frozen=True, eq=False)
+class PanelValues:
+    """Samples x panel genes, as the encoder gets them."""
+
+    values: Floats
+    routes: np.ndarray | None = None  # under an aligner, how each sample was aligned
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
+    """Prepare steps, an aligner, a selector's transform, an encoder, a committee and a rule, in this order."""
+
     inputs: int  # the number of genes that it reads
     preparation: tuple[Part, ...]
     genes: Indices  # the panel, as columns of the prepared matrix
-    encoding: Part
+    encoding: Part | None  # None for a model of covariates alone
     committee: Part
-    classes: int
+    outputs: int
+    rule: Rule
+    alignment: Part | None = None
+    aligned_genes: Indices | None = None  # the columns of the prepared matrix that the alignment reads
+    transform: Part | None = None
+    scaling: CovariateScaling = field(default_factory=CovariateScaling)
 
-    def panel_values(self, matrix: Floats) -> Floats:
-        return take(prepare(self.preparation, matrix), self.genes)
+    @property
+    def parts(self) -> list[Part]:
+        return list(filter(None, (*self.preparation, self.alignment, self.transform, self.encoding, self.committee)))
 
-    def ballot(self, panel_values: Floats) -> Ballot:
-        means, polls = [np.empty((0, self.classes))], [np.empty((0, self.classes))]
-        for votes in self._model_votes(panel_values):
-            means.append(votes.mean(axis=0, dtype=np.float64))
-            polls.append((votes.argmax(axis=2)[..., None] == np.arange(self.classes)).mean(axis=0))
-        return Ballot(np.concatenate(means), np.concatenate(polls))
+    def prepared(self, unseen: Unseen, done: int = 0) -> Unseen:
+        """`done` counts the Prepare steps that the samples have been through."""
+        steps = self.preparation[done:]
+        reference = None if unseen.reference is None else prepare(steps, frozen(unseen.reference))
+        return replace(unseen, matrix=prepare(steps, frozen(unseen.matrix)), reference=reference)
 
-    def _model_votes(self, panel_values: Floats) -> Iterator[Floats]:
-        for rows in slices(len(panel_values), _SAMPLES_AT_ONCE):
-            yield vote(self.committee, encode(self.encoding, panel_values[rows]), self.classes)
+    def panel_values(self, prepared: Unseen) -> PanelValues:
+        found = (
+            self._aligned(self.alignment, prepared)
+            if self.alignment
+            else PanelValues(take(prepared.matrix, self.genes))
+        )
+        return replace(found, values=prepare([self.transform], found.values)) if self.transform else found
+
+    def ballot(self, panel: PanelValues, covariates: Floats | None) -> Ballot:
+        count = len(panel.values)
+        scaled = self.scaling.apply(np.empty((count, 0)) if covariates is None else covariates)
+        formula = self.formula()
+        means, polls, scores = np.empty((3, count, self.outputs))
+        for rows in slices(count, _SAMPLES_AT_ONCE):
+            inputs = model_inputs(self.encoding, panel.values[rows], scaled[rows])
+            votes = vote(self.committee, inputs, self.outputs)
+            means[rows] = votes.mean(axis=0, dtype=np.float64)
+            polls[rows] = (winners(votes)[..., None] == np.arange(self.outputs)).mean(axis=0)
+            if formula:
+                scores[rows] = formula.scores(inputs)
+        ballot = self.rule.decide(Ballot.of(means, polls, scores if formula else None))
+        return ballot if panel.routes is None else ballot.withholding(panel.routes == UNALIGNED, NOT_ALIGNED)
+
+    def predict(self, unseen: Unseen, done: int = 0) -> Ballot:
+        return self.ballot(self.panel_values(self.prepared(unseen, done)), unseen.covariates)
+
+    def formula(self) -> Linear | None:
+        with self.committee.author.guarded():
+            return self.committee.author.instance(self.committee.fitted.formula(), (Linear, NoneType), "formula")
+
+    def _aligned(self, part: Part, prepared: Unseen) -> PanelValues:
+        assert self.aligned_genes is not None
+        matrix, author = take(prepared.matrix, self.aligned_genes), part.author
+        reference = None if prepared.reference is None else take(prepared.reference, self.aligned_genes)
+        cohorts = np.zeros(len(matrix), np.intp) if prepared.cohorts is None else prepared.cohorts
+        values, routes, notes = np.empty((len(matrix), len(self.genes))), np.empty(len(matrix), object), []
+        for cohort in np.unique(cohorts).tolist():
+            rows = cohorts == cohort
+            with author.guarded():
+                found = part.fitted.apply(frozen(matrix[rows]), cohort if prepared.in_study else None, reference)
+                routes[rows] = author.instance(found, Aligned, "apply").routes
+            values[rows] = author.array(found.values, "apply", finite=False, samples=rows.sum(), genes=len(self.genes))
+            notes.append(found.note)
+        return PanelValues(frozen(values), routes, tuple(dict.fromkeys(filter(None, notes))))
 
     def input_columns(self) -> Indices:
         """The panel, as columns of the matrix that it reads."""
@@ -90,7 +178,7 @@ class Predictor:
 
     def restricted(self) -> tuple[Indices, "Predictor"]:
         """The fewest input columns that give the same votes, and the predictor that reads those alone."""
-        needed = self.genes
+        needed = read = self.genes if self.aligned_genes is None else self.aligned_genes
         later: list[Part] = []
         for position in reversed(range(len(self.preparation))):
             part = self.preparation[position]
@@ -107,15 +195,8 @@ class Predictor:
                 needed = np.arange(width)
             else:
                 later.insert(0, Part(part.author, narrow))
-        return needed, replace(self, inputs=len(needed), preparation=tuple(later), genes=np.arange(len(self.genes)))
-
-
-def distances(votes: Floats, classes: Indices) -> Floats:
-    """Half the squared distance from each vote to the ideal vote for the given class."""
-    return 0.5 * np.square(votes - np.eye(votes.shape[-1], dtype=votes.dtype)[classes]).sum(axis=-1)
-
-
-def within_limits(votes: Floats, limits: Floats | None) -> np.ndarray:
-    """Whether each vote is near enough to its winning class for a diagnosis."""
-    winners = votes.argmax(axis=-1)
-    return np.ones(winners.shape, bool) if limits is None else distances(votes, winners) <= limits[winners]
+        aligned_genes = None if self.aligned_genes is None else np.arange(len(read))
+        genes = np.searchsorted(read, self.genes)
+        return needed, replace(
+            self, inputs=len(needed), preparation=tuple(later), genes=genes, aligned_genes=aligned_genes
+        )

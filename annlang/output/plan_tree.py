@@ -8,7 +8,7 @@ from rich.tree import Tree
 from annlang.language.core_words import RoundRobin
 from annlang.language.plan import Plan, Select, Train
 from annlang.output.console import plain
-from annlang.plugin import counted, listing
+from annlang.plugin import Span, counted, listing
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,11 @@ def _models(schemes: list[RoundRobin], times: int = 1) -> _Count:
 def plan_tree(plan: Plan) -> Tree:
     tree = Tree(plain(plan.title or plan.name or "study", "bold"))
     samples = tree.add(plain("Samples", "bold"))
-    if plan.data is None:
+    if plan.data is None and not plan.cohorts:
         samples.add(plain("data: given when the study is run"))
-    spans = [plan.spans.get(word) for word in ("data", "labels", "classes", "survival", "group", "holdout")]
-    for span in [*spans, *(span for _, span in plan.samples)]:
-        if span:
-            samples.add(plain(span.text[span.start - 1 : span.end - 1]))
+    words = ("data", "annotate", "match", "labels", "classes", "target", "survival", "covariates", "group", "holdout")
+    _add_statements(samples, [*(span for _, span in plan.cohorts), *map(plan.spans.get, words)])
+    _add_statements(samples, [span for _, span in plan.samples])
     total = _add_recipe(tree.add(plain("Recipe", "bold")), plan)
     _add_fits(tree.add(plain(f"Fits of the recipe, with seed {plan.seed}", "bold")), plan, total)
     return tree
@@ -59,9 +58,13 @@ def _add_recipe(branch: Tree, plan: Plan) -> _Count:
             labels = [choice.label for choice in step.choices]
             remark = "  (the default)" if step.span is None else f"  (tries {listing(labels)})" if labels[1:] else ""
             stage.add(plain(step.text).append_text(plain(remark, "dim")))
-    if plan.recipe.reject:
-        branch.add(plain(f"reject {plan.recipe.reject}"))
+    _add_statements(branch, [plan.spans.get(word) for word in ("calibrate", "threshold", "reject")])
     return total
+
+
+def _add_statements(branch: Tree, spans: list[Span | None]) -> None:
+    for span in filter(None, spans):
+        branch.add(plain(span.text[span.start - 1 : span.end - 1]))
 
 
 def _add_fits(branch: Tree, plan: Plan, each: _Count) -> None:
@@ -73,14 +76,30 @@ def _add_fits(branch: Tree, plan: Plan, each: _Count) -> None:
         branch.add(plain(f"Outer loop: {validate.folds * validate.repeats:,} fits, each without its fold"))
     else:
         branch.add(plain(f"Outer loop: 1 fit without each {validate.by or ('group' if plan.group else 'sample')}"))
+    points = len(plan.gene_curve) + len(plan.sample_curve)
+    further = {
+        "Inner loop: the recipe again in folds of each of these fits' samples": plan.recipe.decisions.need_inner_loop,
+        "Inner loop: the recipe again in folds of the final model's samples": plan.target_kind == "survival",
+        f"Curves: {counted(points, 'more fit')} in each outer fold": points,
+        "Added value: the last stage on the covariates alone, in each outer fold": plan.covariates
+        and validate.folds != "off",
+    }
+    for line in filter(further.get, further):
+        branch.add(plain(line))
     if plan.permute:
-        branch.add(plain(f"Permutations: all of the above {counted(plan.permute, 'time')} more, on shuffled labels"))
+        branch.add(
+            plain(
+                f"Permutations: the final fit and the outer loop {counted(plan.permute, 'time')} more, on shuffled "
+                "labels"
+            )
+        )
     if isinstance(validate.folds, int) or validate.folds == "off":
         fits = (1 + (0 if validate.folds == "off" else validate.folds * validate.repeats)) * (1 + plan.permute)
         twins = any(
             isinstance(action, Select) and action.selector.needs == "influence" for action in plan.recipe.actions
         )
         besides = ", besides those that selectors train" if twins else ""
+        besides += ", besides the further fits above" if any(further.values()) else ""
         branch.add(
             plain(f"In all: {counted(fits, 'fit')}, {_Count(each.fixed * fits, each.per_sample * fits)}{besides}")
         )

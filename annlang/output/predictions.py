@@ -5,46 +5,70 @@ from collections.abc import Iterator
 import pandas as pd
 from rich.console import RenderableType
 
-from annlang.model.model import Model
+from annlang.model.trained import TrainedModel
 from annlang.output.console import Terminal, plain, table
-from annlang.output.terminal import confusion_table, error_lines, show, unseen_lines
+from annlang.output.sections import confusion_table, show, unseen_lines
 from annlang.plugin import counted, listing
+from annlang.results.prediction import Prediction
+from annlang.tasks.decision import ClassRule
 
 _ROWS_SHOWN = 40
 _MOST_VOTES_SHOWN = 5
 
 
-def show_predictions(model: Model, predictions: pd.DataFrame, on: Terminal, every_row: bool) -> None:
-    on.print(plain(f"The model tells {listing(model.classes)} apart with {counted(len(model.panel), 'gene')}."))
-    for note in predictions.attrs["notes"]:
+def show_model(model: TrainedModel, on: Terminal) -> None:
+    does = f"tells {listing(model.classes)} apart" if model.classes else f"predicts {model.column or 'survival'}"
+    inputs = listing([counted(len(model.panel), "gene"), *(covariate.name for covariate in model.covariates)])
+    line, rule = f"The model {does} with {inputs}.", model.predictor.rule
+    if len(model.classes) == 2:
+        cut_off = rule.cut_off if isinstance(rule, ClassRule) else None
+        line += (
+            f" The positive class is {model.classes[1]}{'' if cut_off is None else f', called above {cut_off:.3g}'}."
+        )
+    on.say(plain(line))
+
+
+def show_prediction(prediction: Prediction, on: Terminal, every_row: bool) -> None:
+    for note in prediction.notes:
         on.say(plain(note))
-    show(_samples(model, predictions, every_row), on)
-    if (metrics := predictions.attrs.get("metrics")) and predictions["diagnosed"].any():
-        if metrics["samples"]:
-            show(error_lines("Error", metrics, metrics["samples"], "if none of these samples trained the model"), on)
-        show(unseen_lines("Labelled samples", metrics), on)
-        show(confusion_table(metrics, list(model.classes)), on)
+    show(_samples(prediction.model, prediction.table, every_row), on)
+    if figures := prediction.figures:
+        show(unseen_lines("", prediction.model.target, figures, " if none of these samples trained the model"), on)
+        show(confusion_table(figures.figures), on)
 
 
-def _samples(model: Model, predictions: pd.DataFrame, every_row: bool) -> Iterator[RenderableType]:
+def _samples(model: TrainedModel, predictions: pd.DataFrame, every_row: bool) -> Iterator[RenderableType]:
     shown = predictions if every_row else predictions.head(_ROWS_SHOWN)
-    votes = [f"vote_{name}" for name in model.classes]
-    each = len(votes) <= _MOST_VOTES_SHOWN
-    truth = ["truth"] if predictions["truth"].any() else []
-    rows = [
-        [row["sample"], *(row[name] for name in truth)]
-        + [plain(row["predicted"], "bold") if row["diagnosed"] else f"withheld: {row['reason']}"]
-        + [f"{vote:.3f}" for vote in ([row[name] for name in votes] if each else [max(row[name] for name in votes)])]
-        + [f"{row['distance']:.3f}"]
-        for row in shown.to_dict("records")
+    texts, figures = {"Sample": shown["sample"].tolist()}, _figures(model, shown)
+    if model.classes and predictions["truth"].any():
+        texts["Truth"] = shown["truth"].tolist()
+    if "aligned_by" in shown:
+        texts["Aligned by"] = shown["aligned_by"].tolist()
+    heading, column = {
+        "classes": ("Diagnosis", "predicted"),
+        "survival": ("Risk group", "group"),
+        "number": ("Value", "value"),
+    }[model.target]
+    answers = shown[column].map("{:.4g}".format) if column == "value" else shown[column]
+    texts[heading] = [
+        f"withheld: {reason}" if reason else plain(answer, "bold")
+        for answer, reason in zip(answers, shown["reason"], strict=True)
     ]
-    headings = [
-        "Sample",
-        *(["Truth"] if truth else []),
-        "Diagnosis",
-        *(model.classes if each else ["Vote"]),
-        "Distance",
-    ]
-    yield table(headings, rows, left=range(2 + len(truth)))
+    cells = [*texts.values(), *(values.map("{:.3f}".format) for values in figures.values())]
+    yield table([*texts, *(name.rstrip() for name in figures)], zip(*cells, strict=True), left=range(len(texts)))
     more = f" The first {len(shown)} are shown." if len(shown) < len(predictions) else ""
-    yield plain(f"{predictions['diagnosed'].sum():,} of {counted(len(predictions), 'sample')} diagnosed.{more}")
+    done = "diagnosed" if model.classes else "predicted"
+    yield plain(f"{predictions['diagnosed'].sum():,} of {counted(len(predictions), 'sample')} {done}.{more}")
+
+
+def _figures(model: TrainedModel, shown: pd.DataFrame) -> dict[str, pd.Series]:
+    if not model.classes:
+        headings = {
+            name: name.replace("_", " at ").capitalize() for name in shown if name.startswith(("risk", "survival_"))
+        }
+        return {heading: shown[name] for name, heading in headings.items()}
+    kind = "probability" if f"probability_{model.classes[0]}" in shown else "vote"
+    values = {f"P({name})" if kind == "probability" else name: shown[f"{kind}_{name}"] for name in model.classes}
+    if len(values) > _MOST_VOTES_SHOWN:
+        values = {kind.title(): pd.concat(values, axis=1).max(axis=1)}
+    return values if kind == "probability" else {**values, "Distance ": shown["distance"]}  # a class may be "Distance"

@@ -3,197 +3,192 @@
 import io
 from collections.abc import Iterator
 from statistics import median
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from rich.console import RenderableType
-from rich.text import Text
 
+from annlang.engine.roster import Roster
+from annlang.language.plan import Plan
 from annlang.output.console import Terminal, console, plain, table
 from annlang.output.gene_names import describing_columns
-from annlang.plugin import counted, listing
-from annlang.results.wording import count_of, interval, outer_loop, p_text, percent, suspect_names
-
-if TYPE_CHECKING:
-    from annlang.engine.cohort import Cohort
-    from annlang.language.plan import Plan
-    from annlang.results.results import Results
+from annlang.output.sections import cohort_table, confusion_table, figure_lines, labelled, show, unseen_lines
+from annlang.plugin import Classes, Survival, counted, listing
+from annlang.results import wording
+from annlang.results.figures import Summary
+from annlang.results.findings import Findings
+from annlang.tasks import MEASURES
 
 _GENES_SHOWN = 10
-_MOST_CLASSES_SHOWN = 12
 _ANNOTATION_WIDTH = 48
-Json = dict[str, Any]
+_NOT_TRAINED_ON = {
+    "holdout": "held out",
+    "relative": "held out but related to a training sample",
+    "outsider": "of other classes (outsiders)",
+    "unlabelled": "unlabelled",
+}
 
 
-def show_cohort(plan: "Plan", cohort: "Cohort", on: Terminal) -> None:
+def show_roster(plan: Plan, roster: Roster, on: Terminal) -> None:
     if plan.title:
         on.print(plain(plan.title, "bold"))
-    for remark in cohort.dataset.remarks:
+    for remark in roster.dataset.remarks:
         on.say(plain(remark, "dim"))
-    sizes = np.bincount(cohort.labels[cohort.training])
-    classes = listing([f"{name} {size:,}" for name, size in zip(cohort.classes, sizes, strict=True)], 12)
-    source = f"`{cohort.column}`" if cohort.column else "the outcome at the horizon"
-    genes = counted(len(cohort.dataset.genes), "gene")
-    line = f"Learning {source} from {len(cohort.training):,} samples and {genes}: {classes}."
-    others = {"holdout": "held out", "outsider": "of other classes (outsiders)", "unlabelled": "unlabelled"}
-    apart = [f"{count:,} {what}" for name, what in others.items() if (count := np.sum(cohort.sets == name))]
-    on.say(plain(f"{line} Not trained on: {', '.join(apart)}." if apart else line))
+    target, follow_up = roster.target.take(roster.training), roster.truth.follow_up
+    source = f"`{roster.truth.column}`"
+    if isinstance(target, Classes):
+        sizes = zip(target.names, np.bincount(target.labels), strict=True)
+        facts = listing([f"{name} {size:,}" for name, size in sizes], 12)
+        facts += f"; the positive class is {target.names[1]}" if len(target.names) == 2 else ""
+        if plan.survival and plan.survival.horizon is not None:
+            source = f"the outcome at time {plan.survival.horizon:g}"
+    elif isinstance(target, Survival):
+        source, facts = (
+            "survival",
+            f"{counted(int(target.events.sum()), 'event')}, followed for up to {target.times.max():g}",
+        )
+    else:
+        facts = f"from {target.values.min():g} to {target.values.max():g}"
+    genes = counted(len(roster.dataset.genes), "gene")
+    sentences = [f"Learning {source} from {len(roster.training):,} samples and {genes}: {facts}."]
+    if follow_up and roster.classes:
+        sentences.append(f"Their follow-up has {counted(int(follow_up.events[roster.training].sum()), 'event')}.")
+    if roster.covariates:
+        kinds = [f"{one.name} ({listing(one.levels, 5) or 'a number'})" for one in roster.covariates]
+        sentences.append(f"Covariates: {listing(kinds, 12)}.")
+    if apart := [
+        f"{count:,} {what}" for name, what in _NOT_TRAINED_ON.items() if (count := np.sum(roster.sets == name))
+    ]:
+        sentences.append(f"Not trained on: {', '.join(apart)}.")
+    on.say(plain(" ".join(sentences)))
 
 
-def show_results(results: "Results", on: Terminal) -> None:
-    summary = results.summary
-    for section in (_stages(summary), _headline(summary), _confusion(summary), _panel(results), _remarks(summary)):
+def show_findings(findings: Findings, on: Terminal) -> None:
+    summary = findings.summary
+    holdout = unseen_lines("Holdout", summary.target, summary.holdout) if summary.holdout else ()
+    for section in (
+        *(_stages(summary), _headline(summary), cohort_table(summary.target, summary.by_cohort)),
+        *(confusion_table(summary.headline), holdout, _curves(summary), _panel(findings), _remarks(summary)),
+    ):
         show(section, on)
 
 
-def show(section: Iterator[RenderableType], on: Terminal) -> None:
-    for position, part in enumerate(section):
-        if position == 0:
-            on.print()
-        if isinstance(part, Text):
-            on.say(part)
-        else:
-            on.print(part)
+def as_text(findings: Findings) -> str:
+    return _recorded(findings).export_text()
 
 
-def as_text(results: "Results") -> str:
-    return _recorded(results).export_text()
+def as_html(findings: Findings) -> str:
+    return _recorded(findings).export_html(inline_styles=True, code_format='<pre style="line-height:1.3">{code}</pre>')
 
 
-def as_html(results: "Results") -> str:
-    return _recorded(results).export_html(inline_styles=True, code_format='<pre style="line-height:1.3">{code}</pre>')
-
-
-def _recorded(results: "Results") -> Terminal:
+def _recorded(findings: Findings) -> Terminal:
     recorder = console(file=io.StringIO(), record=True, width=110, force_jupyter=False)
-    show_cohort(results.plan, results.cohort, recorder)
-    show_results(results, recorder)
+    show_roster(findings.plan, findings.roster, recorder)
+    show_findings(findings, recorder)
     return recorder
 
 
-def _labelled(label: str, text: str) -> Text:
-    return Text.assemble((f"{label}: ", "bold"), plain(text))
+def _stages(summary: Summary) -> Iterator[RenderableType]:
+    measure, stages = MEASURES[summary.target], list(enumerate(summary.stages, start=1))
 
+    def cell(value: float | None) -> str:
+        if value is None or not summary.classes:
+            return measure.text(value)
+        return f"{measure.text(value)} ({wording.count_of(value, summary.samples).replace(' of ', '/')})"
 
-def _errors(share: float | None, total: int) -> str:
-    return "n/a" if share is None else f"{percent(share)} ({count_of(share, total).replace(' of ', '/')})"
-
-
-def _stages(summary: Json) -> Iterator[RenderableType]:
-    total, stages = summary["samples"], list(enumerate(summary["stages"], start=1))
     rows = [
         [
-            f"{number} {stage['statement']}",
-            f"{stage['genes']:,}",
-            f"{stage['models']:,}",
-            plain(_errors(stage["error"], total), "bold"),
-            plain(_errors(stage["apparent_error"], total), "dim"),
+            f"{number} {stage.name}",
+            f"{stage.genes:,}",
+            f"{stage.models:,}",
+            plain(cell(stage.figures.value if stage.figures else None), "bold"),
+            plain(cell(measure.of(stage.apparent_error)), "dim"),
         ]
         for number, stage in stages
     ]
-    yield table(["Stage", "Genes", "Models", "Error", "Apparent error"], rows)
+    yield table(["Stage", "Genes", "Models", measure.title, f"Apparent {measure.name}"], rows)
     for number, stage in stages:
-        for selection in filter(lambda selection: selection["note"], stage["selections"]):
-            kept = f"`{selection['statement']}` kept {counted(selection['genes'], 'gene')}."
-            yield plain(f"Before stage {number}, {kept} {selection['note']}", "dim")
-        if tuning := stage["tuning"]:
-            chosen, folds = tuning["chosen"], tuning["chosen_in_folds"]
-            agreed = f"; so did {folds.get(chosen, 0)} of {sum(folds.values())} outer folds" if folds else ""
-            yield plain(f"Stage {number} chose `{chosen}` of {len(tuning['candidates'])} candidates{agreed}.", "dim")
-    if any(stage["selections"] or stage["tuning"] for _, stage in stages):
-        yield plain("The apparent error is optimistic: its test samples helped to choose the genes or settings.", "dim")
+        for selection in filter(lambda selection: selection.note, stage.selections):
+            kept = f"`{selection.statement}` kept {counted(selection.genes, 'gene')}."
+            yield plain(f"Before stage {number}, {kept} {selection.note}", "dim")
+        if tuning := stage.tuning:
+            folds = tuning.chosen_in_folds
+            agreed = f"; so did {folds.get(tuning.chosen, 0)} of {sum(folds.values())} outer folds" if folds else ""
+            yield plain(
+                f"Stage {number} chose `{tuning.chosen}` of {len(tuning.candidates)} candidates{agreed}.", "dim"
+            )
+    if any(stage.selections or stage.tuning for _, stage in stages):
+        yield plain(
+            f"The apparent {measure.name} is optimistic: its test samples helped to choose the genes or settings.",
+            "dim",
+        )
 
 
-def _headline(summary: Json) -> Iterator[RenderableType]:
-    last, total = summary["stages"][-1], summary["samples"]
-    if summary["validation"]:
-        yield from error_lines("Error", last, total, f"by {outer_loop(summary)}")
+def _headline(summary: Summary) -> Iterator[RenderableType]:
+    """All of it is the outer loop's."""
+    measure = MEASURES[summary.target]
+    if figures := summary.headline:
+        yield from figure_lines(
+            measure.title, summary.target, figures, summary.samples, f" by {wording.outer_loop(summary)}"
+        )
     else:
-        yield _labelled("Error", "not measured (`validate off`).")
-    if (rejection := summary["rejection"]) and rejection["share_diagnosed"] is not None:
-        yield _labelled("With rejection", _diagnosed(rejection))
-    if summary["holdout"]:
-        yield from unseen_lines("Holdout", summary["holdout"])
-    if permutation := summary["permutation"]:
-        yield _labelled(
+        yield labelled(measure.title, "not measured (`validate off`).")
+    if summary.confounded_with:
+        yield labelled("Confounded", wording.confounding_text(summary), "bold red")
+    if cutting := summary.threshold:
+        aim = f", for {cutting.aim}" if cutting.aim else ""
+        reached = wording.cutting_text(cutting)
+        yield labelled(
+            "Cut-off", f"{summary.positive} above {cutting.cut_off:.3g}{aim}. The outer loop reached {reached}."
+        )
+    if summary.rejection and (calls := summary.rejection.diagnoses).share_diagnosed is not None:
+        share, error = wording.percent(calls.share_diagnosed), wording.percent(calls.error_among_diagnosed)
+        yield labelled("With rejection", f"{share} diagnosed, with an error of {error} among them.")
+    if added := summary.added_value:
+        verdict = "shown" if added.p <= 0.05 else "not shown"
+        yield labelled("Added value of the genes", f"{verdict}. On the same folds, {wording.added_value_text(added)}.")
+    if test := summary.permutation:
+        error, apparent = (measure.text(measure.of(median(losses))) for losses in (test.errors, test.apparent_errors))
+        yield labelled(
             "Shuffled labels",
-            f"{p_text(permutation['p'])} from {counted(permutation['runs'], 'shuffle')}, whose median error is "
-            f"{percent(median(permutation['errors']))} and median apparent error "
-            f"{percent(median(permutation['apparent_errors']))}.",
+            f"{wording.p_text(test.p)} from {counted(test.runs, 'shuffle')}, whose median {measure.name} is {error} "
+            "and "
+            f"median apparent {measure.name} {apparent}.",
         )
-    if survival := summary["survival"]:
-        test = f"log-rank {p_text(survival['log_rank']['p'])}" if survival["log_rank"] else "no log-rank test"
-        index = "n/a" if survival["concordance"] is None else f"{survival['concordance']:.2f}"
-        early = survival["censored_before_horizon"]
-        counts = counted(survival["samples"], "patient") + (
-            f", {counted(early, 'sample')} censored before the horizon" if early else ""
+    if summary.survival:
+        outlook = wording.outlook_text(summary.survival, concordance=bool(summary.classes))
+        yield labelled("Survival of the groups predicted in cross-validation", f"{outlook}.")
+    for pair in filter(lambda pair: (pair.first, pair.second) == (1, len(summary.stages)), summary.comparisons):
+        better = counted(pair.test.better, "group" if summary.data.groups else "sample")
+        gap = (
+            f"better on {better}, worse on {pair.test.worse:,}" if summary.classes else f"{-pair.test.difference:+.3f}"
         )
-        yield _labelled("Survival of the predicted groups", f"{test}, concordance {index} ({counts}).")
-    if comparisons := summary["comparisons"]:
-        pair = next(pair for pair in comparisons if (pair["first"], pair["second"]) == (1, len(summary["stages"])))
-        yield _labelled(
-            f"Stage {pair['second']} against stage 1",
-            f"better on {counted(pair['better'], 'group' if summary['data']['groups'] else 'sample')}, "
-            f"worse on {pair['worse']:,} ({p_text(pair['p'])}).",
-        )
+        yield labelled(f"Stage {pair.second} against stage 1", f"{gap} ({wording.p_text(pair.test.p)}).")
 
 
-def error_lines(label: str, figures: Json, total: int, method: str) -> Iterator[Text]:
-    yield _labelled(label, f"{percent(figures['error'])} ({count_of(figures['error'], total)}) {method}.")
-    auc = "" if figures["auc"] is None else f", AUC {figures['auc']:.2f}"
-    yield plain(
-        f"  Approximate 95% interval {interval(figures['interval'])}; "
-        f"guessing gives {percent(figures['guessing_error'])}. "
-        f"Balanced error {percent(figures['balanced_error'])}{auc}."
-    )
-
-
-def unseen_lines(label: str, figures: Json) -> Iterator[Text]:
-    if figures["samples"]:
-        withheld = f", {figures['undiagnosed']:,} left undiagnosed" if figures["undiagnosed"] else ""
-        yield _labelled(
-            label,
-            f"{figures['errors']:,} of {figures['samples']:,} wrong{withheld}. Single models err on "
-            f"{percent(figures['single_model_error'])}, "
-            f"their majority poll on {figures['poll_errors']:,}.",
-        )
-    if figures["outsiders"]:
-        yield _labelled("Outsiders", f"{figures['outsiders_rejected']:,} of {figures['outsiders']:,} rejected.")
-
-
-def _diagnosed(figures: Json) -> str:
-    share, error = percent(figures["share_diagnosed"]), percent(figures["error_among_diagnosed"])
-    return f"{share} diagnosed, with an error of {error} among them."
-
-
-def confusion_table(figures: Json, classes: list[str]) -> Iterator[RenderableType]:
-    if "confusion" not in figures or len(classes) > _MOST_CLASSES_SHOWN:
-        return
-    # Long names would squeeze the figures out, so the rows then number them for the columns.
-    numbered = sum(map(len, classes)) > 40
-    marks = [f"({position})" for position in range(1, len(classes) + 1)]
-    rows = [
-        [
-            f"{mark} {name}" if numbered else name,
-            *(f"{round(count, 1):g}" if count else "." for count in counts),
-            percent(figures["per_class"][name]["sensitivity"]),
+def _curves(summary: Summary) -> Iterator[RenderableType]:
+    measure, curves = MEASURES[summary.target], summary.curves
+    for heading, points in (("Genes", curves.genes), ("Training samples", curves.samples)) if curves else ():
+        rows = [
+            [
+                f"{point.genes:,}" if heading == "Genes" else f"{point.samples:,} ({point.share:.0%})",
+                measure.text(point.figures.value),
+                wording.headline_interval(summary.target, point.figures),
+            ]
+            for point in points
         ]
-        for mark, name, counts in zip(marks, classes, figures["confusion"], strict=True)
-    ]
-    yield table(["Truth \\ predicted", *(marks if numbered else classes), "Sensitivity"], rows)
+        if rows:
+            yield table([heading, f"{measure.title} in the outer loop", "95% interval"], rows, left=())
+    if curves and (summary.threshold or getattr(summary.headline, "brier", None) is not None):
+        yield plain("A curve counts the plain votes, before `calibrate` and `threshold`.", "dim")
 
 
-def _confusion(summary: Json) -> Iterator[RenderableType]:
-    return confusion_table(summary["stages"][-1], summary["classes"])
-
-
-def _panel(results: "Results") -> Iterator[RenderableType]:
-    figures, shown = results.summary["panel"], results.panel.head(_GENES_SHOWN)
-    stability = "" if figures["stability"] is None else f" Stability over the outer folds: {figures['stability']:.2f}."
-    more = f" The first {len(shown)}:" if len(shown) < figures["genes"] else ""
-    measured = f"{figures['genes_to_measure']:,} must be measured to predict."
-    yield _labelled("Panel", f"{counted(figures['genes'], 'gene')}; {measured}{stability}{more}")
-    described = describing_columns(results)[:1]
+def _panel(findings: Findings) -> Iterator[RenderableType]:
+    facts, shown = findings.summary.panel, findings.panel.head(_GENES_SHOWN)
+    stability = "" if facts.stability is None else f" Stability over the outer folds: {facts.stability:.2f}."
+    more = f" The first {len(shown)}:" if len(shown) < facts.genes else ""
+    measured = f"{facts.genes_to_measure:,} must be measured to predict."
+    yield labelled("Panel", f"{counted(facts.genes, 'gene')}; {measured}{stability}{more}")
+    described = [name for name in describing_columns(findings) if list(shown[name]) != list(shown["gene"])][:1]
     rows = [
         [gene["rank"], gene["gene"], "n/a" if np.isnan(gene["score"]) else f"{gene['score']:.3g}", gene["class"]]
         + ["n/a" if np.isnan(gene["frequency"]) else f"{gene['frequency']:.0%}"]
@@ -201,7 +196,7 @@ def _panel(results: "Results") -> Iterator[RenderableType]:
         for gene in shown.to_dict("records")
     ]
     yield table(["Rank", "Gene", "Score", "High in", "Folds", *described], rows, left=(1, 3, 5))
-    if len(first := results.panel.dropna(subset="selection_rank").sort_values("selection_rank")["gene"][:5]) > 1:
+    if len(first := findings.panel.dropna(subset="selection_rank").sort_values("selection_rank")["gene"][:5]) > 1:
         yield plain(f"Ranks are the final model's. The selection itself put {listing(first.tolist())} first.", "dim")
 
 
@@ -209,9 +204,8 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _ANNOTATION_WIDTH else text[: _ANNOTATION_WIDTH - 3] + "..."
 
 
-def _remarks(summary: Json) -> Iterator[RenderableType]:
-    if suspects := summary["possible_label_mistakes"]:
-        names = suspect_names(suspects)
-        yield _labelled("Possible label mistakes", f"{listing(names, 5)}.")
-    for note in summary["notes"]:
-        yield _labelled("Note", note)
+def _remarks(summary: Summary) -> Iterator[RenderableType]:
+    if suspects := summary.possible_label_mistakes:
+        yield labelled("Possible label mistakes", f"{listing(wording.suspect_names(suspects), 5)}.")
+    for note in summary.notes:
+        yield labelled("Note", note)

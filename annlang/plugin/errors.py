@@ -1,6 +1,7 @@
 """Errors are data: what went wrong, where, and the cure."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -32,6 +33,15 @@ class Mistake(Exception):
     def __str__(self) -> str:
         place = f"{self.span.source}:{self.span.line}:{self.span.start}: " if self.span else ""
         return f"{place}{self.message} {self.hint}".rstrip()
+
+
+@contextmanager
+def placed(span: Span | None) -> Iterator[None]:
+    """A Mistake in the block is shown at this place in the study."""
+    try:
+        yield
+    except Mistake as mistake:
+        raise mistake.at(span) from mistake.__cause__
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

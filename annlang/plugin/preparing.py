@@ -6,6 +6,7 @@ alone, and `apply` must give a sample the same result alone or in a batch.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from annlang.plugin.values import Fitted, Floats, Indices
 from annlang.plugin.words import Word
@@ -36,6 +37,12 @@ class Prepare(Word, ABC):
     """A step that comes before training and sees no labels."""
 
     kind = "prepare"
+    needs_every_gene: ClassVar[bool] = False  # its Transform cannot `restrict`, which `check` then knows
+
+    @property
+    def learns_nothing(self) -> bool:
+        """Whether any samples would give the same Transform. Leading steps of this kind run once for all folds."""
+        return False
 
     @abstractmethod
     def fit(self, matrix: Floats) -> Transform | Keep: ...

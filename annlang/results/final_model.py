@@ -1,36 +1,38 @@
 """A final fit, cut down to what prediction needs."""
 
-from annlang.engine.cohort import Cohort
+import numpy as np
+
 from annlang.engine.fit import Fit
-from annlang.engine.samples import Samples
+from annlang.engine.roster import Roster
 from annlang.genes import order_checksum
+from annlang.guard import frozen
 from annlang.language.plan import Plan
-from annlang.model.model import Model
-from annlang.model.predictor import take
+from annlang.language.vocabulary import Vocabulary
 from annlang.model.screen import Screen
-from annlang.registry import Registry
+from annlang.model.trained import TrainedModel
 
 
-def build_model(plan: Plan, cohort: Cohort, samples: Samples, final: Fit, registry: Registry) -> Model:
+def build_model(plan: Plan, roster: Roster, final: Fit, vocabulary: Vocabulary) -> TrainedModel:
     needed, predictor = final.last.predictor.restricted()
-    screen = Screen.fit(
-        take(samples.matrix, needed), samples.labels, predictor.input_columns(), final.last.stage.values
-    )
+    lesson, aligner = final.last.stage.lesson, plan.recipe.aligner
+    inputs = frozen(roster.dataset.matrix[np.ix_(roster.training, needed)])
     plugins = {}
-    for part in (*predictor.preparation, predictor.encoding, predictor.committee):
-        entry = registry.entry(part.author.kind, part.author.word)
+    for part in predictor.parts:
+        entry = vocabulary.entry(part.author.kind, part.author.word)
         assert entry is not None
         plugins[part.author] = entry.distribution, entry.version
-    return Model(
+    return TrainedModel(
         study=plan.text,
-        classes=cohort.classes,
-        column=cohort.column,
-        survival=None if cohort.column else plan.survival,
-        genes=tuple(cohort.dataset.genes[column] for column in needed),
-        gene_order=order_checksum(cohort.dataset.genes),
+        target=plan.target_kind,
+        classes=roster.classes,
+        column=roster.truth.column,
+        follow_up=None if roster.truth.column else plan.follow_up,
+        covariates=roster.covariates,
+        match=plan.match,
+        genes=tuple(roster.dataset.genes[column] for column in needed),
+        gene_order=order_checksum(roster.dataset.genes),
+        batches=aligner.by if aligner else None,
         predictor=predictor,
-        limits=final.limits,
-        screen=screen,
+        screen=Screen.fit(inputs, lesson.task.classes.labels, predictor.input_columns(), lesson.values),
         plugins=plugins,
-        registry=registry,
     )

@@ -1,62 +1,73 @@
 """The tables of samples and of genes."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from annlang.engine.cohort import Cohort
 from annlang.engine.fit import Fit
+from annlang.engine.roster import Roster
 from annlang.engine.run import Evidence
-from annlang.genes import locate
-from annlang.model.model import TOO_FAR, Model, Scores
-from annlang.model.predictor import within_limits
-from annlang.plugin import Floats, Indices
-from annlang.plugin.matrices import gene_means
+from annlang.plugin import Classes, Floats, Indices, Numbers, Survival, Target
 from annlang.statistics.metrics import selection_frequency
+from annlang.tasks.ballot import Ballot
+from annlang.tasks.decision import distances
+from annlang.tasks.survival import RISK_GROUPS
 
 
-def score_samples(cohort: Cohort, evidence: Evidence, model: Model) -> tuple[Scores, Indices]:
-    """Every sample's vote from models that did not train on it, and its outer folds (0 for none)."""
-    count, outer = len(cohort.truth), evidence.outer
-    votes, poll = np.zeros((2, count, len(cohort.classes)))
-    reasons = np.full(count, "", dtype=object)
-    folds = np.zeros((1 if outer is None else len(outer.folds), count), int)
-    if outer is None:
-        rows = cohort.training
-        votes[rows] = evidence.final.last.stage.held_out_votes
-        diagnosed = within_limits(votes[rows], model.limits)
-    else:
-        rows = np.concatenate([cohort.training, cohort.censored])
-        votes[rows], poll[rows], folds[:, rows] = outer.votes[-1].mean(axis=0), outer.poll.mean(axis=0), outer.folds + 1
-        diagnosed = outer.diagnosed.mean(axis=0) > 0.5
-    reasons[rows[~diagnosed]] = TOO_FAR
-    if len(rest := np.setdiff1d(np.arange(count), rows)):
-        unseen = model.score(cohort.dataset.matrix[rest][:, locate(model.genes, cohort.dataset.genes)])
-        votes[rest], poll[rest], reasons[rest] = unseen.votes, unseen.poll, unseen.reasons
-    return Scores(votes, poll, reasons), folds
+def prediction_table(
+    samples: Sequence[str],
+    sets: np.ndarray,
+    target: Target,
+    labels: np.ndarray,
+    ballot: Ballot,
+    folds: Indices | None = None,
+) -> pd.DataFrame:
+    """`labels` are the true classes as text. `folds` is repeats x samples, from 1, with 0 for the final model."""
+    folds = np.zeros((1, len(samples)), int) if folds is None else folds
+    first, *further = (pd.Series(repeat, dtype="Int64").mask(repeat == 0) for repeat in folds)
+    columns: dict[str, Any] = {"sample": list(samples), "set": sets.tolist(), "fold": first}
+    match target:
+        case Classes(names=names):
+            columns |= {"truth": labels.tolist(), "predicted": [names[call] for call in ballot.calls]}
+            columns |= {"diagnosed": ballot.given, "distance": distances(ballot.votes)}
+            for kind, values in (("vote", ballot.votes), ("probability", ballot.probabilities)):
+                if values is not None:
+                    columns |= {f"{kind}_{name}": values[:, column] for column, name in enumerate(names)}
+        case Numbers():
+            columns |= {"truth": target.values, "value": ballot.votes[:, 0], "diagnosed": ballot.given}
+        case Survival():
+            columns |= {"time": target.times, "event": pd.Series(target.events, dtype="Int64").where(target.known)}
+            columns |= {"risk": ballot.votes[:, 0], "group": [RISK_GROUPS[call] for call in ballot.calls]}
+            columns["diagnosed"] = ballot.given
+    columns["reason"] = ballot.reasons.tolist()
+    return pd.DataFrame(columns | {f"fold_{repeat}": column for repeat, column in enumerate(further, start=2)})
 
 
-def panel_table(cohort: Cohort, evidence: Evidence) -> pd.DataFrame:
-    dataset, last = cohort.dataset, evidence.final.last
+def panel_table(roster: Roster, evidence: Evidence) -> pd.DataFrame:
+    dataset, last = roster.dataset, evidence.final.last
     stage, columns = last.stage, last.predictor.input_columns()
+    task, values = stage.lesson.task, stage.lesson.values
     ranked = "sensitivity" in stage.backend.offers
     scores = stage.panel_scores() if ranked else np.full(len(columns), np.nan)
     selection_ranks = _selection_ranks(evidence.final)
     order = np.argsort(-scores if ranked else selection_ranks, kind="stable")
-    values = stage.values
-    by_class = (gene_means(values[stage.labels == label]) for label in range(len(cohort.classes)))
-    high = np.argmax([np.where(counts > 0, means, -np.inf) for means, counts in by_class], axis=0)
     frequency = np.full(len(dataset.genes), np.nan)
     if evidence.outer:
         frequency = selection_frequency([outcome.panel for outcome in evidence.outer.outcomes], len(dataset.genes))
-    columns = columns[order]
+    columns, high_in = columns[order], task.high_in(values)
     table = {
         "gene": [dataset.genes[column] for column in columns],
         "rank": np.arange(1, len(columns) + 1),
         "score": scores[order].astype(np.float64),
-        "class": [cohort.classes[label] for label in high[order]],
+        "class": [high_in[gene] for gene in order],
         "frequency": frequency[columns],
         "selection_rank": pd.array(selection_ranks[order], dtype="Int64"),
     }
+    cohorts = evidence.samples.cohorts
+    for cohort in np.unique(cohorts) if np.ptp(cohorts) else ():
+        table[f"effect_{roster.cohorts.names[cohort]}"] = task.effects(values, cohorts == cohort)[order]
     for name, annotations in dataset.gene_annotations.items():
         table[f"{name} (data)" if name in table else name] = [annotations[column] for column in columns]
     return pd.DataFrame(table)
@@ -67,4 +78,4 @@ def _selection_ranks(final: Fit) -> Floats:
     narrowings = [narrowing for stage in final.stages for narrowing in stage.narrowings]
     if narrowings and narrowings[-1].ranked:
         return np.argsort(narrowings[-1].genes) + 1.0
-    return np.full(len(final.last.stage.genes), np.nan)
+    return np.full(len(final.last.predictor.genes), np.nan)

@@ -1,45 +1,63 @@
 """The paragraph that a user can paste into a paper."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from annlang.engine.fit import Fit, FittedStage
+from annlang.engine.splits import INNER_FOLDS
 from annlang.guard import Author
 from annlang.language.plan import GeneSet, Plan, Select, Step
-from annlang.plugin import Prepare, Word, counted, listing
-from annlang.results.wording import count_of, interval, outer_loop, p_text, percent
+from annlang.plugin import Aligner, Prepare, Word, counted, listing
+from annlang.results import wording
+from annlang.results.figures import CohortFigures, Summary, UnseenFigures
+from annlang.tasks import MEASURES, Figures
+
+_INNER_LOOP = (
+    f"an inner cross-validation of the whole procedure on the training samples (up to {INNER_FOLDS} folds, or by "
+    "cohort)"
+)
 
 
-def methods_paragraph(plan: Plan, final: Fit, summary: dict[str, Any]) -> str:
-    return " ".join([*_samples(plan, summary), *_recipe(plan, final, summary), *_evaluation(plan, summary)])
+def methods_paragraph(plan: Plan, final: Fit, summary: Summary) -> str:
+    sentences = [*_samples(plan, summary), *_recipe(plan, final, summary), *_decisions(plan, summary)]
+    return " ".join([*sentences, *_evaluation(summary)]).replace("`", '"')
 
 
-def _samples(plan: Plan, summary: dict[str, Any]) -> Iterator[str]:
-    provenance, data = summary["provenance"], summary["data"]
-    sizes = listing([f"{size:,} {name}" for name, size in summary["class_sizes"].items()], 100)
+def _samples(plan: Plan, summary: Summary) -> Iterator[str]:
+    provenance, data = summary.provenance, summary.data
+    sizes = [f"{size:,} {name}" for name, size in summary.class_sizes.items()]
+    sizes += [f"{summary.positive} being the positive class"] if summary.positive else []
+    sizes += [counted(summary.events, "event")] if summary.events else []
+    what = {"classes": "Classifiers", "survival": "Models of survival", "number": f"Models of {data.column}"}
     yield (
-        f"Classifiers were built with annlang {provenance['versions']['annlang']} (seed {provenance['seed']}) "
-        f"from {counted(data['genes'], 'gene')} in {summary['samples']:,} training samples ({sizes})."
+        f"{what[summary.target]} were built with annlang {provenance.versions['annlang']} (seed {provenance.seed}) "
+        "from "
+        f"{counted(data.genes, 'gene')} in {summary.samples:,} training "
+        f"samples{f' ({listing(sizes, 100)})' * bool(sizes)}."
     )
+    if plan.cohorts:
+        yield f"The genes were those shared by the cohorts {listing([cohort.name for cohort, _ in plan.cohorts], 100)}."
     if plan.survival and plan.survival.horizon is not None:
         yield (
             f"The classes were whether the event had occurred by time {plan.survival.horizon:g}; samples censored "
             "earlier were scored, but not trained on or counted in the error."
         )
     if plan.holdout:
-        yield f"A holdout of {counted(data['sets']['holdout'], 'further sample')} was set aside before any fitting."
-    if data["copies"]:
-        yield "Samples with identical values were kept on one side of every split."
-    if plan.group:
-        yield f"Samples with the same {plan.group} were kept on one side of every split."
+        yield f"A holdout of {counted(data.sets['holdout'], 'further sample')} was set aside before any fitting."
+    if causes := [f"the same `{plan.group}`"] * bool(plan.group) + data.grouped_by:
+        yield f"Samples with {' or '.join(causes)} were never used to test a model that had trained on one another."
+    if data.covariates:
+        yield (
+            f"Every model was also given {listing(data.covariates, 100)}, standardised, with categories as indicators "
+            "and gaps filled with the training mean."
+        )
 
 
-def _recipe(plan: Plan, final: Fit, summary: dict[str, Any]) -> Iterator[str]:
+def _recipe(plan: Plan, final: Fit, summary: Summary) -> Iterator[str]:
     before = None
-    for steps, fitted, figures in zip(plan.recipe.segments, final.stages, summary["stages"], strict=True):
+    for steps, fitted, figures in zip(plan.recipe.segments, final.stages, summary.stages, strict=True):
         narrowings = iter(fitted.narrowings)
         for step, choice in zip(steps, fitted.choices, strict=True):
-            if isinstance(choice.action, Prepare):
+            if isinstance(choice.action, Prepare | Aligner):
                 yield _sentence(choice.action, f'The values were prepared with "{step.text}".')
             elif isinstance(choice.action, Select):
                 kept = len(next(narrowings).genes)
@@ -49,20 +67,48 @@ def _recipe(plan: Plan, final: Fit, summary: dict[str, Any]) -> Iterator[str]:
                     yield _sentence(choice.action.selector, f'Genes were selected with "{step.text}".')
             elif isinstance(choice.action, GeneSet):
                 yield f'The gene set was changed with "{step.text}", to {counted(len(next(narrowings).genes), "gene")}.'
-        stage = fitted.stage
+        stage = fitted.stage.lesson
         if before is None or stage.encoder != before.encoder:
-            yield _sentence(stage.encoder, f'The values were encoded with "{figures["encoder"]}".')
+            yield _sentence(stage.encoder, f'The values were encoded with "{figures.encoder}".')
         yield _training(fitted)
         if before is None or stage.backend != before.backend:
-            yield _sentence(stage.backend, f'The models were "{figures["backend"]}".')
+            yield _sentence(stage.backend, f'The models were "{figures.backend}".')
         if fitted.candidates:
             yield _tuning(steps, fitted)
         before = stage
-    yield "A new sample was given the class with the highest mean vote of the last committee."
-    if plan.recipe.reject:
+
+
+def _decisions(plan: Plan, summary: Summary) -> Iterator[str]:
+    asked = plan.recipe.decisions
+    if summary.target == "number":
+        yield "A new sample was given the mean value of the last committee."
+    if summary.target == "survival":
         yield (
-            "The diagnosis was withheld if that vote lay further from the ideal vote than "
-            f"{plan.recipe.reject} of single models' votes on held-out samples of the class."
+            "A new sample's risk was the last committee's mean log hazard, standardised by that of the training "
+            "samples, "
+            "whose median parted the low-risk from the high-risk group. Survival at stated times came from a Cox model "
+            f"of the risks in {_INNER_LOOP}."
+        )
+    if asked.calibrate:
+        shifted = f", and shifted to a prevalence of {asked.calibrate.prevalence}" if asked.calibrate.prevalence else ""
+        yield (
+            "The last committee's mean scores became probabilities by logistic scaling, fitted in "
+            f"{_INNER_LOOP}{shifted}."
+        )
+    support = "probability" if asked.calibrate else "mean vote"
+    if asked.threshold:
+        aim, wanted = asked.threshold.aim
+        yield (
+            f"A new sample was called {summary.positive} if its {support} exceeded the cut-off that gave a {aim} of "
+            f"{wanted} in {'the same inner loop' if asked.calibrate else _INNER_LOOP}."
+        )
+    elif summary.classes:
+        yield f"A new sample was given the class with the highest {support} of the last committee."
+    if asked.reject:
+        yield (
+            f"The diagnosis was withheld if the mean vote lay further from the ideal vote than {asked.reject} of "
+            "single "
+            "models' votes on the training samples of the class that they had left out."
         )
 
 
@@ -75,40 +121,72 @@ def _training(fitted: FittedStage) -> str:
     models, repeats = len(fitted.stage.train), fitted.scheme.repeats
     folds = "leave-one-out folds" if fitted.scheme.folds == "loo" else f"{models // repeats} stratified folds"
     again = f", drawn {repeats:,} times" if repeats > 1 else ""
-    genes = counted(len(fitted.stage.genes), "gene")
+    genes = counted(len(fitted.predictor.genes), "gene")
     return f"A committee of {models:,} models was trained on {genes}, one without each of {folds}{again}."
 
 
 def _tuning(steps: tuple[Step, ...], fitted: FittedStage) -> str:
     lists = " and ".join(f'"{step.text}"' for step in steps if len(step.choices) > 1)
-    return f'Of the candidates in {lists}, "{fitted.chosen}" had the lowest held-out error of single models.'
+    return f'Of the candidates in {lists}, "{fitted.chosen}" did best on the samples that single models left out.'
 
 
-def _evaluation(plan: Plan, summary: dict[str, Any]) -> Iterator[str]:
-    last, holdout, permutation, survival = (summary[key] for key in ("stages", "holdout", "permutation", "survival"))
-    last = last[-1]
-    if summary["validation"]:
+def _evaluation(summary: Summary) -> Iterator[str]:
+    name = MEASURES[summary.target].name
+    if figures := summary.headline:
+        guessing = f", against {wording.percent(summary.guessing_error)} for always choosing the largest class"
         yield (
-            f"The error was estimated by {outer_loop(summary)}, with every step above, including any gene selection "
-            f"and tuning, repeated on each fold's training samples alone. It was {percent(last['error'])} "
-            f"({count_of(last['error'], summary['samples'])}; approximate 95% Wilson interval "
-            f"{interval(last['interval'])}; balanced error {percent(last['balanced_error'])}; AUC {last['auc']:.2f}), "
-            f"against {percent(summary['guessing_error'])} for always choosing the largest class."
+            f"The {name} was estimated by {wording.outer_loop(summary)}, with every step above, including any gene "
+            "selection and tuning, repeated on each fold's training samples alone; intervals and tests allow for the "
+            f"overlap of the folds. It was {_result(summary.target, figures, summary.samples)}"
+            f"{guessing * bool(summary.classes)}."
         )
     else:
-        yield "No outer cross-validation was run, so the training samples give no unbiased estimate of the error."
-    if permutation:
+        yield f"No outer cross-validation was run, so the training samples give no unbiased estimate of the {name}."
+    if summary.confounded_with:
+        yield wording.confounding_text(summary)
+    yield from _cohorts(summary.target, summary.by_cohort)
+    if summary.threshold:
+        yield f"The cross-validated calls had {wording.cutting_text(summary.threshold)}."
+    if summary.added_value:
+        yield f"On the same folds, the models reached {wording.added_value_text(summary.added_value)}."
+    if test := summary.permutation:
+        runs = counted(test.runs, "random permutation")
+        yield f"The whole procedure was repeated on {runs} of the outcomes ({wording.p_text(test.p)})."
+    if summary.survival:
         yield (
-            f"The whole procedure was repeated on {counted(permutation['runs'], 'random permutation')} "
-            f"of the labels ({p_text(permutation['p'])})."
+            "Survival of the groups predicted in cross-validation was estimated by the Kaplan-Meier method: "
+            f"{wording.outlook_text(summary.survival, concordance=bool(summary.classes))}."
         )
-    if holdout and holdout["samples"]:
-        yield f"In the holdout, the final model misclassified {holdout['errors']:,} of {holdout['samples']:,}."
-    if holdout and holdout["outsiders"]:
-        yield f"Of samples from other classes, {holdout['outsiders_rejected']} of {holdout['outsiders']} were rejected."
-    if survival and survival["log_rank"] and survival["concordance"] is not None:
+    if summary.holdout:
+        yield from unseen_sentences("In the holdout", summary.target, summary.holdout)
+
+
+def unseen_sentences(where: str, target: str, unseen: UnseenFigures) -> Iterator[str]:
+    if unseen.figures:
+        withheld = f", counting the {unseen.undiagnosed:,} that it withheld" if unseen.undiagnosed else ""
+        result = _result(target, unseen.figures, unseen.samples)
         yield (
-            "Survival of the groups predicted in cross-validation was estimated by the Kaplan-Meier method and "
-            f"compared by a log-rank test ({p_text(survival['log_rank']['p'])}); the votes' concordance index was "
-            f"{survival['concordance']:.2f}."
+            f"{where} ({counted(unseen.samples, 'sample')}), the final model's {MEASURES[target].name} was "
+            f"{result}{withheld}."
         )
+    yield from _cohorts(target, unseen.by_cohort)
+    if unseen.threshold:
+        yield f"Its calls there had {wording.cutting_text(unseen.threshold)}."
+    if unseen.survival:
+        yield f"Survival of its groups there: {wording.outlook_text(unseen.survival, concordance=target == 'classes')}."
+    if unseen.outsiders:
+        yield f"Of samples from other classes, {unseen.outsiders_rejected} of {unseen.outsiders} were rejected."
+
+
+def _result(target: str, figures: Figures, samples: int) -> str:
+    details = [f"95% interval {wording.headline_interval(target, figures)}", *wording.further_figures(figures)]
+    return f"{wording.headline_value(target, figures, samples)} ({'; '.join(details)})".replace(
+        ") (", "; ", 1 * (target == "classes")
+    )
+
+
+def _cohorts(target: str, cohorts: list[CohortFigures]) -> Iterator[str]:
+    if cohorts:
+        each = [f"{MEASURES[target].text(one.figures.value)} in {one.name}" for one in cohorts]
+        yield f"The {MEASURES[target].name} was {listing(each, 20)}."
+    yield from (f"It failed in {one.name}, where {one.failure}." for one in cohorts if one.failure)

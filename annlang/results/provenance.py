@@ -11,16 +11,17 @@ from typing import Any
 import numpy as np
 
 from annlang.language.plan import Plan, Select
+from annlang.language.vocabulary import Vocabulary, annlang_version
 from annlang.plugin import Dataset, Word
-from annlang.registry import Registry, annlang_version
+from annlang.results.figures import Checksum, Provenance
 
 
-def versions_of(plan: Plan, registry: Registry) -> dict[str, str]:
+def versions_of(plan: Plan, vocabulary: Vocabulary) -> dict[str, str]:
     """The distributions that the numbers depend on."""
     versions = {"annlang": annlang_version()} | {name: version(name) for name in ("numpy", "numba", "scipy")}
     for action in plan.recipe.actions:
         word = action.selector if isinstance(action, Select) else action
-        if isinstance(word, Word) and (entry := registry.entry(word.kind, word.word)):
+        if isinstance(word, Word) and (entry := vocabulary.entry(word.kind, word.word)):
             versions |= {entry.distribution: entry.version}
             for library in word.libraries:
                 with suppress(PackageNotFoundError):  # the word itself says how to install it
@@ -28,21 +29,19 @@ def versions_of(plan: Plan, registry: Registry) -> dict[str, str]:
     return versions
 
 
-def provenance_of(plan: Plan, dataset: Dataset, versions: dict[str, str], data: Any, labels: Any) -> dict[str, Any]:
+def provenance_of(plan: Plan, dataset: Dataset, versions: dict[str, str], data: Any, labels: Any) -> Provenance:
     """`data` and `labels` are what the caller gave in place of the study's own."""
     given = {"data": _described(data), "labels": _described(labels), "column": plan.labels.column}
     values = hashlib.sha256(np.ascontiguousarray(dataset.matrix, dtype=np.float32).data).hexdigest()
-    return {
-        "study": plan.text,
-        "given": {name: value for name, value in given.items() if value is not None},
-        "seed": plan.seed,
-        "versions": versions | {"python": platform.python_version()},
-        "platform": f"{platform.system()} {platform.machine()}",
-        "inputs": [
-            *({"name": path.name, "sha256": _checksum(path)} for path in (*dataset.files, *plan.gene_list_files)),
-            {"name": "the matrix as read (float32)", "sha256": values},
-        ],
-    }
+    files = [Checksum(path.name, _checksum(path)) for path in (*dataset.files, *plan.gene_list_files)]
+    return Provenance(
+        study=plan.text,
+        given={name: value for name, value in given.items() if value is not None},
+        seed=plan.seed,
+        versions=versions | {"python": platform.python_version()},
+        platform=f"{platform.system()} {platform.machine()}",
+        inputs=[*files, Checksum("the matrix as read (float32)", values)],
+    )
 
 
 def _described(given: Any) -> str | None:

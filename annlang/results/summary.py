@@ -1,213 +1,182 @@
-"""The figures of results.json."""
+"""From the fits of a study to its figures."""
 
-from collections import Counter
-from dataclasses import asdict, fields
-from itertools import combinations
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from annlang.engine.cohort import Cohort
+from annlang.engine.folds import OuterLoop, Variant
 from annlang.engine.permutation import p_value
+from annlang.engine.roster import SETS, Roster
 from annlang.engine.run import Evidence
 from annlang.language.plan import Plan
-from annlang.language.statements import spell
-from annlang.model.model import Model, Scores
-from annlang.model.table import assess_unseen
-from annlang.plugin import Word
-from annlang.results.prognosis import follow_predictions
-from annlang.statistics import metrics, survival
+from annlang.model.trained import TrainedModel
+from annlang.plugin import Classes, Survival
+from annlang.results import assessing, stages
+from annlang.results.assessing import Tested
+from annlang.results.figures import (
+    FORMAT,
+    AddedValue,
+    CohortFigures,
+    DataFacts,
+    Diagnoses,
+    Outlook,
+    PanelFacts,
+    PermutationTest,
+    Provenance,
+    Rejection,
+    Summary,
+    Suspect,
+    UnseenFigures,
+    Validation,
+)
+from annlang.results.outlook import class_risks, danger_order, outlook
+from annlang.results.scoring_samples import SampleScores
+from annlang.statistics import metrics
+from annlang.statistics.scoring import Scoring
+from annlang.tasks.decision import ClassRule
+from annlang.tasks.survival import RISK_GROUPS
 
-FORMAT = 1
-Json = dict[str, Any]
-
-
-def summarise(plan: Plan, cohort: Cohort, evidence: Evidence, model: Model, scores: Scores) -> Json:
-    samples, outer = evidence.samples, evidence.outer
-    stages = [_stage(evidence, position) for position in range(len(evidence.final.stages))]
-    panels = [outcome.panel for outcome in outer.outcomes] if outer else []
-    selected = any(stage["selections"] for stage in stages)
-    return {
-        "format": FORMAT,
-        "title": plan.title,
-        "samples": len(samples.labels),
-        "classes": list(cohort.classes),
-        "class_sizes": dict(zip(cohort.classes, np.bincount(samples.labels).tolist(), strict=True)),
-        "positive": cohort.classes[1] if len(cohort.classes) == 2 else None,
-        "data": {
-            "genes": len(cohort.dataset.genes),
-            "samples": len(cohort.truth),
-            "column": cohort.column,
-            "groups": int(samples.groups.max()) + 1 if plan.group or cohort.copies else None,
-            "copies": len(cohort.copies),
-            "sets": {name: int(np.sum(cohort.sets == name)) for name in ("train", "holdout", "outsider", "unlabelled")},
-            "remarks": list(cohort.dataset.remarks),
-        },
-        "validation": _validation(plan, evidence),
-        "guessing_error": metrics.guessing_error(samples.labels),
-        "stages": stages,
-        "comparisons": _comparisons(evidence),
-        "panel": {
-            "genes": len(model.predictor.genes),
-            "genes_to_measure": len(model.genes),
-            "stability": metrics.stability(panels, len(cohort.dataset.genes)) if panels and selected else None,
-        },
-        "rejection": _rejection(plan, evidence),
-        "holdout": _holdout(plan, cohort, scores),
-        "permutation": _permutation(evidence),
-        "possible_label_mistakes": _suspects(cohort, evidence),
-        "survival": _survival(plan, cohort, evidence),
-    }
+_NEARLY_ALL = 0.9  # of single models
 
 
-def _validation(plan: Plan, evidence: Evidence) -> Json | None:
-    if (outer := evidence.outer) is None:
+def summarise(
+    plan: Plan, roster: Roster, evidence: Evidence, model: TrainedModel, scores: SampleScores, provenance: Provenance
+) -> Summary:
+    target, outer, classes = evidence.samples.target, evidence.outer, roster.classes
+    labels = evidence.samples.task.classes.labels
+    tested = stages.tested_in_folds(evidence) if outer else None
+    figures = stages.stage_figures(evidence)
+    panels = [outcome.panel for outcome in outer.outcomes] if outer and any(one.selections for one in figures) else []
+    stability = metrics.stability(panels, len(roster.dataset.genes)) if panels else None
+    return Summary(
+        format=FORMAT,
+        title=plan.title,
+        target=target.kind,
+        samples=len(labels),
+        classes=list(classes),
+        class_sizes=dict(zip(classes, np.bincount(labels).tolist(), strict=False)),
+        positive=classes[1] if len(classes) == 2 else None,
+        events=int(target.events.sum()) if isinstance(target, Survival) else None,
+        data=_data(roster, evidence),
+        validation=_validation(plan, outer) if outer else None,
+        guessing_error=metrics.guessing_error(labels) if classes else None,
+        confounded_with=roster.confounded_with,
+        stages=figures,
+        comparisons=stages.comparisons(evidence),
+        by_cohort=_by_cohort(roster, evidence, outer) if outer and plan.validate.by else [],
+        panel=PanelFacts(len(model.predictor.genes), len(model.genes), stability),
+        rejection=_rejection(plan, model, tested),
+        threshold=assessing.cutting(tested, plan.recipe.decisions.threshold) if tested else None,
+        added_value=_added_value(evidence, tested) if tested and roster.covariates else None,
+        curves=stages.curves(plan, evidence, outer) if outer else None,
+        holdout=_holdout(plan, roster, model, scores),
+        permutation=_permutation(evidence, tested) if tested and evidence.shuffles else None,
+        possible_label_mistakes=_suspects(roster, tested, scores) if tested and classes else [],
+        survival=_outlook(plan, roster, outer) if outer else None,
+        provenance=provenance,
+    )
+
+
+def _data(roster: Roster, evidence: Evidence) -> DataFacts:
+    groups, counts = int(evidence.samples.groups.max()) + 1, {name: int(np.sum(roster.sets == name)) for name in SETS}
+    return DataFacts(
+        genes=len(roster.dataset.genes),
+        samples=len(roster.sets),
+        column=roster.truth.column,
+        groups=groups if groups < len(roster.training) else None,
+        copies=len({row for kinship in roster.kinships for rows in kinship.sets for row in rows[1:]}),
+        grouped_by=[kinship.cause for kinship in roster.kinships],
+        covariates=[covariate.name for covariate in roster.covariates],
+        sets={name: count for name, count in counts.items() if count or name != "relative"},
+        remarks=list(roster.dataset.remarks),
+    )
+
+
+def _validation(plan: Plan, outer: OuterLoop) -> Validation:
+    scheme = "by" if plan.validate.by else "loo" if plan.validate.folds == "loo" else "folds"
+    forced = sum(outcome.forced for outcome in outer.outcomes)
+    return Validation(scheme, plan.validate.by, int(outer.folds.max()) + 1, len(outer.folds), forced)
+
+
+def _by_cohort(roster: Roster, evidence: Evidence, outer: OuterLoop) -> list[CohortFigures]:
+    apart = Variant("one at a time")
+    alone = stages.tested_in_folds(evidence, apart).ballot if apart in outer.ballots else None
+    return assessing.by_cohort(stages.tested_in_folds(evidence), evidence.samples.blocks, roster.blocks.names, alone)
+
+
+def _rejection(plan: Plan, model: TrainedModel, tested: Tested | None) -> Rejection | None:
+    rule, percentile = model.predictor.rule, plan.recipe.decisions.reject
+    if percentile is None or not isinstance(rule, ClassRule) or rule.limits is None:
         return None
-    return {
-        "scheme": "by" if plan.validate.by else "loo" if plan.validate.folds == "loo" else "folds",
-        "by": plan.validate.by,
-        "folds": int(outer.folds.max()) + 1,
-        "repeats": len(outer.folds),
-        "forced_folds": sum(outcome.forced for outcome in outer.outcomes),
-    }
-
-
-def _training_votes(evidence: Evidence) -> np.ndarray:
-    """Stages x repeats x training samples x classes."""
-    assert evidence.outer is not None
-    return evidence.outer.votes[:, :, : len(evidence.samples.labels)]
-
-
-def _spelt(word: Word) -> str:
-    values = ((field.name, getattr(word, field.name)) for field in fields(word))
-    return " ".join([word.word, *(f"{name} {spell(value)}" for name, value in values if value is not None)])
-
-
-def _stage(evidence: Evidence, position: int) -> Json:
-    fitted, samples = evidence.final.stages[position], evidence.samples
-    stage = fitted.stage
-    figures: Json = {
-        "statement": fitted.statement,
-        "genes": len(stage.genes),
-        "models": len(stage.train),
-        "error": None,
-        "apparent_error": stage.apparent_error,
-        "single_model_apparent_error": stage.single_model_error,
-        "seconds": round(stage.seconds, 4),
-        "encoder": _spelt(stage.encoder),
-        "backend": _spelt(stage.backend),
-        "selections": [
-            {"statement": narrowing.statement, "genes": len(narrowing.genes), "note": narrowing.note}
-            for narrowing in fitted.narrowings
-        ],
-        "tuning": None,
-    }
-    outcomes = evidence.outer.outcomes if evidence.outer else []
-    if fitted.candidates:
-        figures["tuning"] = {
-            "chosen": fitted.chosen,
-            "candidates": [asdict(candidate) for candidate in fitted.candidates],
-            "chosen_in_folds": dict(Counter(outcome.chosen[position] for outcome in outcomes).most_common()),
-        }
-    if outcomes:
-        independent = int(samples.groups.max()) + 1
-        figures |= metrics.assess(_training_votes(evidence)[position], samples.labels, samples.classes, independent)
-        figures["genes_in_folds"] = [outcome.genes[position] for outcome in outcomes]
-    return figures
-
-
-def _comparisons(evidence: Evidence) -> list[Json]:
-    if evidence.outer is None:
-        return []
-    rates = [metrics.mistake_rates(votes, evidence.samples.labels) for votes in _training_votes(evidence)]
-    return [
-        {"first": first + 1, "second": second + 1}
-        | metrics.compare(rates[first], rates[second], evidence.samples.groups)
-        for first, second in combinations(range(len(rates)), 2)
-    ]
-
-
-def _rejection(plan: Plan, evidence: Evidence) -> Json | None:
-    limits, samples = evidence.final.limits, evidence.samples
-    if limits is None or plan.recipe.reject is None:
-        return None
+    limits = dict(zip(model.classes, rule.limits.tolist(), strict=True))
     even_split = (1 - 1 / len(limits)) / 2  # the distance of a vote that favours no class
-    figures: Json = {
-        "percentile": plan.recipe.reject.value,
-        "limits": dict(zip(samples.classes, limits.tolist(), strict=True)),
-        "cannot_reject": [name for name, limit in zip(samples.classes, limits, strict=True) if limit >= even_split],
-        "share_diagnosed": None,
-        "error_among_diagnosed": None,
-    }
-    if evidence.outer:
-        diagnosed = evidence.outer.diagnosed[:, : len(samples.labels)]
-        figures |= metrics.assess_diagnoses(_training_votes(evidence)[-1], samples.labels, diagnosed)
-    return figures
+    powerless = [name for name, limit in limits.items() if limit >= even_split]
+    return Rejection(percentile.value, limits, powerless, assessing.diagnoses(tested) if tested else Diagnoses())
 
 
-def _holdout(plan: Plan, cohort: Cohort, scores: Scores) -> Json | None:
-    outsiders = (cohort.sets == "outsider") & (plan.recipe.reject is not None)
+def _added_value(evidence: Evidence, tested: Tested) -> AddedValue | None:
+    without = stages.tested_in_folds(evidence, Variant("covariates")).ballot
+    if (gain := tested.task.gain(without.votes, tested.ballot.votes, tested.scoring)) is None:
+        return None
+    return AddedValue(tested.task.gain_measure, gain.without, gain.with_genes, gain.difference, gain.interval, gain.p)
+
+
+def _holdout(plan: Plan, roster: Roster, model: TrainedModel, scores: SampleScores) -> UnseenFigures | None:
+    outsiders = (roster.sets == "outsider") & (plan.recipe.decisions.reject is not None)
     if not plan.holdout and not outsiders.any():
         return None
-    held = cohort.sets == "holdout"
-    independent = len(set(cohort.groups[held]))
-    return assess_unseen(scores, np.where(held, cohort.labels, -1), outsiders, cohort.classes, independent)
+    everyone = Tested(roster.target, scores.ballot.as_repeat(), Scoring(roster.groups, None), model.predictor.rule)
+    held, survival = roster.sets == "holdout", None
+    if (follow_up := roster.truth.follow_up) and held.any():
+        rows, risks = held | roster.censored_in_holdout, None
+        if isinstance(roster.target, Classes):
+            labels = np.where(roster.sets == "train", roster.target.labels, -1)
+            risks = (scores.ballot.votes @ danger_order(labels, len(roster.classes), follow_up))[rows]
+        some, horizon = everyone.take(rows), plan.survival.horizon if plan.survival else None
+        names, censored = roster.classes or RISK_GROUPS, int(roster.censored_in_holdout.sum())
+        survival = outlook(follow_up.take(rows), some.ballot, some.scoring, names, risks, horizon, censored)
+    cohorts = roster.cohorts.numbers[held]
+    apart = assessing.by_cohort(everyone.take(held), cohorts, roster.cohorts.names) if len(set(cohorts)) > 1 else []
+    return assessing.unseen_figures(everyone.take(held), scores.ballot.given[outsiders], survival, apart)
 
 
-def _permutation(evidence: Evidence) -> Json | None:
-    if not (shuffles := evidence.shuffles):
-        return None
-    wrong = _training_votes(evidence)[-1].argmax(axis=2) != evidence.samples.labels
-    return {
-        "runs": len(shuffles),
-        "p": p_value(int(wrong.sum()), [shuffle.mistakes for shuffle in shuffles]),
-        "errors": [shuffle.mistakes / wrong.size for shuffle in shuffles],
-        "apparent_errors": [shuffle.apparent_error for shuffle in shuffles],
-        "forced_folds": sum(shuffle.forced_folds for shuffle in shuffles),
-    }
+def _permutation(evidence: Evidence, tested: Tested) -> PermutationTest:
+    real, losses = tested.task.loss(tested.ballot.votes, tested.scoring), [one.loss for one in evidence.shuffles]
+    apparent = [shuffle.apparent_loss for shuffle in evidence.shuffles]
+    forced = sum(shuffle.forced_folds for shuffle in evidence.shuffles)
+    return PermutationTest(len(losses), p_value(real, losses), real, losses, apparent, forced)
 
 
-def _suspects(cohort: Cohort, evidence: Evidence) -> list[Json]:
-    if evidence.outer is None:
-        return []
-    labels, votes = evidence.samples.labels, _training_votes(evidence)[-1]
-    models_wrong = 1 - evidence.outer.poll[:, np.arange(len(labels)), labels].mean(axis=0)
-    mean_votes = votes.mean(axis=0)
+def _suspects(roster: Roster, tested: Tested, scores: SampleScores) -> list[Suspect]:
+    """By the votes, as a cut-off makes mistakes on purpose. Held-out samples count too."""
+    assert isinstance(roster.target, Classes)
+    held = np.flatnonzero(roster.sets == "holdout")
+    rows = np.concatenate([roster.training, held])
+    labels, ballot = roster.target.labels[rows], scores.ballot.take(rows)
+    plain = replace(ballot, leaning=ballot.votes)
+    in_folds = replace(tested, ballot=replace(tested.ballot, leaning=tested.ballot.votes)).wrong
+    wrong = np.hstack([in_folds, np.tile((plain.calls != labels)[len(roster.training) :], (len(in_folds), 1))])
+    models_wrong = 1 - ballot.poll[np.arange(len(rows)), labels]
     return [
-        {
-            "sample": cohort.dataset.samples[cohort.training[row]],
-            "truth": cohort.classes[labels[row]],
-            "predicted": cohort.classes[mean_votes[row].argmax()],
-            "vote": float(mean_votes[row].max()),
-            "models_wrong": float(models_wrong[row]),
-        }
-        for row in metrics.surprising_mistakes(votes, labels)
-        if models_wrong[row] >= 0.9
+        Suspect(
+            roster.dataset.samples[rows[one]],
+            roster.classes[labels[one]],
+            roster.classes[plain.calls[one]],
+            float(ballot.votes[one].max()),
+            float(models_wrong[one]),
+            str(roster.sets[rows[one]]),
+        )
+        for one in metrics.surprising_mistakes(wrong, ballot.votes, labels)
+        if models_wrong[one] >= _NEARLY_ALL
     ]
 
 
-def _survival(plan: Plan, cohort: Cohort, evidence: Evidence) -> Json | None:
-    if cohort.follow_up is None or plan.survival is None or evidence.outer is None:
+def _outlook(plan: Plan, roster: Roster, outer: OuterLoop) -> Outlook | None:
+    if roster.truth.follow_up is None:
         return None
-    times, events, votes, risks = follow_predictions(cohort, evidence.outer)
-    arms = votes.argmax(axis=1)
-    test = survival.log_rank(times, events, arms) if events.any() else None
-    groups = {}
-    for arm in np.unique(arms):
-        inside = arms == arm
-        at, share = survival.kaplan_meier(times[inside], events[inside])
-        groups[cohort.classes[arm]] = {
-            "samples": int(inside.sum()),
-            "events": int(events[inside].sum()),
-            "times": at.tolist(),
-            "survival": share.tolist(),
-            "censored_at": np.sort(times[inside & ~events]).tolist(),
-        }
-    return {
-        "samples": len(times),
-        "horizon": plan.survival.horizon,
-        "censored_before_horizon": len(cohort.censored),
-        "log_rank": {"statistic": test[0], "p": test[1]} if test else None,
-        "concordance": survival.concordance(times, events, risks),
-        "groups": groups,
-    }
+    follow_up, target = roster.truth.follow_up.take(roster.in_folds), roster.target.take(roster.in_folds)
+    risks = (
+        class_risks(outer.last.votes, outer.folds, target.labels, follow_up) if isinstance(target, Classes) else None
+    )
+    horizon, censored = plan.survival.horizon if plan.survival else None, int(np.sum(~target.known))
+    return outlook(follow_up, outer.last, outer.scoring, roster.classes or RISK_GROUPS, risks, horizon, censored)

@@ -1,58 +1,23 @@
-"""How good votes are. `votes` is repeats x samples x classes throughout, and figures are means over the repeats."""
+"""Plain figures of calls, votes and panels. Arrays have an axis of repeats first, over which figures are means."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Mask
 
-_Z_95 = 1.959964
 _NEIGHBOURS, _RARELY = 20, 0.15
 
 
-def assess(votes: Floats, labels: Indices, classes: Sequence[str], independent: int | None = None) -> dict[str, Any]:
-    """`independent` is the number of groups, where samples are related."""
-    table = confusion(votes, labels)
-    right, actual, called = np.diag(table), table.sum(axis=1), table.sum(axis=0)
-    error = float(mistake_rates(votes, labels).mean())
-    return {
-        "error": error,
-        "interval": wilson_interval(error, independent or len(labels)),
-        "balanced_error": float(1 - np.mean(right[actual > 0] / actual[actual > 0])),
-        "guessing_error": guessing_error(labels),
-        "auc": area_under_curve(votes, labels),
-        "per_class": {
-            name: {"sensitivity": _ratio(right[c], actual[c]), "precision": _ratio(right[c], called[c])}
-            for c, name in enumerate(classes)
-        },
-        "confusion": table.tolist(),
-    }
-
-
-def assess_diagnoses(votes: Floats, labels: Indices, diagnosed: Mask) -> dict[str, float | None]:
-    wrong = votes.argmax(axis=2) != labels
-    return {
-        "share_diagnosed": float(diagnosed.mean()),
-        "error_among_diagnosed": _ratio(np.sum(wrong & diagnosed), diagnosed.sum()),
-    }
-
-
-def mistake_rates(votes: Floats, labels: Indices) -> Floats:
-    """For each sample, the share of repeats that got it wrong."""
-    return (votes.argmax(axis=2) != labels).mean(axis=0)
-
-
-def surprising_mistakes(votes: Floats, labels: Indices) -> Indices:
+def surprising_mistakes(wrong: Mask, votes: Floats, labels: Indices) -> Indices:
     """Samples that are surely wrong in every repeat, though votes as sure are nearly always right. Surest first.
 
-    On a hard problem many samples are always wrong, and that says nothing about their labels.
+    On a hard problem many samples are always wrong, and that says nothing about their labels. `votes` has no repeats.
     """
-    rates = mistake_rates(votes, labels)
+    rates = wrong.mean(axis=0)
     if rates.mean() > guessing_error(labels) / 2:
         return np.empty(0, np.intp)
-    leading = np.sort(votes.mean(axis=0), axis=1)
+    leading = np.sort(votes, axis=1)
     margins = leading[:, -1] - leading[:, -2]
     order = np.argsort(-margins, kind="stable")
     sure = margins[order] >= np.median(margins) / 2
@@ -63,23 +28,27 @@ def surprising_mistakes(votes: Floats, labels: Indices) -> Indices:
     return order[sure & (rates[order] == 1) & (others_wrong <= _RARELY * (window - 1))]
 
 
-def confusion(votes: Floats, labels: Indices) -> Floats:
-    """Truth x prediction."""
-    repeats, _, classes = votes.shape
-    cells = (labels * classes + votes.argmax(axis=2)).ravel()
-    return np.bincount(cells, minlength=classes**2).reshape(classes, classes) / repeats
+def confusion(calls: Indices, labels: Indices, classes: int) -> Floats:
+    """Truth x call."""
+    return np.bincount((labels * classes + calls).ravel(), minlength=classes**2).reshape(classes, classes) / len(calls)
+
+
+def brier(probabilities: Floats, labels: Indices, prevalence: float | None = None) -> float:
+    """The mean squared error: of the positive class's probability, or summed over more than two classes."""
+    classes = probabilities.shape[-1]
+    squares = np.square(probabilities - np.eye(classes)[labels]).sum(axis=-1).mean(axis=0) / (2 if classes == 2 else 1)
+    return float(np.average(squares, weights=prevalence_weights(labels, prevalence)))
+
+
+def prevalence_weights(labels: Indices, prevalence: float | None) -> Floats:
+    """A weight for each sample, with which the positive class has this share."""
+    if prevalence is None:
+        return np.ones(len(labels))
+    return np.array([1 - prevalence, prevalence])[labels] / np.bincount(labels)[labels]
 
 
 def guessing_error(labels: Indices) -> float:
     return float(1 - np.bincount(labels).max() / len(labels))
-
-
-def wilson_interval(share: float, count: int) -> list[float]:
-    """Only approximate for a cross-validated error, whose folds share training samples."""
-    pull = _Z_95**2 / count
-    middle = (share + pull / 2) / (1 + pull)
-    reach = _Z_95 * math.sqrt(share * (1 - share) / count + pull / (4 * count)) / (1 + pull)
-    return [max(0.0, round(middle - reach, 12)), min(1.0, round(middle + reach, 12))]
 
 
 def area_under_curve(votes: Floats, labels: Indices) -> float | None:
@@ -97,15 +66,6 @@ def _ordered_share(high: Floats, low: Floats) -> float:
     return float((np.searchsorted(low, high, "left") + np.searchsorted(low, high, "right")).mean() / (2 * len(low)))
 
 
-def compare(first: Floats, second: Floats, groups: Indices) -> dict[str, Any]:
-    """Two stages' mistake rates on the same samples, by an exact sign test over groups (McNemar's, without any)."""
-    gaps = np.bincount(groups, weights=second - first).round(9)
-    better, worse = int(np.sum(gaps < 0)), int(np.sum(gaps > 0))
-    tail = sum(math.comb(better + worse, count) for count in range(min(better, worse) + 1))
-    p = min(1.0, 2 * tail / 2 ** (better + worse))
-    return {"difference": float(np.mean(second - first)), "better": better, "worse": worse, "p": p}
-
-
 def selection_frequency(panels: Sequence[Indices], genes: int) -> Floats:
     return np.bincount(np.concatenate(panels), minlength=genes) / len(panels)
 
@@ -119,5 +79,5 @@ def stability(panels: Sequence[Indices], genes: int) -> float | None:
     return float(1 - np.mean(frequency * (1 - frequency)) * len(panels) / (len(panels) - 1) / chance)
 
 
-def _ratio(part: Any, whole: Any) -> float | None:
+def ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None

@@ -14,6 +14,7 @@ from annlang.language.plan import Choice, Select, Step
 from annlang.model.predictor import Part, encode, prepare, vote
 from annlang.plugin import (
     Backend,
+    Classes,
     Committee,
     Encoder,
     Encoding,
@@ -85,5 +86,5 @@ class Trial:
         recipe = compile_study(f"roundrobin {MODELS}; retrain", default_registry()).recipe
         *first, retrain = recipe.steps
         steps = (*first, Step(word.word, None, (Choice(Select(word, None)),)), retrain)
-        samples = Samples(matrix, labels, np.arange(len(labels)), tuple("ABC"[: self.case.classes]))
+        samples = Samples.plain(matrix, Classes(labels, tuple("ABC"[: self.case.classes])), np.arange(len(labels)))
         return fit(replace(recipe, steps=steps), samples, Place(1), final=False).last.narrowings[0].genes

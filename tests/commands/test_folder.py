@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from annlang.output.folder import FILES
 
 import annlang
-from annlang.output.folder import FILES
 from annlang.output.spreadsheet import write_csv
 from synthetic import simulated, write_study_files
 

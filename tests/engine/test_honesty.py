@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pytest
+from annlang.engine.cohort import assemble
 
 import annlang
-from annlang.engine.cohort import assemble
 from annlang.engine.folds import Task, fit_fold
 from annlang.engine.run import make_job
 from annlang.plugin import (

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from annlang.results.results import Results
+    from annlang.results.findings import Findings as Results
 
 # The report's sections and their figures: each file's name, and the module whose function of that name draws it.
 SECTIONS = {

@@ -17,7 +17,7 @@ from annlang.output.report.answer import GENES_NAMED, answers
 from annlang.output.report.gallery import Gallery
 from annlang.output.report.style import class_colours
 from annlang.plugin import counted, listing
-from annlang.results.results import Results
+from annlang.results.findings import Findings as Results
 from annlang.results.wording import suspect_names
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from annlang.output.report import SECTIONS
 
 if TYPE_CHECKING:
-    from annlang.results.results import Results
+    from annlang.results.findings import Findings as Results
 
 _ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings and the warning filters are global
 

@@ -12,7 +12,7 @@ from annlang.language.plan import Select
 from annlang.output.report.sheet import Key, dots
 from annlang.output.report.style import class_colours
 from annlang.plugin import Floats, Indices, counted
-from annlang.results.results import Results
+from annlang.results.findings import Findings as Results
 
 MOST_GENES = 100  # as many names as one page holds
 MOST_SAMPLES = 1000  # as many as a heat map has pixels for

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annlang.output.gene_names import annotation_columns
-from annlang.results.results import Results
+from annlang.results.findings import Findings as Results
 from annlang.results.wording import interval, percent
 
 MOST_GENES, MOST_SAMPLES = 1000, 5000

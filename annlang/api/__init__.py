@@ -14,9 +14,9 @@ from annlang.registry import Registry, default_registry
 from annlang.text_files import read_text
 
 if TYPE_CHECKING:
-    from annlang.engine.cohort import Cohort
-    from annlang.model.model import Model
-    from annlang.results.results import Results
+    from annlang.api.model import Model
+    from annlang.api.results import Results
+    from annlang.engine.roster import Roster
 
 Study = str | os.PathLike | Plan
 
@@ -24,7 +24,7 @@ Study = str | os.PathLike | Plan
 class Watcher:
     """Told how a run gets on. Subclass it to show progress."""
 
-    def loaded(self, plan: Plan, cohort: "Cohort") -> None:
+    def loaded(self, plan: Plan, roster: "Roster") -> None:
         """The data has been read."""
 
     def progress(self, done: int, total: int) -> None:
@@ -59,10 +59,10 @@ def check(study: Study, *, registry: Registry | None = None) -> list[Mistake]:
 
 
 def read(data: Any, *, labels: Any = None, column: str | None = None, **file_options: Any) -> Dataset:
-    """A file, DataFrame, AnnData or named dataset, as a study would see it."""
-    from annlang.sources import open_data, read_options
+    """A file, folder, DataFrame, AnnData or named dataset, as a study would see it."""
+    from annlang.api.reading import read_data
 
-    return open_data(data, default_registry(), read_options(file_options), labels=labels, label_column=column)
+    return read_data(data, default_registry(), file_options, labels=labels, label_column=column)
 
 
 def run(
@@ -85,11 +85,13 @@ def run(
     file, DataFrame or Series, joined by sample id. These, `column` and `seed` override the study. With `out`, the
     files are written there, and an interrupted `permute` resumes.
     """
-    from annlang.engine.cohort import assemble
+    from annlang.api.results import Results
+    from annlang.engine.roster import assemble
     from annlang.engine.run import Resources, gather_evidence
-    from annlang.output.folder import check_folder, journal_in
+    from annlang.folders import check_folder, journal_in
+    from annlang.output.files import RUN_FILES
+    from annlang.results.findings import Findings
     from annlang.results.provenance import provenance_of, versions_of
-    from annlang.results.results import Results
     from annlang.sources import study_data
 
     registry, watcher = registry or default_registry(), watcher or Watcher()
@@ -97,16 +99,16 @@ def run(
     if jobs is not None and not 1 <= jobs <= 1024:
         raise Mistake(f"The number of jobs must be from 1 to 1,024, not {jobs}.")
     dataset = study_data(planned, registry, data, labels)
-    cohort = assemble(planned, dataset)
+    roster = assemble(planned, dataset)
     folder = None if out is None else Path(out).expanduser()
     if folder:
-        check_folder(folder, [*dataset.files, *planned.gene_list_files])
-    watcher.loaded(planned, cohort)
+        check_folder(folder, [*dataset.files, *planned.gene_list_files], RUN_FILES)
+    watcher.loaded(planned, roster)
     versions = versions_of(planned, registry)
     resources = Resources(jobs, scheduler, journal_in(folder) if folder else None, watcher.progress)
-    evidence = gather_evidence(planned, cohort, versions, resources)
+    evidence = gather_evidence(planned, roster, versions, resources)
     provenance = provenance_of(planned, dataset, versions, data, labels)
-    results = Results.of(planned, cohort, evidence, provenance, registry)
+    results = Results(Findings.of(planned, roster, evidence, provenance, registry), registry)
     watcher.finished(results)
     if folder:
         results.save(folder, report=report)
@@ -115,10 +117,11 @@ def run(
 
 def load_model(path: str | os.PathLike, *, registry: Registry | None = None) -> "Model":
     """A model.annlang file, or the results folder that holds one."""
+    from annlang.api.model import Model
     from annlang.model.archive import load
 
-    path = Path(path).expanduser()
-    return load(path / "model.annlang" if path.is_dir() else path, registry or default_registry())
+    path, registry = Path(path).expanduser(), registry or default_registry()
+    return Model(load(path / "model.annlang" if path.is_dir() else path, registry), registry)
 
 
 def default_folder(planned: Plan, *overrides: object) -> Path:
@@ -132,5 +135,7 @@ def _overridden(planned: Plan, column: str | None, seed: int | None) -> Plan:
         raise Mistake(f"The seed must be from 0 to 2^53, not {seed}.")
     if column is not None and planned.survival and planned.survival.horizon is not None:
         raise Mistake("With a survival horizon, the classes do not come from a column.", "Leave out `--column`.")
+    if column is not None and planned.target:
+        raise Mistake(f"`--column` names classes, and `target {planned.target.what}` has none.", "Leave it out.")
     labels = planned.labels if column is None else replace(planned.labels, column=column)
     return replace(planned, labels=labels, seed=planned.seed if seed is None else int(seed))

@@ -1,0 +1,74 @@
+"""A model, as a Python caller holds it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from annlang.api.reading import read_data
+from annlang.model.archive import save
+from annlang.model.trained import TrainedModel
+from annlang.plugin import Dataset, counted, listing
+from annlang.registry import Registry
+from annlang.results.figures import as_json
+from annlang.results.new_samples import needed_columns
+from annlang.results.prediction import Prediction, Request, predict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    trained: TrainedModel
+    registry: Registry  # for reading new data
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.trained.classes
+
+    @property
+    def panel(self) -> tuple[str, ...]:
+        return self.trained.panel
+
+    @property
+    def genes(self) -> tuple[str, ...]:
+        """Those that must be measured: the panel, unless a step such as `normalize` needs more."""
+        return self.trained.genes
+
+    def predict(self, data: Any, **options: Any) -> pd.DataFrame:
+        """The table of `prediction`. Its `attrs` hold "notes" and, with true answers, "metrics"."""
+        prediction = self.prediction(data, **options)
+        prediction.table.attrs["notes"] = prediction.notes
+        if prediction.figures:
+            prediction.table.attrs["metrics"] = as_json(prediction.figures)
+        return prediction.table
+
+    def prediction(
+        self,
+        data: Any,
+        *,
+        labels: Any = None,
+        column: str | None = None,
+        reference: Any = None,
+        at: Sequence[float] = (),
+        fill_absent_genes: bool = False,
+        **file_options: Any,
+    ) -> Prediction:
+        """`data` and `reference` are each a file, a folder, a DataFrame, an AnnData or a dataset's name."""
+        model, own_match = self.trained, file_options.get("match") is None
+
+        def read(source: Any, **hints: Any) -> Dataset:
+            options = {**file_options, "match": model.match} if own_match else file_options
+            return read_data(source, self.registry, options, optional_match=own_match, known_genes=model.genes, **hints)
+
+        dataset = read(data, labels=labels, label_column=column, annotation_columns=needed_columns(model))
+        request = Request(column, labels is not None, file_options.get("id"), fill_absent_genes, at)
+        return predict(model, dataset, None if reference is None else read(reference), request)
+
+    def save(self, path: str | os.PathLike) -> None:
+        save(self.trained, Path(path).expanduser())
+
+    def __repr__(self) -> str:
+        what = listing(self.classes) or self.trained.column or self.trained.target
+        return f"<annlang model of {what}: {counted(len(self.panel), 'gene')}, {len(self.genes):,} to measure>"

@@ -1,0 +1,92 @@
+"""A file of new samples, as a saved model needs it: its genes, covariates, batches and any true answers."""
+
+import numpy as np
+
+from annlang.data import column_values, label_column
+from annlang.data.follow_up import classes_at, read_follow_up
+from annlang.data.numeric_columns import column_numbers
+from annlang.engine.splits import number
+from annlang.engine.targets import Truth
+from annlang.genes import locate, order_checksum
+from annlang.model.trained import TrainedModel
+from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Numbers, Survival, counted, listing
+
+_OTHER_PLATFORM = (
+    "For another platform's ids, give `--annotate FILE --match COLUMN`, and train with `match` and `align` "
+    "(`annlang new --transfer`)."
+)
+
+
+def needed_columns(model: TrainedModel) -> list[str]:
+    """Of the sheet. None of them is a gene."""
+    follow_up = (model.follow_up.time, model.follow_up.event) if model.follow_up else ()
+    return list(filter(None, [model.column, model.batches, *follow_up, *(one.name for one in model.covariates)]))
+
+
+def has_columns(dataset: Dataset, *columns: str | None) -> bool:
+    present = {name.casefold() for name in dataset.sample_annotations}
+    return all(column is not None and column.casefold() in present for column in columns)
+
+
+def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, fill: bool) -> tuple[Floats, Mask]:
+    """The values of the model's genes, and which of those are absent."""
+    # A format with fixed ids keeps its other columns as annotations.
+    ids = dataset.gene_annotations.get(id_column or "", dataset.genes)
+    columns = locate(model.genes, ids)
+    lacking = [gene for gene, column in zip(model.genes, columns, strict=True) if column < 0]
+    if len(lacking) == len(columns) or (lacking and not fill):
+        found = len(columns) - len(lacking)
+        better = [name for name, values in dataset.gene_annotations.items() if len({*values} & {*model.genes}) > found]
+        if better:
+            hint = f"The column `{better[0]}` matches more of them: give `--id {better[0]}`."
+        elif found:
+            hint = "Measure them, or give `--fill-absent-genes` to use their training medians."
+        else:
+            hint = f"The data's ids look like {listing(ids[:3])}; `--id COLUMN` names other ids. {_OTHER_PLATFORM}"
+        raise Mistake(
+            f"The data has {found:,} of the {counted(len(columns), 'gene')} that the model needs "
+            f"({found * 100 // len(columns)}%). It lacks {listing(lacking, 12)}.",
+            hint,
+        )
+    doubtful = [ids[column] for column in columns[model.predictor.input_columns()] if column >= 0]
+    doubtful = [gene for gene in doubtful if gene in dataset.repeated_genes]
+    if doubtful and order_checksum(ids) != model.gene_order:
+        raise Mistake(
+            f"The data repeats the ids of panel genes ({listing(doubtful)}), and its genes are not in the order of "
+            "the training data, so the copies cannot be told apart.",
+            "Keep the training file's genes and their order, or give each copy its name from panel.csv.",
+        )
+    return np.where(columns < 0, np.nan, dataset.matrix[:, columns]), columns < 0
+
+
+def batches_of(model: TrainedModel, dataset: Dataset) -> Indices | None:
+    if not (model.batches and has_columns(dataset, model.batches)):
+        return None
+    return number(np.array(column_values(dataset, model.batches)))
+
+
+def truth_of(model: TrainedModel, dataset: Dataset, column: str | None, has_sheet: bool) -> Truth:
+    count, named, follow_up = len(dataset.samples), model.follow_up, None
+    labels = np.full(count, "", dtype=object)
+    # Without covariates, a sheet can only have been given for its answers.
+    expected = has_sheet and not (model.covariates or model.batches)
+    if named and column is None and (has_columns(dataset, named.time, named.event) or (expected and not model.classes)):
+        follow_up = read_follow_up(dataset, named.time, named.event, named.happened)
+    if model.target == Survival.kind:
+        if column:
+            raise Mistake("The model predicts survival, so `--column` has no meaning.", "Leave it out.")
+        return Truth(follow_up or Survival(np.full(count, np.nan), np.zeros(count, bool)), None, labels, follow_up)
+    column = column or (model.column if has_columns(dataset, model.column) else None)
+    if model.target == Numbers.kind:
+        column = column or (model.column if expected else None)
+        return Truth(
+            Numbers(column_numbers(dataset, column) if column else np.full(count, np.nan)), column, labels, None
+        )
+    if follow_up and named and named.horizon:
+        labels[:] = classes_at(follow_up, named.horizon)
+    elif column or expected or dataset.label_column:
+        labels[:] = column_values(dataset, label_column(dataset, column))
+    places = {name.casefold(): place for place, name in enumerate(model.classes)}
+    numbers = np.array([places.get(label.casefold(), -1) for label in labels])
+    labels[numbers >= 0] = [model.classes[label] for label in numbers[numbers >= 0]]
+    return Truth(Classes(numbers, model.classes), column, labels, follow_up)

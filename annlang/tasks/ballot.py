@@ -1,0 +1,78 @@
+"""What a model says of some samples, and the rule that makes answers of its votes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from annlang.plugin import Fitted, Floats, Indices, Mask
+
+
+def winners(votes: Floats) -> Indices:
+    """The class, or other call, with the most votes. A tie goes to the first."""
+    return votes.argmax(axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Ballot:
+    """Arrays are samples x outputs. The outer loop's have an axis of repeats in front."""
+
+    votes: Floats  # the models' mean: one for each class, or else the risk or the number
+    poll: Floats  # the share of single models that chose each class
+    scores: Floats  # what `calibrate` starts from: the votes' logs, or a linear committee's mean scores
+    leaning: Floats  # one for each possible call, of which the largest is made
+    reasons: np.ndarray  # for each sample, why its answer is withheld; "" where it is given
+    probabilities: Floats | None = None
+
+    @classmethod
+    def of(cls, votes: Floats, poll: Floats | None = None, scores: Floats | None = None) -> "Ballot":
+        scores = np.log(np.maximum(votes, 1e-6)) if scores is None else scores
+        reasons = np.full(votes.shape[:-1], "", dtype=object)
+        return cls(votes, np.zeros_like(votes) if poll is None else poll, scores, votes, reasons)
+
+    @property
+    def calls(self) -> Indices:
+        return winners(self.leaning)
+
+    @property
+    def given(self) -> Mask:
+        return self.reasons == ""
+
+    def withholding(self, doubtful: Mask, reason: str | np.ndarray) -> "Ballot":
+        """The reason takes the place of any earlier one."""
+        return Ballot(**{**vars(self), "reasons": np.where(doubtful, reason, self.reasons).astype(object)})
+
+    def take(self, rows: Indices | Mask) -> "Ballot":
+        return self._each(lambda array: array[:, rows] if self.reasons.ndim == 2 else array[rows])
+
+    def as_repeat(self) -> "Ballot":
+        return self._each(lambda array: array[None])
+
+    def blank(self, *shape: int) -> "Ballot":
+        """Room for `put`, with these axes in place of the samples."""
+        axes = self.reasons.ndim
+        return self._each(
+            lambda one: np.full((*shape, *one.shape[axes:]), "" if one.dtype == object else 0.0, one.dtype)
+        )
+
+    def put(self, place: Indices | Mask | tuple[int, Indices | Mask], part: "Ballot") -> None:
+        for field in fields(self):
+            if (array := getattr(self, field.name)) is not None:
+                array[place] = getattr(part, field.name)
+
+    def over_repeats(self) -> "Ballot":
+        """The mean. An answer is given if most repeats give it."""
+        reasons = np.where(self.given.mean(axis=0) > 0.5, "", self.reasons.max(axis=0)).astype(object)
+        return self._each(lambda array: reasons if array is self.reasons else array.mean(axis=0))
+
+    def _each(self, change: Callable[[np.ndarray], np.ndarray]) -> "Ballot":
+        return Ballot(**{name: None if array is None else change(array) for name, array in vars(self).items()})  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Rule(Fitted, ABC):
+    """The last part of a model. It treats each sample alone."""
+
+    @abstractmethod
+    def decide(self, ballot: Ballot) -> Ballot: ...
