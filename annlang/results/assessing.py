@@ -42,9 +42,7 @@ class Tested:
 
 def diagnoses(tested: Tested) -> Diagnoses:
     given = tested.ballot.given
-    return Diagnoses(
-        float(given.mean()), metrics.ratio(int(np.sum(tested.wrong & given)), int(given.sum()))
-    )
+    return Diagnoses(float(given.mean()), metrics.ratio(int(np.sum(tested.wrong & given)), int(given.sum())))
 
 
 def cutting(tested: Tested, threshold: Threshold | None = None) -> Cutting | None:
