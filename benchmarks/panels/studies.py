@@ -2,8 +2,8 @@
 
 All are public. Those in sets/ are named after the first author of their paper: Khan 2001, Alizadeh 2000, Alon 1999,
 Singh 2002, van 't Veer 2002, Nakayama 2007, Leidinger 2013, Golub 1999, Pomeroy 2002, Rosenwald 2002, and Montgomery
-and Pickrell 2010. The others are GEO GSE14520, TCGA KIRC (UCSC Xena) and COADREAD, MetaboAnalyst's cachexia example,
-Chan 2016 (gastric NMR) and the UCI mice protein set.
+and Pickrell 2010. The others are GEO GSE14520, TCGA KIRC (UCSC Xena), TCGA COADREAD (compGenomRData), the cachexia
+example of MetaboAnalyst, the CIMCB tutorial's gastric NMR, and the UCI mouse protein set.
 """
 
 from collections.abc import Callable
