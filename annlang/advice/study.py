@@ -1,13 +1,14 @@
 """The whole suggested study."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from annlang.advice.conventions import missing_code
 from annlang.advice.design import class_sizes, design
-from annlang.advice.text import Advice, name, names, quoted
+from annlang.advice.text import Advice, layout_text, name, quoted
 from annlang.advice.values import preparation
 from annlang.data import column_values, label_column
 from annlang.plugin import Dataset, Mistake, ReadOptions, counted
@@ -20,9 +21,11 @@ TRAINING = "backend discriminant\nroundrobin 5 x4"
 class Origin:
     """Where a dataset came from, for the study to read it again."""
 
-    data: Path | str  # a file, or a dataset's name
+    data: Path | str  # a file, a folder or a pattern; or a dataset's name
     labels: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
+    annotate: Path | None = None
+    match: str | None = None
 
 
 def suggest_study(dataset: Dataset, origin: Origin, column: str | None = None, genes: int | None = None) -> str:
@@ -30,24 +33,31 @@ def suggest_study(dataset: Dataset, origin: Origin, column: str | None = None, g
     if np.isnan(dataset.matrix).all():
         raise Mistake(f"{origin.data} holds no expression values.", "Give the file that has them.")
     column = label_column(dataset, column)
+    layout, matrix, note = dataset.read_as or origin.options, dataset.matrix, ""
+    layout = replace(layout, ignore=tuple(other for other in layout.ignore if other != column))
+    if isinstance(origin.data, Path) and layout.missing is None and (code := missing_code(matrix)):
+        layout, note = replace(layout, missing=code[0]), code[1]
+        matrix = np.where(matrix == code[0], np.nan, matrix)
+    called = f"{Path(origin.data).stem} {layout.sheet} {layout.measure}"
     advice = [
         Advice("A first study, from `annlang new`. Read it, change what you know better, then `annlang run` it."),
-        _data(dataset, origin),
+        *_data(dataset, origin, layout, note),
         _labels(dataset, origin, column),
         *design(dataset, column),
-        *preparation(dataset.matrix),
+        *preparation(matrix, dataset.genes, called, (layout.undetected or 0) >= 30),
         *_learning(len(dataset.genes), genes),
     ]
     return "\n\n".join(map(str, advice)) + "\n"
 
 
-def _data(dataset: Dataset, origin: Origin) -> Advice:
-    words = ["data", _path(origin.data) if isinstance(origin.data, Path) else origin.data]
-    for option, value in asdict(origin.options).items():
-        if value:
-            words += [option, name(value) if isinstance(value, str) else names(value)]
+def _data(dataset: Dataset, origin: Origin, layout: ReadOptions, note: str) -> Iterator[Advice]:
+    source = f"{_path(origin.data)} {layout_text(layout)}" if isinstance(origin.data, Path) else origin.data
     size = f"{counted(len(dataset.genes), 'gene')} in {counted(len(dataset.samples), 'sample')}."
-    return Advice(size, " ".join(words))
+    yield Advice(f"{size} {note}", f"data {source}".rstrip())
+    naming = [f"annotate {_path(origin.annotate)}"] if origin.annotate else []
+    naming += [f"match {name(origin.match)}"] if origin.match else []
+    if naming:
+        yield Advice("What the genes are called.", "\n".join(naming))
 
 
 def _labels(dataset: Dataset, origin: Origin, column: str) -> Advice:

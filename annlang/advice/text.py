@@ -3,12 +3,13 @@
 import re
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
-from annlang.plugin import Mistake
+from annlang.plugin import Mistake, ReadOptions
 
 WIDTH = 80
-_OPTION_NAMES = {"by", "column", "horizon", "id", "ignore", "not", "positive", "rows", "sheet", "where"}
+_UNWRITABLE = re.compile(r'["\x00-\x1f\x7f-\x9f\u2028\u2029]')
+_OPTION_NAMES = {*asdict(ReadOptions()), "by", "column", "horizon", "not", "positive", "where"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Advice:
 
 
 def quoted(text: str) -> str:
-    if re.search(r'["\x00-\x1f\x7f-\x9f\u2028\u2029]', text):
+    if _UNWRITABLE.search(text):
         raise Mistake(f"A study cannot name {text!r}, which holds a double quote or a control character.", "Rename it.")
     return f'"{text}"'
 
@@ -38,3 +39,16 @@ def name(text: str) -> str:
 
 def names(texts: Iterable[str]) -> str:
     return ", ".join(map(name, texts))
+
+
+def layout_text(layout: ReadOptions) -> str:
+    """The options as they follow a file's name. A name that no study can hold is left to be found again."""
+    words = []
+    for option, value in asdict(layout).items():
+        if isinstance(value, int | float):
+            words += [option, f"{value:.15g}"]
+        elif texts := [
+            text for text in ([value] if isinstance(value, str) else value or ()) if not _UNWRITABLE.search(text)
+        ]:
+            words += [option, names(texts)]
+    return " ".join(words)

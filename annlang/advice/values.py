@@ -1,9 +1,10 @@
 """What kind of values a matrix holds, and the Prepare steps that suit them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from annlang.advice.conventions import cycles
 from annlang.advice.text import Advice
 from annlang.plugin import Floats, counted
 from annlang.plugin.matrices import LARGEST_LOG, looks_logged
@@ -15,7 +16,8 @@ UNEVEN = 0.25  # a deviation between samples, in log2 units: about a fifth
 ALL_GENES = "A new sample will need all genes measured for this, not only the panel."
 
 
-def preparation(matrix: Floats) -> Iterator[Advice]:
+def preparation(matrix: Floats, genes: Sequence[str], origin: str, has_limit: bool) -> Iterator[Advice]:
+    """`origin` names the file and the measure, and `has_limit` says if `undetected` was given."""
     yield from _missing_values(matrix)
     examined = matrix[:: max(1, matrix.size // VALUES_EXAMINED)]
     values = examined[~np.isnan(examined)]
@@ -25,7 +27,11 @@ def preparation(matrix: Floats) -> Iterator[Advice]:
     upper = np.quantile(values[values != 0], 0.99)
     extent = "from " + " to ".join(f"{end:,.0f}" if abs(end) >= 100 else f"{end:.3g}" for end in (low, high))
     whole = (values == values.round()).all()
-    if low == 0 and whole and high > 10 and values[values > 0].min() <= 2:
+    if turning := cycles(values, genes, origin, has_limit):
+        yield Advice(f"Values {extent}: these are on a log scale already.")
+        yield turning
+        yield _brightness(examined, "median")
+    elif low == 0 and whole and high > 10 and values[values > 0].min() <= 2:
         yield from _counts(matrix, f"Whole numbers {extent}: these look like read counts.")
     elif upper > LARGEST_LOG and low == 0 and (values == 0).mean() > 0.01:
         yield from _counts(

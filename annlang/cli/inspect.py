@@ -2,30 +2,51 @@
 
 import json
 from collections import Counter
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from annlang.cli.data_options import Column, Id, Ignore, Labels, Rows, Sheet, file_options
+from annlang.cli.data_options import (
+    Annotate,
+    Column,
+    Id,
+    Ignore,
+    Labels,
+    Match,
+    Measure,
+    Missing,
+    Rows,
+    Undetected,
+    Worksheet,
+    file_options,
+)
 from annlang.output.console import console, plain
 from annlang.plugin import Dataset, Mistake, ReadOptions, counted, listing
 
 
 def inspect(
-    data: Annotated[str, typer.Argument(help="A data file, a sample sheet or the name of a dataset.")],
+    data: Annotated[
+        str, typer.Argument(help="A data file, a folder, a pattern, a sample sheet or the name of a dataset.")
+    ],
     labels: Labels = None,
     column: Column = None,
-    sheet: Sheet = None,
+    sheet: Worksheet = None,
     rows: Rows = None,
     id: Id = None,
     ignore: Ignore = None,
+    measure: Measure = None,
+    missing: Missing = None,
+    undetected: Undetected = None,
+    annotate: Annotate = None,
+    match: Match = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     save_labels: Annotated[Path | None, typer.Option(help="Write the samples as a CSV sheet to edit.")] = None,
 ) -> None:
     """Show what is read from a data file: its genes, samples and annotations, and what is set aside."""
-    options = file_options(sheet, rows, id, ignore)
-    dataset = _load(data, options, labels, column)
+    options = file_options(sheet, rows, id, ignore, measure, missing, undetected)
+    dataset = _load(data, options, labels, label_column=column, annotate=annotate, match=match)
     summary = _summary(dataset, column)
     if save_labels:
         _save_sheet(dataset, save_labels)
@@ -35,20 +56,18 @@ def inspect(
         _show(summary, dataset, save_labels)
 
 
-def _load(data: str, options: ReadOptions, labels: Path | None, column: str | None) -> Dataset:
-    from dataclasses import replace
-
+def _load(data: str, options: ReadOptions, labels: Path | None, **more: Any) -> Dataset:
     from annlang.data import NoValues, load_sheet
     from annlang.registry import default_registry
     from annlang.sources import open_data
 
     registry = default_registry()
     if options != ReadOptions() and not Path(data).is_file() and registry.find("dataset", data):
-        raise Mistake(f"`{data}` is a dataset, not a file.", "Leave out --sheet, --rows, --id and --ignore.")
+        raise Mistake(f"`{data}` is a dataset, not a file.", "Leave out the options that say how to read a file.")
     try:
-        return open_data(data, registry, options, labels=labels, label_column=column)
+        return open_data(data, registry, options, labels=labels, **more)
     except NoValues as mistake:
-        if labels:
+        if labels or not Path(data).is_file():
             raise
         dataset = load_sheet(Path(data), registry.readers, options)
         return replace(dataset, remarks=(*dataset.remarks, str(mistake)))
@@ -77,12 +96,15 @@ def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
         },
         "label_column": column_name(dataset, column) if column else dataset.label_column or evident_label(dataset),
         "gene_columns": list(dataset.gene_annotations),
+        "layout": asdict(dataset.read_as or ReadOptions()),
         "remarks": dataset.remarks,
     }
 
 
 def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None:
     from rich.table import Table
+
+    from annlang.advice import layout_text
 
     facts = [("Samples", f"{summary['samples']:,}: {listing(dataset.samples, 5)}")]
     if dataset.genes:
@@ -92,6 +114,8 @@ def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None
             ("Values", "from {:g} to {:g}; ".format(*summary["range"]) + f"the first is {first}"),
             ("Missing", f"{counted(summary['missing'], 'cell')} ({summary['missing'] / dataset.matrix.size:.1%})"),
         ]
+    if layout := layout_text(dataset.read_as or ReadOptions()):
+        facts.append(("Layout", layout))
     if summary["gene_columns"]:
         facts.append(("About genes", listing(summary["gene_columns"], 12)))
     if summary["label_column"]:

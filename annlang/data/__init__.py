@@ -3,9 +3,10 @@
 `loading` gives the order of the steps:
 
 - `sources` finds the reader. `header`, `numbers` and `parsing` (or `frames`) turn its table into a `grid` of cells.
-- `orientation` and `roles` tell ids, values and annotations apart, by `names` and `clues`; `matrix` builds the Dataset.
+- `matrix` decides the layout, without the classes, and builds the Dataset. It asks `long_form`, `headings`,
+  `orientation`, `measures`, `controls` and `roles` (with `edges`), which judge the `axes` by `names` and `clues`.
 - `sheets` reads the sample sheet, and `joining` matches its `ids` to the data's.
-- `columns` and `classes` find the classes.
+- `columns` and `name_groups` find the classes.
 """
 
 from annlang.data.columns import column_name, column_values, label_column

@@ -1,7 +1,7 @@
 """What is known about a table from outside it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from annlang.data.columns import folded
@@ -15,11 +15,11 @@ _MOST_COMPARED = 2000
 class Clues:
     options: ReadOptions
     annotations: frozenset[str] = frozenset()  # folded names that are never genes
-    sheet_columns: frozenset[str] = frozenset()  # folded
+    sheet_columns: Mapping[str, int] = field(default_factory=dict)  # folded, with the number of different values
     sheet_ids: Sequence[Sequence[str]] = ()  # each column of the sheet that could hold sample ids
     genes: frozenset[str] = frozenset()  # those of a saved model
     sample_id: str | None = None  # the column that holds the sample ids
-    samples_by_default: bool = False
+    is_frame: bool = False
 
     def is_ignored(self, name: str) -> bool:
         return folded(name) in self.ignored

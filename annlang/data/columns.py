@@ -5,14 +5,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from annlang.data.numbers import BLANKS, MISSING, is_number
 from annlang.plugin import Dataset, Mistake, did_you_mean, listing
 
-NAME_PREFIX = "name_prefix"  # an annotation made from the sample ids; it is offered, and never chosen unasked
+# Annotations made from the sample ids. They are offered, and never chosen unasked.
+NAME_PREFIX, BARCODE_TYPE = _OFFERED = "name_prefix", "barcode_type"
 
 _GIVE_A_SHEET = 'Give a sample sheet with `--labels` or `labels "file"`; `annlang inspect --save-labels` starts one.'
-_BLANKS = frozenset(
-    {"", "na", "n/a", "#n/a", "<na>", "nan", "n.a.", "#nv", "?", "--", "[not available]", "[not applicable]"}
-)
+_PLACEHOLDER = re.compile(r"\[[a-z][a-z /]{3,}\]", re.IGNORECASE)  # such as TCGA's [Not Available]
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 _EVIDENT_LABELS = ("class", "classes", "label", "labels", "diagnosis", "phenotype", "disease state", "condition")
 
@@ -30,7 +30,7 @@ def tidied(cell: str) -> str:
     """A cell as a class: "" for a blank or NA, and "1" for a spreadsheet's "1.0"."""
     text = _regular(cell)
     whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else "" if text.casefold() in _BLANKS else text
+    return whole[1] if whole else "" if text.casefold() in BLANKS or _PLACEHOLDER.fullmatch(text) else text
 
 
 def spelt(typed: str, columns: Iterable[str], owner_has: str) -> str:
@@ -56,6 +56,9 @@ def column_values(dataset: Dataset, typed: str) -> tuple[str, ...]:
     if name not in dataset.sample_annotations:
         return dataset.samples
     values = [tidied(cell) for cell in dataset.sample_annotations[name]]
+    present = {value for value in values if value.casefold() not in MISSING}
+    if present and all(map(is_number, present)):
+        values = [value if value in present else "" for value in values]
     spellings: dict[str, str] = {}
     for value, _ in Counter(values).most_common():
         spellings.setdefault(value.casefold(), value)
@@ -69,13 +72,13 @@ def could_be_classes(values: Sequence[str]) -> bool:
 
 
 def _candidates(dataset: Dataset) -> list[str]:
-    names = [name for name in dataset.sample_annotations if name != NAME_PREFIX]
+    names = [name for name in dataset.sample_annotations if name not in _OFFERED]
     return [name for name in names if could_be_classes(column_values(dataset, name))]
 
 
 def evident_label(dataset: Dataset) -> str | None:
     """The one column that is called a class, else the one that could be, else the only column."""
-    names = [name for name in dataset.sample_annotations if name != NAME_PREFIX]
+    names = [name for name in dataset.sample_annotations if name not in _OFFERED]
     called = [name for name in names if folded(name).replace("_", " ") in _EVIDENT_LABELS]
     choices = ([name for name in called if folded(name) == "class"], called, _candidates(dataset), names)
     return next((choice[0] for choice in choices if len(choice) == 1), None)
@@ -87,10 +90,10 @@ def label_column(dataset: Dataset, typed: str | None) -> str:
     if named:
         return column_name(dataset, named)
     names = list(dataset.sample_annotations)
-    if set(names) <= {NAME_PREFIX}:
+    if set(names) <= set(_OFFERED):
         hint = _GIVE_A_SHEET
         if names:
-            hint += f" To learn the classes in the samples' names, add `--column {NAME_PREFIX}`."
+            hint += f" To learn the classes in the samples' names, add `--column {names[0]}`."
         raise Mistake("The data does not say which class each sample belongs to.", hint)
     raise Mistake(
         f"It is not clear which column holds the classes: it could be {listing(_candidates(dataset) or names, 20)}.",

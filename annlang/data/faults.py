@@ -3,12 +3,12 @@
 import numpy as np
 
 from annlang.data import names
+from annlang.data.axes import Axis
 from annlang.data.clues import Clues
 from annlang.data.columns import folded
 from annlang.data.grid import Grid
-from annlang.data.numbers import is_number
-from annlang.data.sides import Side
-from annlang.plugin import Indices, Mistake, listing
+from annlang.data.numbers import UNDETECTED, is_number
+from annlang.plugin import Indices, Mistake, counted, listing
 
 
 class NoValues(Mistake):
@@ -27,13 +27,13 @@ def no_values(grid: Grid) -> Mistake:
     )
 
 
-def refuse_sample_sheet(grid: Grid, columns: Side, corner: str, row_ids: list[str], clues: Clues) -> None:
+def refuse_sample_sheet(grid: Grid, columns: Axis, corner: str, row_ids: list[str], clues: Clues) -> None:
     """A sheet has numbers too, but they are the lesser part of it, and nothing in it is named like a gene."""
     numeric = [columns.names[line] for line in columns.lines if columns.numbers[line] and not columns.is_text(line)]
     if not numeric and not clues.genes:
         raise no_values(grid)
     is_about_genes = corner in names.GENE_ID or names.gene_likeness(row_ids) > 0 or names.gene_likeness(numeric)
-    if clues.genes or is_about_genes or len(numeric) > 200 or len(row_ids) > 5000:
+    if clues.genes or clues.options.measure or is_about_genes or len(numeric) > 200 or len(row_ids) > 5000:
         return
     measured = [
         name
@@ -42,40 +42,38 @@ def refuse_sample_sheet(grid: Grid, columns: Side, corner: str, row_ids: list[st
     ]
     texts = sum(map(columns.is_text, columns.lines))
     is_mostly_notes = texts > 2 and len(measured) < len(columns.lines) / 2
-    if not measured or (is_mostly_notes and not all(map(names.is_symbol, measured))):
+    if not measured or (not clues.is_frame and is_mostly_notes and not all(map(names.is_symbol, measured))):
         raise no_values(grid)
-
-
-def refuse_long_form(grid: Grid, columns: Side) -> None:
-    """In long form, two columns of text between them name each row once, in nearly every combination."""
-    texts = [line for line in columns.lines if columns.is_text(line)]
-    if not (2 <= len(texts) <= 6 and 0 < len(columns.lines) - len(texts) <= 2):
-        return
-    keys = [grid.column(line) for line in texts]
-    for first, second in ((first, second) for place, first in enumerate(keys) for second in keys[:place]):
-        sizes = len(set(first)), len(set(second))
-        if min(sizes) > 2 and len(set(zip(first, second, strict=True))) == len(first) > 0.8 * sizes[0] * sizes[1]:
-            message = f"{grid.place} is in long form, with one value to a row."
-            raise Mistake(message, "Pivot it, so that each gene has one row and each sample one column.")
 
 
 def refuse_measures(grid: Grid, samples: list[str]) -> None:
     if len(samples) > 1 and all(name in names.MEASURE for name in samples):
         raise Mistake(
             f"The columns of {grid.place} ({listing(samples)}) are measures of one sample, not several samples.",
-            "Join one measure of every sample into a table, or set all but one aside with `ignore`.",
+            "Choose one with `measure NAME`. To read a file for each sample, name their folder as the data.",
         )
 
 
-def refuse_text(grid: Grid, rows: Indices, columns: Indices) -> None:
+def settle_text(grid: Grid, rows: Indices, columns: Indices, undetected: float | None) -> list[str]:
+    """Put in the number for each value that was not detected, and say so. Any other text is refused."""
     word_rows, word_columns = grid.words
-    faults = np.isin(word_rows, rows) & np.isin(word_columns, columns)
-    if faults.any():
-        raise _not_a_number(grid, *min(zip(word_rows[faults], word_columns[faults], strict=True)))
+    inside = np.isin(word_rows, rows) & np.isin(word_columns, columns)
+    places = sorted(zip(word_rows[inside].tolist(), word_columns[inside].tolist(), strict=True))
+    for place in places:
+        if undetected is None or not UNDETECTED.fullmatch(grid.cell(*place)):
+            raise _not_a_number(grid, *place)
+        grid.numbers[place] = undetected
+    return (
+        [f"{counted(len(places), 'cell')} such as `{grid.cell(*places[0])}` read as {undetected:g}."] if places else []
+    )
 
 
 def _not_a_number(grid: Grid, row: int, column: int) -> Mistake:
-    return Mistake(
-        f"{grid.where(row, column)}: `{grid.cell(row, column)[:60]}` is not a number.",
-        "Correct it, or leave the cell empty if the value is missing. `ignore` sets a whole column or row aside.",
-    )
+    cell = grid.cell(row, column)
+    hint = "Correct it, or leave the cell empty if the value is missing. `ignore` sets a whole column or row aside."
+    if UNDETECTED.fullmatch(cell):
+        hint = (
+            "Give the limit that it stands for, as in `undetected 40` or `--undetected 40` for Ct values. "
+            "A blank would get the gene's mean, which hides that nothing was found."
+        )
+    return Mistake(f"{grid.where(row, column)}: `{cell[:60]}` is not a number.", hint)

@@ -24,6 +24,7 @@ class Grid:
     line_word: str = "line"
     headless: bool = False
     remarks: tuple[str, ...] = ()
+    preamble: int = 0  # the rows at the top that describe the columns, although they hold numbers
 
     @property
     def stem(self) -> str:

@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from typing import TypeAlias
 
 from annlang.data.names import ABOUT_SAMPLES, Family, is_id_name, is_symbol
@@ -21,7 +21,7 @@ _MOST_COMMENTS = 10_000
 @dataclass(frozen=True)
 class Top:
     names: Cells  # "" for a column without one
-    body: Iterator[Line]
+    body: list[Line]  # the lines below it that were looked at
     headless: bool = False
     remarks: tuple[str, ...] = ()
 
@@ -45,7 +45,7 @@ def extent(cells: Cells) -> int:
 
 def first_line_as_header(lines: Iterator[Line], separator: str) -> Top:
     names = [name.strip() for name in split(next(lines, (0, ""))[1], separator)]
-    return Top(names[: extent(names)], lines)
+    return Top(names[: extent(names)], [])
 
 
 def find_header(lines: Iterator[Line], separator: str, place: str, is_known: Callable[[str], bool]) -> Top:
@@ -68,10 +68,10 @@ def find_header(lines: Iterator[Line], separator: str, place: str, is_known: Cal
         names = [name.strip() for name in split(marked[0][1], separator)[:width]]
         names[0] = names[0].lstrip("# ")
         if headless or (is_id_name(names[0]) and not any(map(is_id_name, filter(None, first)))):
-            return Top(names, chain(marked[1:], head[start:], lines))
+            return Top(names, marked[1:] + head[start:])
     if headless:
         remarks.append(f"{place} has no header, so its columns are numbered.")
-        return Top([""] * (margin + width), chain(head[start:], lines), True, tuple(remarks))
+        return Top([""] * (margin + width), head[start:], True, tuple(remarks))
 
     is_short = _lacks_corner(first, below, width)
     if is_short and is_id_name(first[0]) and _has_values_second(below):
@@ -83,7 +83,7 @@ def find_header(lines: Iterator[Line], separator: str, place: str, is_known: Cal
         remarks.append(f"The header of {place} ends one cell early, so the first column is taken to have no name.")
     names = ["", *first] if is_short else first
     names = (names + [""] * width)[: max(width, extent(names))]
-    return Top([""] * margin + names, chain(head[start + 1 :], lines), False, tuple(remarks))
+    return Top([""] * margin + names, head[start + 1 :], False, tuple(remarks))
 
 
 def _head(lines: Iterator[Line]) -> tuple[list[Line], list[Line]]:
@@ -119,6 +119,8 @@ def _is_title(row: Cells, below: list[Cells], width: int) -> bool:
         return True
     if extent(row) >= width and all(row[1:width]):
         return False
+    if filled > 2 and len(set(full[0])) <= width / 2 + 1 and not any(map(_is_value, full[0][1:])):
+        return False  # its names span several columns each, which the row below tells apart
     is_header_below = _is_plainly_header(full, width)
     if row[0] and is_id_name(row[0]) and filled > 1:
         return extent(row) < width - 1 and is_header_below

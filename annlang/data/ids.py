@@ -9,8 +9,10 @@ from annlang.data.columns import folded, tidied
 
 _FOLDERS_AND_ENDINGS = re.compile(
     r"^.*[/\\](?=.*\.[a-z])|(?<=[^/\\])[._]?(aligned|readspergene)\.(\w+\.)?out\b.*"  # as STAR names its files
-    r"|(\.(bam|sam|cel|fastq|fq|txt|counts?|gz)|[._]sorted)+$"
+    r"|(\.(bam|sam|cel|fastq|fq|raw|mzml|wiff|rcc|txt|counts?|gz)|[._]sorted)+$"
 )
+_BARCODE = re.compile(r"TCGA[-._]\w\w[-._]\w{4}(?:[-._](\d\d)[A-Z]?(?:[-._]\w+)*)?", re.IGNORECASE | re.ASCII)
+_BARCODE_LENGTHS = (28, 20, 19, 16, 15, 12)  # aliquot, analyte, portion, vial, sample and patient
 
 
 def made_unique(ids: Sequence[str]) -> tuple[str, ...]:
@@ -49,18 +51,58 @@ def loose(name: str) -> str:
 def matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
     """For each sample that a sheet's column names, the rows that do. A looser spelling counts only if it is unique."""
     found: dict[str, list[int]] = {}
-    spellings: tuple[Callable[[str], str], ...] = (str, folded, loose)
-    for spelling in spellings:
+    spellings: tuple[tuple[Callable[[str], str], ...], ...]
+    spellings = ((str, str), (folded, folded), (str, _respelt), (_respelt, str), (loose, loose))
+    for of_sample, of_cell in spellings:
         used = {row for rows in found.values() for row in rows}
-        open_samples = {sample: spelling(sample) for sample in samples if sample and sample not in found}
+        open_samples = {sample: of_sample(sample) for sample in samples if sample and sample not in found}
         if not open_samples:
             break
         rows_of = defaultdict(list)
         for row, cell in enumerate(cells):
             if cell and row not in used:
-                rows_of[spelling(cell)].append(row)
+                rows_of[of_cell(cell)].append(row)
         rivals = Counter(open_samples.values())
-        found |= {sample: rows_of[key] for sample, key in open_samples.items() if key in rows_of and rivals[key] == 1}
+        for sample, key in open_samples.items():
+            if rivals[key] == 1 and len({folded(cells[row]) for row in rows_of.get(key, ())}) == 1:
+                found[sample] = rows_of[key]
+    return found
+
+
+def _respelt(name: str) -> str:
+    """As R's make.names has it."""
+    return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
+
+
+def tissue_of(name: str) -> str:
+    """What a TCGA barcode says of its sample, or "" if it is a patient's or no barcode."""
+    found = _BARCODE.fullmatch(name)
+    return (
+        "" if not (found and found[1]) else "tumour" if found[1] < "10" else "normal" if found[1] < "20" else "control"
+    )
+
+
+def barcode_matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
+    """TCGA barcodes of which one begins the other: the sheet's longest that is shorter, or its only longer one."""
+
+    def starts(name: str) -> list[str]:
+        key = re.sub(r"[._]", "-", name.upper())
+        return [key, *(key[:length] for length in _BARCODE_LENGTHS if length < len(key))]
+
+    barcodes = list(filter(_BARCODE.fullmatch, samples))
+    rows_of, longer = defaultdict(list), defaultdict(set)
+    for row, cell in enumerate(cells if barcodes else ()):
+        if _BARCODE.fullmatch(cell):
+            key, *shorter = starts(cell)
+            rows_of[key].append(row)
+            for start in shorter:
+                longer[start].add(key)
+    found = matches(samples, cells)
+    for sample in barcodes:
+        keys = starts(sample)
+        fitting = [key for key in keys if key in rows_of][:1] or list(longer[keys[0]])
+        if len(fitting) == 1:
+            found[sample] = rows_of[fitting[0]]
     return found
 
 

@@ -1,12 +1,15 @@
 """Joining a sample sheet to the data: by id, and by position only where the sheet's format has no ids."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from annlang.data import names
-from annlang.data.classes import name_prefixes
 from annlang.data.columns import evident_label, folded, tidied
-from annlang.data.ids import matches, misspelt, partial_matches, repeated
+from annlang.data.frames import is_frame
+from annlang.data.ids import barcode_matches, matches, misspelt, partial_matches, repeated, tissue_of
+from annlang.data.name_groups import name_prefixes
 from annlang.data.sheets import UNNAMED, Sheet
 from annlang.plugin import Dataset, Mistake, counted, listing
 
@@ -35,22 +38,48 @@ def join(
     # Which of two samples with one id is the sheet's cannot be told, unless the sheet keeps them apart too.
     doubtful = set(repeated(ids)) & {name for name, rows in zip(ids, match.rows, strict=True) if not rows}
     rows_of = [[] if name in doubtful else rows for name, rows in zip(ids, match.rows, strict=True)]
+    shared = sharing(dataset.samples, [rows[0] if rows else None for rows in rows_of])
+    # What a sheet says of a patient's cancer is not true of their normal tissue.
+    tissues = [
+        tissue_of(name) if rows and not tissue_of(cells[rows[0]]) else ""
+        for name, rows in zip(ids, rows_of, strict=True)
+    ]
+    is_by_patient = "tumour" in tissues and all(len(cells[row]) == 12 for row in used)
+    healthy = [is_by_patient and tissue not in ("", "tumour") for tissue in tissues]
+    described = [[] if is_healthy else rows for is_healthy, rows in zip(healthy, rows_of, strict=True)]
     columns = {
-        name: _values(sheet, name, rows_of, dataset.samples, folded(name) in named)
+        name: _values(
+            sheet, name, rows_of if name == match.column else described, dataset.samples, folded(name) in named
+        )
         for name in sheet.columns
-        if name != UNNAMED and (name != match.column or match.how or folded(name) in named)
+        if name != UNNAMED and (name != match.column or match.how or shared or folded(name) in named)
     }
     remarks = [f"Joined {place} by its column `{match.column}`{match.how}.", *sheet.remarks]
     for listed, text in (
         ([name for name in absent if name not in doubtful], "Not in the sheet, so unlabelled"),
         (sorted(doubtful), "Unlabelled, because the data repeats the id and the sheet cannot tell which is meant"),
+        (list(compress(ids, healthy)), "Not tumour tissue by their barcodes, so not given their patient's labels"),
         (spare, "In the sheet, but not in the data"),
         (repeated([cells[row] for row in sorted(used)]), "In the sheet more than once"),
         ([f"row {row + 1}" for row, cell in enumerate(cells) if not cell], "Without an id in the sheet, so not used"),
     ):
         if listed:
             remarks.append(f"{text} ({len(listed):,}): {listing(listed)}.")
-    return _with_columns(dataset, sheet, columns, remarks)
+    if shared:
+        remarks.append(
+            f"Samples that share a row of the sheet ({len(shared):,} rows), such as {listing(shared[0], 3)}."
+        )
+    return _with_columns(
+        replace(dataset, sharing_a_row=dataset.sharing_a_row + shared), sheet, columns, remarks, match.column
+    )
+
+
+def sharing(samples: Sequence[str], keys: Sequence[object]) -> tuple[tuple[str, ...], ...]:
+    """The groups of samples that have one key, other than None."""
+    groups = defaultdict(list)
+    for sample, key in zip(samples, keys, strict=True):
+        groups[key].append(sample)
+    return tuple(tuple(group) for key, group in groups.items() if key is not None and len(group) > 1)
 
 
 def _refuse_mismatch(match: _Match, matched: list[str], absent: list[str], spare: list[str]) -> None:
@@ -105,6 +134,8 @@ def _best_match(dataset: Dataset, sheets: list[Sheet], id_column: str | None) ->
     best = tried(dataset.samples)
     if _count(best) and not id_column:
         best = _unrivalled(best, dataset.samples)
+    if _count(best) < len(dataset.samples) and any(name[:4].upper() == "TCGA" for name in dataset.samples):
+        best = max(best, tried(dataset.samples, barcode_matches, ", by the start of the barcodes"), key=_count)
     if _count(best) < len(dataset.samples) and not id_column:
         forms = [form for sheet in sheets for form in sheet.rearranged()]
         best = max([best, *(_match(dataset.samples, form, next(iter(form.columns))) for form in forms)], key=_count)
@@ -115,7 +146,11 @@ def _unrivalled(match: _Match, samples: Sequence[str]) -> _Match:
     """Where other columns name as many samples in another order, only the columns' names can tell which is meant."""
 
     def rank(found: _Match) -> int:
-        return 2 * (found.column in names.SAMPLE_ID) or (found.column != UNNAMED and found.column in names.ANY_ID)
+        if sheet.numbers_the_rows(found.column):
+            return -1
+        return 2 * (found.column in names.SAMPLE_ID) or (
+            found.column in names.ANY_ID and not sheet.counts(found.column)
+        )
 
     sheet, count = match.sheet, _count(match)
     others = (name for name, cells in sheet.columns.items() if name != match.column and len(set(cells)) >= count)
@@ -127,7 +162,25 @@ def _unrivalled(match: _Match, samples: Sequence[str]) -> _Match:
             "but in different orders.",
             'Name the right one with `labels id COLUMN`, or call it "sample".',
         )
+    if sheet.numbers_the_rows(best.column):
+        _refuse_row_numbers(sheet, best.column)
     return best
+
+
+def _refuse_row_numbers(sheet: Sheet, column: str) -> None:
+    """Numbers in an order of their own are ids if the sheet has no others. So is the index of a frame."""
+    others = [
+        name
+        for name in sheet.id_columns()
+        if name != column and len(set(sheet.columns[name])) == sheet.length and name not in names.CLASS
+    ]
+    if others or (sheet.counts(column) and not is_frame(sheet.source.table.content)):
+        rival = f", and its column `{others[0]}` ({listing(sheet.columns[others[0]], 3)}) does not" if others else ""
+        raise Mistake(
+            f"Only the running numbers in the column `{column}` of {sheet.source.place} fit the samples' ids{rival}.",
+            f'Use the same ids in both files. If these numbers are the ids, say `labels id "{column}"`, '
+            'or call the column "sample".',
+        )
 
 
 def _match(own: Sequence[str], sheet: Sheet, column: str, matcher: _Matcher = matches, how: str = "") -> _Match:
@@ -160,13 +213,15 @@ def _values(
     return tuple(values)
 
 
-def _with_columns(dataset: Dataset, sheet: Sheet, columns: dict[str, tuple[str, ...]], remarks: list[str]) -> Dataset:
+def _with_columns(
+    dataset: Dataset, sheet: Sheet, columns: dict[str, tuple[str, ...]], remarks: list[str], ids: str = ""
+) -> Dataset:
     replaced = set(map(folded, columns))
     own = {name: cells for name, cells in dataset.sample_annotations.items() if folded(name) not in replaced}
     if lost := [name for name in dataset.sample_annotations if name not in own]:
         remarks.append(f"The sheet's columns replace the data's own: {listing(lost)}.")
     # Whoever gives a sheet means its classes, and not those that came with the data.
-    label = evident_label(replace(dataset, sample_annotations=columns))
+    label = evident_label(replace(dataset, sample_annotations={name: columns[name] for name in columns if name != ids}))
     is_unchanged = label is None and dataset.label_column in own
     return replace(
         dataset,

@@ -4,18 +4,20 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from annlang.data.classes import with_name_prefixes, without_outcomes
 from annlang.data.clues import Clues
-from annlang.data.columns import NAME_PREFIX, could_be_classes, evident_label, folded, spelt
+from annlang.data.columns import NAME_PREFIX, could_be_classes, folded, spelt
+from annlang.data.controls import find_controls
 from annlang.data.frames import anndata_dataset, is_anndata, is_frame
 from annlang.data.ids import made_unique, repeated
-from annlang.data.joining import join, join_by_position
+from annlang.data.joining import join, join_by_position, sharing
 from annlang.data.matrix import interpret
-from annlang.data.sheets import UNNAMED, Sheet, keyed_annotations, read_sheet
+from annlang.data.name_groups import with_barcode_types, with_name_prefixes
+from annlang.data.sheets import UNNAMED, Sheet, keyed_annotations, read_sheet, without_null
 from annlang.data.sources import Source, open_source
 from annlang.plugin import Dataset, Mistake, Reader, ReadOptions, counted, listing
 
@@ -43,29 +45,25 @@ def load_data(
     opened = None if isinstance(source, Dataset) else open_source(source, readers, options)
     sheets = [] if labels is None else _read_sheets(open_source(labels, readers, _NO_OPTIONS, "labels"), opened)
     by_id = [sheet for sheet in sheets if not sheet.source.table.by_position]
-    in_sheet = frozenset(folded(name) for sheet in sheets for name in sheet.columns)
+    in_sheet = {folded(name): len(set(cells)) for sheet in sheets for name, cells in sheet.columns.items()}
     clues = Clues(
         options,
-        annotations=named - in_sheet,
+        annotations=named.difference(in_sheet),
         sheet_columns=in_sheet,
         sheet_ids=[sheet.columns[name] for sheet in by_id for name in sheet.id_columns()],
         genes=frozenset(known_genes),
         sample_id=None if sheets else labels_id,
-        samples_by_default=is_frame(source),
+        is_frame=is_frame(source),
     )
-    dataset = _read(opened, clues) if opened else source
-    ids, own_annotations = dataset.samples, bool(dataset.sample_annotations)
+    dataset = _read(opened, clues) if opened else _with_missing(_without_controls(source, clues), options.missing)
+    ids = dataset.samples
     dataset = _with_unique_ids(dataset)
     if by_id:
         dataset = join(dataset, ids, by_id, labels_id, named)
     elif sheets:
         dataset = join_by_position(dataset, sheets[0], bool(opened and opened.table.reordered))
-    if opened and not opened.table.layout and not is_anndata(opened.table.content):
-        label = label_column or dataset.label_column or evident_label(dataset)
-        if label and folded(label) in map(folded, dataset.sample_annotations):
-            dataset = without_outcomes(dataset, label, clues.genes, own_annotations)
     lacks_classes = not (sheets or known_genes or any(map(could_be_classes, dataset.sample_annotations.values())))
-    return with_name_prefixes(dataset, ids) if lacks_classes or NAME_PREFIX in named else dataset
+    return with_barcode_types(with_name_prefixes(dataset, ids) if lacks_classes or NAME_PREFIX in named else dataset)
 
 
 def load_sheet(source: Any, readers: Sequence[Reader], options: ReadOptions = _NO_OPTIONS) -> Dataset:
@@ -98,23 +96,57 @@ def _read_sheets(labels: Source, data: Source | None) -> list[Sheet]:
 
 def _read(source: Source, clues: Clues) -> Dataset:
     table = source.table
+    options, is_table = clues.options, False
     if isinstance(table.content, Dataset):
         dataset = _with_options(table.content, source.place, clues)
     elif is_anndata(table.content):
-        dataset = _with_options(anndata_dataset(table.content, clues.options.sheet, source.place), source.place, clues)
+        layer = options.sheet or options.measure
+        dataset = _with_options(anndata_dataset(table.content, layer, source.place), source.place, clues)
     else:
-        dataset = interpret(source.grid(clues.is_known), table, clues)
+        dataset, is_table = interpret(source.grid(clues.is_known), table, clues), True
+    layout = dataset.read_as or options
+    if table.alternatives and table.part.startswith("worksheet "):
+        layout = replace(layout, sheet=table.part.removeprefix("worksheet "))
+    dataset = _with_missing(_without_controls(dataset, clues), layout.missing, in_place=is_table)
     _check_values(dataset, source.place)
     sizes = f"{counted(len(dataset.genes), 'gene')} and {counted(len(dataset.samples), 'sample')}"
     kind = f" as {source.kind}" if source.kind else ""
-    annotations = {**dataset.sample_annotations, **keyed_annotations(source, dataset.samples)}
+    annotations = {name: without_null(cells, table.null) for name, cells in dataset.sample_annotations.items()}
+    annotations |= keyed_annotations(source, dataset.samples)
     return replace(
         dataset,
         sample_annotations=annotations,
         label_column=table.label_column if table.label_column in annotations else None,
         remarks=(f"Read {source.place}{kind}: {sizes}.", *dataset.remarks, *table.remarks),
-        files=source.files,
+        gene_annotations={name: without_null(cells, table.null) for name, cells in dataset.gene_annotations.items()},
+        files=source.files or dataset.files,
+        read_as=layout,
     )
+
+
+def _without_controls(dataset: Dataset, clues: Clues) -> Dataset:
+    about = dataset.gene_annotations
+    places, remarks = find_controls(dataset.genes, about, about.__getitem__, clues.genes)
+    if not places:
+        return dataset
+    kept = [place not in places for place in range(len(dataset.genes))]
+    return replace(
+        dataset,
+        matrix=dataset.matrix[:, kept],
+        genes=tuple(compress(dataset.genes, kept)),
+        gene_annotations={name: tuple(compress(cells, kept)) for name, cells in about.items()},
+        remarks=(*dataset.remarks, *remarks),
+    )
+
+
+def _with_missing(dataset: Dataset, code: float | None, in_place: bool = False) -> Dataset:
+    if code is None:
+        return dataset
+    matrix = dataset.matrix.astype(np.promote_types(dataset.matrix.dtype, np.float32), copy=not in_place)
+    coded = matrix == matrix.dtype.type(code)
+    matrix[coded] = np.nan
+    remark = f"{counted(int(coded.sum()), 'cell')} of {code:g} read as missing."
+    return replace(dataset, matrix=matrix, remarks=(*dataset.remarks, remark)) if coded.any() else dataset
 
 
 def _with_options(dataset: Dataset, place: str, clues: Clues) -> Dataset:
@@ -147,7 +179,15 @@ def _with_unique_ids(dataset: Dataset) -> Dataset:
     remarks = (*dataset.remarks, *_id_remarks(dataset.samples, "sample"), *_id_remarks(dataset.genes, "gene"))
     genes, shared = made_unique(dataset.genes), set(repeated(dataset.genes))
     by_order = frozenset(name for name, typed in zip(genes, dataset.genes, strict=True) if typed in shared)
-    return replace(dataset, samples=made_unique(dataset.samples), genes=genes, repeated_genes=by_order, remarks=remarks)
+    samples = made_unique(dataset.samples)
+    return replace(
+        dataset,
+        samples=samples,
+        genes=genes,
+        repeated_genes=dataset.repeated_genes | by_order,
+        sharing_a_row=dataset.sharing_a_row + sharing(samples, [name or None for name in dataset.samples]),
+        remarks=remarks,
+    )
 
 
 def _id_remarks(ids: Sequence[str], noun: str) -> Iterator[str]:

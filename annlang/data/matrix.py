@@ -6,39 +6,77 @@ from dataclasses import replace
 import numpy as np
 
 from annlang.data import faults, names
+from annlang.data.axes import Axis, axes_of
 from annlang.data.clues import Clues
-from annlang.data.columns import could_be_classes, folded
+from annlang.data.columns import folded
+from annlang.data.controls import find_controls
 from annlang.data.grid import Grid
+from annlang.data.headings import with_heading
 from annlang.data.ids import made_unique
+from annlang.data.long_form import read_long_form
+from annlang.data.measures import Measure, find_measure
 from annlang.data.orientation import id_column, rows_are_genes
-from annlang.data.roles import gene_lines, named_lines, sample_lines
-from annlang.data.sides import Side, sides_of
+from annlang.data.roles import gene_lines, ignored_lines, never_genes, sample_lines
 from annlang.plugin import Dataset, Layout, Mistake, Table, counted, did_you_mean, listing
 
 
 def interpret(grid: Grid, table: Table, clues: Clues) -> Dataset:
-    rows, columns = sides_of(grid, table.text_columns)
+    rows, columns = axes_of(grid, table.text_columns)
     if table.layout:
         return _by_layout(grid, rows, columns, table.layout, clues)
     if not rows.lines or not columns.lines:
         raise Mistake(f"{grid.place} has a header, but no rows.", "Check that it is the right file, and whole.")
     orientation = clues.options.rows or table.rows
-    if not orientation:
-        faults.refuse_long_form(grid, columns)
+    if not orientation and (pivoted := read_long_form(grid, columns, clues)):
+        return pivoted
+    if (headed := with_heading(grid, rows, columns, clues)) is not grid:
+        grid, (rows, columns) = headed, axes_of(headed, table.text_columns)
     ids = id_column(grid, rows, columns, clues)
+    corner = "" if ids is None else grid.names[ids]
     rows, columns = _with_names(grid, rows, columns, ids)
     if not orientation:
-        corner = "" if ids is None else grid.names[ids]
         faults.refuse_sample_sheet(grid, columns, corner, list(rows.names.values()), clues)
         orientation = "genes" if rows_are_genes(grid, rows, columns, corner, clues) else "samples"
-    genes, samples = (rows, columns) if orientation == "genes" else (columns, rows)
-    dataset = _dataset(grid, genes, samples, gene_lines(genes, clues), sample_lines(samples, clues), clues)
-    if samples.numbered and len(dataset.samples) == 1:
-        return replace(dataset, samples=(grid.stem,))
-    return _with_second_header(dataset) if orientation == "genes" else dataset
+    # `id` finds the first column of a name, and a sheet's `labels id` is no option of the file.
+    is_nameable = corner and grid.names.index(corner) == ids and not clues.sample_id
+    options = replace(clues.options, rows=orientation, id=clues.options.id or (corner if is_nameable else None))
+    measure = None
+    if options.measure or orientation == "genes":
+        measure = find_measure(grid, rows, columns, options.measure)
+    if measure:
+        grid, rows, columns = _with_measure(grid, rows, columns, measure)
+        missing = measure.missing if options.missing is None else options.missing
+        options = replace(options, measure=measure.name, missing=missing)
+    dataset = _by_roles(grid, rows, columns, measure, replace(clues, options=options))
+    is_alone = len(dataset.samples) == 1 and (columns if orientation == "genes" else rows).numbered
+    return replace(dataset, samples=(grid.stem,)) if is_alone else dataset
 
 
-def _with_names(grid: Grid, rows: Side, columns: Side, ids: int | None) -> tuple[Side, Side]:
+def _by_roles(grid: Grid, rows: Axis, columns: Axis, measure: Measure | None, clues: Clues) -> Dataset:
+    genes, samples = (rows, columns) if clues.options.rows == "genes" else (columns, rows)
+    odd_samples: list[int] = []
+    if measure and samples is columns:
+        at_samples = sorted(set(measure.ids) - ignored_lines(samples, clues))
+    else:
+        at_samples, odd_samples = sample_lines(samples, genes, clues)
+    grid, genes = _without_controls(grid, genes, samples, at_samples, clues)
+    at_genes, odd_genes = gene_lines(genes, at_samples, clues)
+    if measure and samples is rows:
+        at_genes = [line for line in at_genes if line in measure.ids]
+    dataset = _dataset(grid, genes, samples, at_genes, at_samples, clues)
+    remarks, ignore = list(dataset.remarks), list(clues.options.ignore)
+    for axis, odd, kept, kind in ((genes, odd_genes, at_genes, "genes"), (samples, odd_samples, at_samples, "samples")):
+        if titles := [axis.names[line] for line in odd]:
+            remarks.append(
+                f"At the edge of the table and unlike the {kind}: {listing(titles)}. "
+                "To read one as the others, move it among them."
+            )
+            others = {folded(axis.names[line]) for line in kept}
+            ignore += [title for title in titles if title and folded(title) not in others]
+    return replace(dataset, remarks=tuple(remarks), read_as=replace(clues.options, ignore=tuple(ignore)))
+
+
+def _with_names(grid: Grid, rows: Axis, columns: Axis, ids: int | None) -> tuple[Axis, Axis]:
     """Name the rows by the column of ids, and leave out that column and R's or pandas' row numbers."""
     first = columns.lines[0]
     is_index = not grid.names[first] and not grid.headless and not columns.is_text(first)
@@ -48,12 +86,36 @@ def _with_names(grid: Grid, rows: Side, columns: Side, ids: int | None) -> tuple
     if ids is None:
         return rows, columns
     row_names = dict(enumerate(grid.column(ids)))
-    # A row of labels is often named in the first column, wherever the ids are.
-    row_names |= {row: grid.cell(row, first) for row in rows.outer if not row_names[row] and rows.is_text(row)}
+    # A row of annotations is often named in the first column, wherever the ids are.
+    notes = [*range(grid.preamble), *filter(rows.is_text, rows.outer)]
+    row_names |= {row: grid.cell(row, first) for row in notes if not row_names[row]}
     return replace(rows, names=row_names, numbered=False), columns
 
 
-def _by_layout(grid: Grid, rows: Side, columns: Side, layout: Layout, clues: Clues) -> Dataset:
+def _with_measure(grid: Grid, rows: Axis, columns: Axis, measure: Measure) -> tuple[Grid, Axis, Axis]:
+    """Name the measure's columns by their ids, and leave out the other measures."""
+    left_out = f", and {counted(len(measure.others), 'column')} of other measures are not" if measure.others else ""
+    remark = f"The measure `{measure.name}` is read{left_out}."
+    return (
+        replace(grid, remarks=(*grid.remarks, remark)),
+        replace(rows, lines=[row for row in rows.lines if row != measure.heading]),
+        replace(
+            columns,
+            lines=[column for column in columns.lines if column not in measure.others],
+            names=columns.names | measure.ids,
+        ),
+    )
+
+
+def _without_controls(grid: Grid, genes: Axis, samples: Axis, across: list[int], clues: Clues) -> tuple[Grid, Axis]:
+    notes = {samples.names[line]: line for line in _others(samples, across)}
+    ids = [genes.names[line] for line in genes.lines]
+    places, remarks = find_controls(ids, notes, lambda name: samples.cells(notes[name], genes.lines), clues.genes)
+    lines = [line for place, line in enumerate(genes.lines) if place not in places]
+    return replace(grid, remarks=(*grid.remarks, *remarks)), replace(genes, lines=lines)
+
+
+def _by_layout(grid: Grid, rows: Axis, columns: Axis, layout: Layout, clues: Clues) -> Dataset:
     height, notes = len(rows.lines), layout.annotation_rows
     if clues.options.rows == "samples":
         raise Mistake(f"The format of {grid.place} has genes in its rows.", "Remove `rows samples`.")
@@ -72,14 +134,18 @@ def _by_layout(grid: Grid, rows: Side, columns: Side, layout: Layout, clues: Clu
         ids = max(choices, key=lambda column: clues.likeness_to_genes(grid.column(column)))
     rows = replace(rows, names=dict(enumerate(grid.column(0, range(notes)) + grid.column(ids, range(notes, height)))))
     columns = replace(columns, lines=[column for column in columns.lines if column != ids])
-    counters = {row for row in rows.outer if rows.names[row] in names.COUNTER}
-    genes = set(rows.lines[notes:]) - counters - named_lines(rows, clues, clues.annotations)
-    samples = set(layout.value_columns).intersection(columns.lines) - named_lines(columns, clues)
-    return _dataset(grid, rows, columns, sorted(genes), sorted(samples), clues)
+    values = set(layout.value_columns).intersection(columns.lines)
+    if clues.options.measure and (measure := find_measure(grid, rows, columns, clues.options.measure)):
+        grid, _, columns = _with_measure(grid, rows, columns, measure)
+        values &= set(measure.ids)
+    samples = sorted(values - ignored_lines(columns, clues))
+    grid, rows = _without_controls(grid, rows, columns, samples, clues)
+    genes = set(rows.lines) - set(range(notes)) - never_genes(rows, samples, clues)
+    return _dataset(grid, rows, columns, sorted(genes), samples, clues)
 
 
 def _dataset(
-    grid: Grid, genes: Side, samples: Side, at_genes: list[int], at_samples: list[int], clues: Clues
+    grid: Grid, genes: Axis, samples: Axis, at_genes: list[int], at_samples: list[int], clues: Clues
 ) -> Dataset:
     _check_ignored(grid, [*genes.names.values(), *samples.names.values()], clues)
     if not at_genes or not at_samples:
@@ -87,7 +153,7 @@ def _dataset(
     genes_run_down = genes.noun == "row"
     rows, columns = map(np.array, (at_genes, at_samples) if genes_run_down else (at_samples, at_genes))
     sample_ids = [samples.names[line] for line in at_samples]
-    faults.refuse_text(grid, rows, columns)
+    filled = faults.settle_text(grid, rows, columns, clues.options.undetected)
     faults.refuse_measures(grid, sample_ids)
     about_samples = _annotations(genes, at_genes, at_samples, clues)
     about_genes = _annotations(samples, at_samples, at_genes, clues)
@@ -96,6 +162,7 @@ def _dataset(
         *grid.remarks,
         *_set_aside(genes, at_genes, "genes"),
         *_set_aside(samples, at_samples, "samples"),
+        *filled,
     )
     values = grid.take(rows, columns)
     gene_ids = tuple(genes.names[line] for line in at_genes)
@@ -111,33 +178,22 @@ def _check_ignored(grid: Grid, known: list[str], clues: Clues) -> None:
             raise Mistake(f"{grid.place} has no column `{typed}` to ignore.", hint)
 
 
-def _others(side: Side, values: list[int]) -> list[int]:
-    return sorted(set(side.lines).difference(values))
+def _others(axis: Axis, values: list[int]) -> list[int]:
+    return sorted(set(axis.lines).difference(values))
 
 
-def _annotations(side: Side, values: list[int], across: list[int], clues: Clues) -> dict[str, tuple[str, ...]]:
+def _annotations(axis: Axis, values: list[int], across: list[int], clues: Clues) -> dict[str, tuple[str, ...]]:
     def is_worth_keeping(line: int) -> bool:
-        name = side.names[line]
-        is_idle = side.is_empty(line) or any(name in kind for kind in (names.COUNTER, names.SUMMARY, names.BOOKKEEPING))
+        name = axis.names[line]
+        is_idle = axis.is_empty(line) or name in names.SUMMARY or name in names.BOOKKEEPING
         return folded(name) in clues.annotations or not (is_idle or clues.is_ignored(name))
 
-    kept = list(filter(is_worth_keeping, _others(side, values)))
-    columns = (tuple(side.cells(line, across)) for line in kept)
-    return dict(zip(made_unique([side.names[line].lstrip("#") for line in kept]), columns, strict=True))
+    kept = list(filter(is_worth_keeping, _others(axis, values)))
+    columns = (tuple(axis.cells(line, across)) for line in kept)
+    return dict(zip(made_unique([axis.names[line].lstrip("#") for line in kept]), columns, strict=True))
 
 
-def _set_aside(side: Side, values: list[int], kind: str) -> Iterator[str]:
-    others = [side.names[line] or "(unnamed)" for line in _others(side, values)]
+def _set_aside(axis: Axis, values: list[int], kind: str) -> Iterator[str]:
+    others = [axis.names[line] or "(unnamed)" for line in _others(axis, values)]
     if others:
-        yield f"{counted(len(others), side.noun)} set aside, not read as {kind}: {listing(others, 15)}."
-
-
-def _with_second_header(dataset: Dataset) -> Dataset:
-    """Where a row of classes stands above the row of ids, let them change places."""
-    annotations = dict(dataset.sample_annotations)
-    name = next(iter(annotations), None)
-    if name is None or not could_be_classes(dataset.samples) or len(set(annotations[name])) < len(dataset.samples):
-        return dataset
-    ids = annotations.pop(name)
-    remarks = (*dataset.remarks, f"The row `{name}` gives the sample ids, and the header above it the column `class`.")
-    return replace(dataset, samples=ids, sample_annotations={"class": dataset.samples} | annotations, remarks=remarks)
+        yield f"{counted(len(others), axis.noun)} set aside, not read as {kind}: {listing(others, 15)}."

@@ -19,9 +19,18 @@ class Vocabulary:
 _GENE = "(gene|probe|probe_set|feature|transcript|protein|metabolite|compound|mirna|clone|target|hugo|hgnc|mgi|orf)s?"
 _SAMPLE = "(sample|patient|subject|specimen|array|case|donor|individual|participant|mouse|cell|library|run)s?"
 
-GENE_ID = Vocabulary(f"{_GENE}_(id|name|symbol|accession.*)?s? (entrez|ensembl|refseq|uniprot).* symbol id_ref yorf")
+GENE_ID = Vocabulary(
+    f"""{_GENE}_(id|name|symbol|group|accession.*)?s? (entrez|ensembl|refseq|uniprot).* symbol id_ref yorf
+    assay olink_id"""
+)
 SAMPLE_ID = Vocabulary(f"{_SAMPLE}_(id|name|code|number|no|barcode)?s? barcode geo_accession")
-ANY_ID = Vocabulary("ids? names? uid idx index no nr number accession identifier row_names? rn unnamed_0")
+_ROW_NUMBER = "idx index no nr num(ber)? row(_names?|_number)? rn unnamed_0"
+ROW_NUMBER = Vocabulary(f"{_ROW_NUMBER} x n order")
+ANY_ID = Vocabulary(f"ids? names? uid accession identifier {_ROW_NUMBER}")
+# In long form: the best names for the columns of samples, of genes and of values.
+OWN_ID = Vocabulary("(sample|specimen)_(id|name)? (r_)?file_name run")
+ANALYTE = Vocabulary("assay analyte detector(_name)? target_name")
+VALUE = Vocabulary("values? npx c[tq] expr(ession)? (raw_|read_)?counts? tpm fpkm intensity abundance quantity")
 
 ABOUT_GENES = Vocabulary(
     r"""(gene|transcript|exon|effective|eff|feature|tx)?_(length|len|width|size)(_(bp|kb))? (gene_|tx_)?(start|end|stop)
@@ -29,6 +38,8 @@ ABOUT_GENES = Vocabulary(
     (start|end)_position chr(om)?(osome)?(_name)? seqnames? strand position locus_link (percent_)?gc(_content)?
     (entrez|ncbi|locus).* gene_(id|type|biotype|symbol|name|title|description) description symbol gweight gorder
     (adj_)?p_(adj|val|value) q_value fdr (log2?_)?(fc|fold_change) base_mean ave_expr log_cpm lfc_se rank
+    .*(peptides|sequences|psms) (number|num)_of\b.* (sequence_)?coverage mol(ecular)?_weight.* mw(_kda)? score
+    l?lod [lu]?loq (plate|max)_lod missing_(data_)?freq.* normali[sz]ation control_type code_class
     .*detection.* .*\bp_val(ue)?\b.* m_z retention_time rt"""
 )
 MASS = Vocabulary("(row_)?m_z mass ppm")  # what names a peak
@@ -40,16 +51,15 @@ ABOUT_SAMPLES = Vocabulary(
     rf"""{_CATEGORIES} target y outcome response (tumou?r|cell|sample)_size .*\bage age\b.* bmi weight height stage
     grade fold dose (fu|surv|event)?_time time_point time_to\b.* death relapse recurrence
     (os|rfs|dfs|efs|pfs|dss|dfi|pfi|dmfs)(_(time|event|status))? (risk_)?score risk purity rin (injection|run)_order
-    library_size .*\b(days?|weeks?|months?|years?)\b.* .*\b(survival|follow_up|outcome)\b.* eweight eorder"""
+    library_size .*\b(days?|weeks?|months?|years?)\b.* .*\b(survival|follow_up|outcome)\b.* eweight eorder
+    qc\b.* (inc|det|ext|amp)_ctrl.*"""
 )
 CLASS = Vocabulary("class(es)? labels? diagnosis phenotype disease_state condition groups? outcome")
 # Cluster's tree nodes and weights, and the arrays' flags on single values: not worth keeping as annotations.
 BOOKKEEPING = Vocabulary(r"[ga]id [ge]weight [ge]order call_\d* .*detection.*")
 SUMMARY = Vocabulary("(grand_|row_|col_|column_)?(total|sum|mean|average|avg|median|sd|stdev|variance)s?")
-# What HTSeq, DEXSeq and STAR add to the genes.
-COUNTER = Vocabulary(
-    """(n_)?(no_feature|ambiguous) n_(unmapped|multimapping) (too_)?low_aqual not_aligned alignment_not_unique
-    empty ambiguous_readpair_position"""
+OVER_SAMPLES = Vocabulary(  # a summary of some samples, unless it is one of a series
+    r"(mean|average|avg|median|sd|stdev|sum|total|log2?_?fc)\b.* .*\b(mean|average|avg|median|sd|stdev|sum) min max cv"
 )
 # The columns of one sample's quantification, as salmon, kallisto, RSEM and the GDC write them.
 MEASURE = Vocabulary("(tpm|fpkm|rpkm|fpkm_uq)(_unstranded)? num_reads (est|expected|raw)_counts? (un)?stranded.*")
@@ -83,15 +93,11 @@ def is_word(name: str) -> bool:
     return bool(name) and not (is_symbol(name) or re.search(r"\d|^[A-Z][a-z]{1,6}$", name))
 
 
-def are_varied_symbols(names: Sequence[str]) -> bool:
-    """Whether the names are symbols that differ in more than their numbers, as those of samples seldom do."""
+def are_a_series(names: Sequence[str]) -> bool:
+    """Whether nearly all the names differ from many others in their digits alone, as those of samples do."""
     some = names[:: 1 + len(names) // 200]
-    return len({re.sub(r"\d+", "", name) for name in some if is_symbol(name)}) > max(2, 0.6 * len(some))
-
-
-def style(name: str) -> tuple[bool, ...]:
-    """The look of a name, which "Xist" shares with "Actb" but not with "weight loss"."""
-    return name[:1].isupper(), name.isupper(), " " in name or "_" in name, len(name) > 8
+    family = Family(some)
+    return sum(family.size(name) > max(1, len(some) / 20) for name in some) > 0.8 * len(some)
 
 
 def is_numbered(name: str) -> bool:

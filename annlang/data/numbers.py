@@ -9,10 +9,16 @@ from functools import cached_property
 
 from annlang.plugin import Mistake
 
-MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "#nv", "<na>", "nan", "null", "none", "?", "-", "--", "."})
+# Missing in any column, and missing among numbers alone: beside other words, `None` and `-` are classes.
+BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "n.a.", "#nv", "?", "--", "'--"})
+MISSING = BLANKS | {"null", "none", "-", ".", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
 
-# What stands in for a number that could not be measured or computed. It is a fault, and never an annotation.
-FAILED = re.compile(r"(< ?|b)(lod|l?loq|dl)|undetermined|#(div/0!|value!|num!|ref!|name\?)", re.IGNORECASE)
+UNDETECTED = re.compile(
+    r"(< ?|b|below )(l?lod|l?loq|dl)|undet(ermined|ected|\.)?|not? ?(detected|ct|cq|amp)|n\.?d\.?"
+    r"|filtered|[<>] ?[\d.,]+",
+    re.IGNORECASE,
+)
+ERROR = re.compile(r"#(div/0!|value!|num!|ref!|name\?)", re.IGNORECASE)  # of a spreadsheet's formula
 
 _SPACES = " '\u00a0\u202f\u2019"  # these can only separate thousands
 _KINDS = re.compile(

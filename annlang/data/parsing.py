@@ -4,9 +4,9 @@ import math
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from annlang.data.grid import Grid
 from annlang.data.header import Line, extent, find_header, first_line_as_header, split
 from annlang.data.numbers import MISSING, Notation, notation_of, number_text
 from annlang.plugin import Floats, Mistake, Row, Table, check_size, counted
+from annlang.plugin.matrices import blocks
 
 MOST_TEXT_CELLS = 10_000_000
 
@@ -25,13 +26,15 @@ _FEW = 4  # lines that are not worth halving again
 _COUNT = re.compile(r"[0-9]{1,18}")
 _DIGIT_COMMA = re.compile(r",(?<=\d,)\d")
 _QUOTED_COMMA = re.compile(r'" *[-+]?[\d.]+,\d')
-# Spellings of NaN that no program writes. Each stands in for one way of writing a missing value while NumPy parses.
-_STAND_INS = ("+nAn", "-nAn", "+nAN", "-nAN", "+naN", "-naN", "+Nan", "-Nan")
+# While NumPy parses, each spelling of a missing value has a number beyond any measurement. So a column that turns out
+# to be of text gets its `None` or `-` back, wherever its first other word stood.
+_STAND_INS = tuple(f"+{code}.e40" for code in range(11, 19))
 
 
 def parse(table: Table, place: str, is_known: Callable[[str], bool], as_text: bool) -> Grid:
     """The table's cells. `as_text` keeps the spelling of every cell, as a sample sheet needs."""
-    lines = _lines(table.content, table.separator)
+    rows = iter(table.content)
+    lines = _lines(rows, table.separator)
     is_fixed = table.layout or table.text_columns or table.rows
     top = (
         first_line_as_header(lines, table.separator)
@@ -39,15 +42,24 @@ def parse(table: Table, place: str, is_known: Callable[[str], bool], as_text: bo
         else find_header(lines, table.separator, place, is_known)
     )
     parser = _Parser(place, top.names, table.separator, "row" if table.part else "line", as_text)
-    for block in _blocks(top.body):
-        parser.add(block)
-    numbers = np.frombuffer(parser.numbers).reshape(len(parser.lines), len(top.names))
+    for has_numbers, run in groupby(chain(top.body, rows), lambda row: not as_text and _has_numbers(row[1])):
+        if has_numbers:
+            parser.add_cells(run)
+        else:
+            for block in _blocks(_lines(run, table.separator)):
+                parser.add(block)
+    numbers = parser.finished()
     remarks = (*top.remarks, *parser.remarks())
     return Grid(place, top.names, numbers, dict(parser.text), parser.lines, parser.line_word, top.headless, remarks)
 
 
 def cell_text(cell: Any) -> str:
     return number_text(cell) if isinstance(cell, float) else "" if cell is None else str(cell)
+
+
+def _has_numbers(row: str | Sequence[Any]) -> bool:
+    """Whether a row has numbers that need no parsing, as those of a worksheet."""
+    return not isinstance(row, str) and float in map(type, row)
 
 
 def _lines(rows: Iterable[Row], separator: str) -> Iterator[Line]:
@@ -97,6 +109,36 @@ class _Parser:
         check_size(self.place, len(self.lines) + len(block), len(self.names))
         self._notation = self._notation or self._find_notation([line for _, line in block])
         self._add(block)
+        self._check_text()
+
+    def add_cells(self, rows: Iterable[Row]) -> None:
+        width, notation = len(self.names), self._notation or Notation()
+        for number, row in rows:
+            if len(row) < width or any(cell not in ("", None) for cell in row[width:]):
+                self.add(list(_lines([(number, row)], self.separator)))
+                continue
+            check_size(self.place, len(self.lines) + 1, width)
+            values: list[Any] = list(row[:width])
+            for column in [column for column, cell in enumerate(values) if type(cell) is not float]:
+                text = " ".join(cell_text(values[column]).splitlines()).strip()
+                values[column] = notation.number(text)
+                if text and (column in self._text_columns or math.isnan(values[column])):
+                    self.text[column][len(self.lines)] = text
+            self._append([number], np.array(values))
+        self._check_text()
+
+    def finished(self) -> Floats:
+        """The numbers, with NaN for the stand-ins."""
+        numbers = np.frombuffer(self.numbers).reshape(len(self.lines), len(self.names))
+        for missing, stand_in in self._stand_ins.items():
+            for column in self._text_columns:
+                rows = np.flatnonzero(numbers[:, column] == float(stand_in)).tolist()
+                self.text[column].update(dict.fromkeys(rows, missing.strip('" ')))
+            for part in blocks(*numbers.shape):
+                np.putmask(numbers[part], numbers[part] == float(stand_in), np.nan)
+        return numbers
+
+    def _check_text(self) -> None:
         if sum(map(len, self.text.values())) > MOST_TEXT_CELLS:
             message = f"{self.place} has more than {MOST_TEXT_CELLS:,} cells of text, which is the limit."
             raise Mistake(
@@ -183,7 +225,7 @@ class _Parser:
             self._are_counts &= all(_COUNT.fullmatch(cell) for column, cell in enumerate(cells) if column not in kept)
             for missing in {raw[column] for column in others if column not in kept}:
                 self._learn(f'"{missing}"' if f'"{missing}"' in line else missing)
-            for column in kept:
+            for column in kept.union(column for column in others if cells[column]):
                 self.text[column][len(self.lines)] = cells[column]
             self._append([number], np.array(numbers))
 

@@ -1,7 +1,7 @@
 """Reading a sample sheet: columns of text, any of which may hold the ids."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,6 +47,20 @@ class Sheet:
                 )
         return sorted(merits, key=merits.__getitem__)
 
+    def numbers_the_rows(self, name: str) -> bool:
+        """Whether a column has only running numbers, such as R, pandas and people put before the ids."""
+        cells = [cell for cell in self.columns[name] if cell]
+        is_called_so = name == UNNAMED or name in names.ROW_NUMBER or not any(map(str.isalpha, name))
+        if not cells or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
+            return False
+        # A sort or a filter leaves them in any order, but small.
+        return is_called_so and max(map(int, cells)) < 10 * len(cells)
+
+    def counts(self, name: str) -> bool:
+        """Whether a column is 1, 2, 3 or 0, 1, 2."""
+        cells = [cell for cell in self.columns[name] if cell]
+        return any(cells == [str(start + row) for row in range(len(cells))] for start in (0, 1))
+
     def rearranged(self) -> list["Sheet"]:
         """The sheet as it would be if its first row were a sample, and if its samples ran across."""
         rows = [tuple(self.columns), *zip(*self.columns.values(), strict=True)]
@@ -68,6 +82,7 @@ def read_sheet(source: Source) -> Sheet:
         samples = tuple(grid.names[place] for place in places)
         notes = range(min(table.layout.annotation_rows, len(grid.numbers)))
         columns = {grid.cell(row, 0): tuple(grid.cell(row, place) for place in places) for row in notes}
+        columns = {name: without_null(cells, table.null) for name, cells in columns.items()}
         return Sheet(source, {"sample": samples} | columns | keyed_annotations(source, samples))
     cells = {place: _column(grid, place) for place in range(len(grid.names))}
     used = [place for place in cells if grid.names[place] or any(cells[place])]
@@ -81,7 +96,12 @@ def read_sheet(source: Source) -> Sheet:
 def keyed_annotations(source: Source, samples: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     """What the reader knows of these samples from outside the table."""
     annotations = source.table.sample_annotations.items()
-    return {name: tuple(values.get(sample, "") for sample in samples) for name, values in annotations}
+    columns = {name: tuple(values.get(sample, "") for sample in samples) for name, values in annotations}
+    return {name: without_null(cells, source.table.null) for name, cells in columns.items()}
+
+
+def without_null(cells: tuple[str, ...], null: Collection[str]) -> tuple[str, ...]:
+    return tuple("" if cell in null else cell for cell in cells) if null else cells
 
 
 def _column(grid: Grid, place: int) -> tuple[str, ...]:

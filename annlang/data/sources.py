@@ -15,6 +15,10 @@ _OTHER_FORMATS = (
     ((b"RDX", b"RDA", b"X\n\0"), "a file of R objects", "Save the matrix from R with write.csv."),
     ((b"%PDF",), "a PDF", "Get the table as a spreadsheet or as text."),
     ((b"BAM\1", b"CRAM"), "a file of reads", "Count them by gene first, with featureCounts for example."),
+    ((b"IDAT",), "an Illumina IDAT file", "Export the probes' values from GenomeStudio, or with limma."),
+    ((b"@\0\0\0\4\0\0\0", b";\1\0\0\0\1"), "an Affymetrix CEL file", "Summarise the arrays first, with RMA."),
+    ((b"ARROW1", b"FEA1"), "a Feather file", "Save it as Parquet or CSV."),
+    ((b"$FL2", b"<stata_dta>"), "an SPSS or Stata file", "Export it as CSV."),
     ((b"MATLAB",), "a MATLAB file", "Save the matrix as CSV, with the ids."),
 )
 
@@ -53,6 +57,7 @@ def open_source(source: Any, readers: Sequence[Reader], options: ReadOptions, ro
             table = reader.read(file, options)
             if options.sheet and not table.part and not is_anndata(table.content):
                 raise Mistake(f"{file.path} is {reader.name}, which has no worksheets.", "Remove `sheet`.")
+            table = replace(table, remarks=(*table.remarks, *file.remarks))
             return Source(table, str(file.path), reader.name, (file.path,))
     for starts, kind, hint in _OTHER_FORMATS:
         if file.head.startswith(starts):

@@ -6,11 +6,11 @@ from annlang.plugin.files import DataFile, check_size
 from annlang.plugin.formulas import Linear
 from annlang.plugin.hooks import hookimpl
 from annlang.plugin.preparing import Encoder, Encoding, Keep, Prepare, Transform
-from annlang.plugin.reading import DatasetSource, Layout, Reader, ReadOptions, Row, Table
+from annlang.plugin.reading import DatasetSource, Layout, Reader, Row, Table
 from annlang.plugin.selecting import Context, Selection, Selector, TrainedStage
 from annlang.plugin.targets import Classes, Numbers, Survival, Target
 from annlang.plugin.training import Backend, Committee, Monitor, Training
-from annlang.plugin.values import Dataset, Fitted, Floats, Indices, Mask
+from annlang.plugin.values import Dataset, Fitted, Floats, Indices, Mask, ReadOptions
 from annlang.plugin.words import Percent, Word, option
 
 __all__ = [

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -18,6 +19,8 @@ MOST_LINE_BYTES = 32_000_000
 MOST_VALUES = 500_000_000
 
 _BLOCK = 1 << 20
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
+_NOT_ASCII = re.compile(rb"^[^\n\x80-\xff]*[\x80-\xff]", re.MULTILINE)  # the start of such a line
 _SMALLER = "Keep only the samples and genes of the study."
 
 
@@ -33,20 +36,12 @@ class Decoded(NamedTuple):
 
 
 def decoded(content: bytes) -> Decoded | None:
-    """The bytes as text in UTF-8, UTF-16, Windows-1252 or Latin-1, or None if they are not text."""
-    from charset_normalizer import from_bytes
+    """The bytes as text, or None if they are not text."""
+    from chardet import detect
 
-    # Columns of numbers and ids look like noise to the library, so none of these is rejected as too noisy.
-    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=float("inf"))
-    # Bytes that pair up into characters do not do so by chance; `best` would read a short "Müller" as "MÃ¼ller".
-    best = max(readings, key=lambda found: (found.multi_byte_usage, found.encoding != "latin_1"), default=None)
-    return None if best is None or "\0" in str(best) else Decoded(str(best).lstrip("\ufeff"), best.encoding)
-
-
-def _whole_lines(block: bytes) -> bytes:
-    """A block without the line that it cuts, so that no character is cut. UTF-16 has two bytes to a line end."""
-    end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
-    return block[: end + end % 2 * block.startswith(b"\xff\xfe")] if end and len(block) == _BLOCK else block
+    encoding = detect(content, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    text = content.decode(encoding, "replace")
+    return None if "\0" in text else Decoded(text.lstrip("\ufeff"), encoding)
 
 
 class DataFile:
@@ -64,14 +59,16 @@ class DataFile:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line without its line end, numbered from 1."""
-        telling = self._scan()
-        found = decoded(_whole_lines(telling)) if telling and self.head.isascii() else self._head_decoded
-        with (
-            self._opened() as stream,
-            io.TextIOWrapper(stream, found.encoding if found else "utf_8", "replace") as text,
-        ):
+        with self._opened() as stream, io.TextIOWrapper(stream, self._encoding, "replace") as text:
             for number, line in enumerate(text, 1):
                 yield number, line.strip("\ufeff\n")
+
+    @property
+    def remarks(self) -> list[str]:
+        """An encoding other than Unicode can only be guessed, so it is named."""
+        if not self.opening or self._encoding.lower().startswith(("ascii", "utf")):
+            return []
+        return [f"{self.path} is read as {self._encoding}. If its letters look wrong, save it as UTF-8."]
 
     def binary(self) -> IO[bytes]:
         """All the unpacked bytes, as a file that can seek."""
@@ -81,7 +78,12 @@ class DataFile:
 
     @cached_property
     def _head_decoded(self) -> Decoded | None:
-        return decoded(_whole_lines(self.head))
+        return decoded(self.head)
+
+    @cached_property
+    def _encoding(self) -> str:
+        found = decoded(self._scan() or self.head)
+        return found.encoding if found else "utf-8"
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:
@@ -104,7 +106,7 @@ class DataFile:
             raise Mistake(message, "Download or copy it again.") from error
 
     def _scan(self, text: bool = True) -> bytes:
-        """Check the limits, many times quicker than reading would. Returns the first block that is not ASCII."""
+        """Check the limits, many times quicker than reading would. Returns the first lines that are not ASCII."""
         size, lines, unbroken = self.path.stat().st_size, 0, 0
         line_end = b"\n" if b"\n" in self.head else b"\r"
         last_whole_line = self.head.rsplit(line_end, 2)[-2:][0]
@@ -113,7 +115,8 @@ class DataFile:
             unpacked, telling = 0, b""
             while block := stream.read(_BLOCK):
                 unpacked += len(block)
-                telling = telling or (b"" if block.isascii() else block)
+                if not telling and not block.isascii() and (start := _NOT_ASCII.search(block)):
+                    telling = block[start.start() :]
                 ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(line_end))) if text else 0
                 lines += ends
                 unbroken = unbroken + len(block) if text and not ends else 0

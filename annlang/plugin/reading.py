@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from annlang.plugin.files import DataFile
-from annlang.plugin.values import Dataset
-from annlang.plugin.words import Word, option
+from annlang.plugin.values import Dataset, ReadOptions
+from annlang.plugin.words import Word
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,6 @@ class DatasetSource(Word, ABC):
 
     @abstractmethod
     def load(self) -> Dataset: ...
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What the user said about a data file."""
-
-    sheet: str | None = option(None, help="The worksheet of a workbook.")
-    rows: Literal["genes", "samples"] | None = option(None, help="What the rows of the table are.")
-    id: str | None = option(None, help="The column that holds the gene ids.")
-    ignore: tuple[str, ...] = option((), help="Columns to set aside.")
-    measure: str | None = option(None, help="Which quantity to read, where a sample has several.")
-    missing: float | None = option(None, help="A number that means no value, such as 0 or -999.")
-    undetected: float | None = option(None, help="The number that `Undetermined` or `<LOD` stands for.")
 
 
 Row: TypeAlias = tuple[int, str | Sequence[Any]]  # its number in the file, then a line of text or a list of cells
@@ -62,6 +49,7 @@ class Table:
     part: str = ""  # the worksheet or layer
     alternatives: Sequence["Table"] = ()  # the other worksheets, among which a sample sheet is looked for
     remarks: Sequence[str] = ()
+    null: Sequence[str] = ()  # what the format writes for an annotation that has no value
 
 
 class Reader(ABC):

@@ -3,14 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from annlang.plugin.words import option
+
 Floats: TypeAlias = NDArray[np.floating]
 Indices: TypeAlias = NDArray[np.integer]
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a data file: what the user said, or the whole layout that was found."""
+
+    sheet: str | None = option(None, help="The worksheet of a workbook.")
+    rows: Literal["genes", "samples"] | None = option(None, help="What the rows of the table are.")
+    id: str | None = option(None, help="The column that holds the gene ids.")
+    ignore: tuple[str, ...] = option((), help="Columns to set aside.")
+    measure: str | None = option(None, help="Which quantity to read, where a sample has several.")
+    missing: float | None = option(None, help="A number that means no value, such as 0 or -999.")
+    undetected: float | None = option(None, help="The number that `Undetermined` or `<LOD` stands for.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +43,7 @@ class Dataset:
     repeated_genes: frozenset[str] = frozenset()  # genes that share an id in the file, and differ only by their order
     files: tuple[Path, ...] = ()  # their checksums go into the results
     sharing_a_row: tuple[tuple[str, ...], ...] = ()  # the ids of samples that were joined to one row of the sheet
+    read_as: ReadOptions | None = None  # the layout of its file, as the options that read it so again
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,7 +78,18 @@ def _refuse_other_text(file: DataFile) -> None:
         (r"<(!doctype|html|\?xml)", "a web page or XML", "If it was downloaded, fetch the raw file instead."),
         (r"version https://git-lfs", "a Git LFS pointer", "Fetch the real file with `git lfs pull`."),
         (r"%%MatrixMarket", "a Matrix Market file, which has no ids", "Save it with its ids as h5ad or a table."),
+        (
+            r"(!checksum.*\s+)?\^HEADER",
+            "a SomaScan ADAT file",
+            "Export its samples and analytes as CSV, with SomaDataIO.",
+        ),
+        (r"<Header>", "a NanoString RCC file, of one lane", "Export the counts of all lanes from nSolver."),
+        (r"MTD\tmzTab", "an mzTab file", "Export the abundances, with a column for each sample."),
+        (r"##fileformat=VCF", "a VCF file of variants", "Give a table of expression values."),
+        (r"\[CEL\]", "an Affymetrix CEL file", "Summarise the arrays first, with RMA."),
+        (r"ATF\s+1|TYPE\t.*\s+FEPARAMS", "a scanner's file of one array", "Join the arrays first, with limma."),
+        (r"@HD\t|@.*\s+[ACGTN]{20,}\s+\+|>.*\s+[A-Z]{40}", "a file of sequences", "Count the reads by gene first."),
         (r'[\[{]\s*[\[{"]', "JSON", "Save the values as a table."),
     ):
         if re.match(start, file.opening, re.IGNORECASE):
-            raise Mistake(f"{file.path} is {kind}, not a table.", hint)
+            raise Mistake(f"{file.path} is {kind}, not a table that annlang reads.", hint)

@@ -31,7 +31,7 @@ class Gct(Reader):
                 "Correct line 2 or the header.",
             )
         layout = Layout(0, range(1 + gene_notes, 1 + gene_notes + samples), sample_notes, genes)
-        return Table(chain(top[2:], lines), separator, layout=layout)
+        return Table(chain(top[2:], lines), separator, layout=layout, null=("-666", "-666.0"))
 
 
 class Res(Reader):

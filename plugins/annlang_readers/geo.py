@@ -8,7 +8,10 @@ from itertools import chain
 
 from annlang.plugin import DataFile, Layout, Mistake, Reader, ReadOptions, Row, Table
 
-_PAIR = re.compile(r"\s*([^:]{1,80}?)\s*:(?!//)\s*(.*)")
+_BRACKETED = r"\([^()]*\)|\[[^\[\]]*\]"  # a colon or a semicolon in brackets belongs to the key
+_PAIR = re.compile(rf"((?:(?>{_BRACKETED}|[^:])){{1,300}}):(?!//)\s*(.*)")
+_PART = re.compile(rf"(?:{_BRACKETED}|[^;])+")
+_NULL = ("null", "NULL")
 _FIELD = re.compile(r'"?!(?:series|sample)_\w+"?(?:([,;])|\s)', re.IGNORECASE)  # a spreadsheet may have saved it as CSV
 _ALWAYS_KEPT = ("title", "source_name")
 _ADMINISTRATIVE = ("geo_accession", "contact", "data_row_count", "status", "last_update", "supplementary")
@@ -34,7 +37,9 @@ class SeriesMatrix(Reader):
         samples = [accession for accession in accessions if accession]
         header, rows = _table(file, lines, "!series_matrix_table_end", separator)
         layout = Layout(0, range(1, len(header)))
-        return Table(rows, separator, layout=layout, sample_annotations=_annotations(fields, samples or header[1:]))
+        return Table(
+            rows, separator, layout=layout, sample_annotations=_annotations(fields, samples or header[1:]), null=_NULL
+        )
 
 
 def _annotations(fields: list[tuple[str, list[str]]], samples: list[str]) -> dict[str, dict[str, str]]:
@@ -58,10 +63,10 @@ def _annotations(fields: list[tuple[str, list[str]]], samples: list[str]) -> dic
 
 def _pairs(cell: str, name: str, channel: str) -> list[tuple[str, str]]:
     """The keys and values of "key: value", or of several parted by semicolons. A cell without a key takes `name`."""
-    for parts in (cell.rstrip("; ").split(";"), [cell]):
+    for parts in (_PART.findall(cell.rstrip("; ")), [cell]):
         pairs = [pair for part in parts if (pair := _PAIR.fullmatch(part))]
-        if len(pairs) == len(parts):
-            return [(pair[1] + channel, pair[2]) for pair in pairs]
+        if pairs and len(pairs) == len(parts):
+            return [(pair[1].strip() + channel, pair[2]) for pair in pairs]
     return [(name, cell)] if cell else []
 
 
@@ -92,7 +97,7 @@ class Gds(Reader):
                 annotations[subset.get("!subset_type", "subset")][sample] = subset.get("!subset_description", "")
         header, rows = _table(file, lines, "!dataset_table_end")
         layout = Layout(0, [place for place, name in enumerate(header) if name.startswith("GSM")])
-        return Table(rows, layout=layout, sample_annotations=annotations)
+        return Table(rows, layout=layout, sample_annotations=annotations, null=_NULL)
 
 
 def _table(

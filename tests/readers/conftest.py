@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,10 @@ def read(tmp_path, readers):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def load(data, labels=None, *, name="data.txt", sheet=None, rows=None, id=None, ignore=(), **more):
-        options = ReadOptions(sheet=sheet, rows=rows, id=id, ignore=ignore)
+    def load(data, labels=None, *, name="data.txt", **more):
+        options = ReadOptions(
+            **{field.name: more.pop(field.name) for field in fields(ReadOptions) if field.name in more}
+        )
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             return load_data(saved(data, name), readers, options, labels=saved(labels, "sheet.txt"), **more)

@@ -74,11 +74,10 @@ def test_a_number_about_samples_is_no_gene(read, holds, cohort, name, place, val
     assert name in " ".join(dataset.remarks)
 
 
-def test_a_perfect_marker_beside_the_class_stays_a_gene_and_is_pointed_out(read, cohort):
+def test_a_perfect_marker_beside_the_class_stays_a_gene(read, cohort):
     cohort["KRT1"] += np.arange(20) % 2 * 10
     dataset = read(cohort.to_csv())
     assert dataset.genes[0] == "KRT1"
-    assert "`KRT1` stands beside the annotations" in dataset.remarks[-1]
 
 
 def test_a_word_between_annotations_is_no_gene(read, cohort):
@@ -228,12 +227,6 @@ def test_samples_named_like_annotations(read, holds, panel, pattern, count):
 def test_a_few_genes_under_xenas_corner(read, holds, panel):
     panel = panel.iloc[:, :8]
     holds(read(panel.to_csv(sep="\t", index_label="sample")), panel)
-
-
-def test_the_levels_of_genes_outweigh_the_shape(read, holds, panel):
-    few = panel.iloc[:5].add([0, 4, 8, 12, 16], axis=0).round(3).set_axis(list("klmno"))
-    holds(read(few.to_csv()), few)
-    holds(read(few.T.to_csv()), few)
 
 
 def test_names_that_contradict_the_shape_leave_it_open(refusal, panel):

@@ -140,12 +140,12 @@ def test_a_short_sheet_keeps_its_accents(read, encoding, word):
 REVERSED = "gene,3,2,1\nTP53,1,2,3\n"
 
 
-@pytest.mark.parametrize("header", [",tube", "No,ID"])
+@pytest.mark.parametrize("header", ["ID,tube", "ID,animal"])
 def test_two_columns_that_fit_in_different_orders_are_refused(refusal, header):
     assert "different orders" in refusal(REVERSED, f"{header},class\n1,3,x\n2,2,y\n3,1,z\n")
 
 
-@pytest.mark.parametrize("header", [",id", "No,sample", "partner,name"])
+@pytest.mark.parametrize("header", [",tube", "No,ID", "No,sample", "partner,name"])
 def test_the_column_named_as_ids_wins(read, header):
     assert column_values(read(REVERSED, f"{header},class\n1,3,x\n2,2,y\n3,1,z\n"), "class") == ("x", "y", "z")
 

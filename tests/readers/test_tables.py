@@ -143,7 +143,6 @@ def test_a_stray_quote_swallows_no_row(read):
         ("<!DOCTYPE html><html>", "web page"),
         (b"\x00\x01\x02\x81" * 50, "neither text"),
         (gzip.compress(b"gene,s1\n" + b"TP53,1\n" * 1000, mtime=0)[:-12], "cut short"),
-        ("sample,gene,value\n" + "".join(f"s{a},g{b},1.5\n" for a in range(4) for b in range(4)), "long form"),
         ("Name\tLength\tTPM\tNumReads\nENST01\t900\t1.5\t20\nENST02\t800\t2.5\t30\n", "measures of one sample"),
         (",k,l,m\np,1,2,3\nq,4,5,6\nr,7,8,9\n", "`rows genes` or `rows samples`"),
     ],

@@ -8,14 +8,14 @@ import numpy as np
 
 from annlang.data.grid import Grid
 from annlang.data.names import Family
-from annlang.data.numbers import FAILED
+from annlang.data.numbers import ERROR, UNDETECTED
 from annlang.plugin import Floats, Indices
 
 EDGE = 30  # annotations stand this near to the start or the end
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class Axis:
     """All the rows, or all the columns. One of either is called a line."""
 
     noun: str
@@ -25,7 +25,9 @@ class Side:
     numbers: Indices  # and how many are numbers
     values: Callable[[int], Floats]
     cells: Callable[[int, Iterable[int]], list[str]]  # of a line, where other lines cross it
+    block: Callable[[list[int], list[int]], Floats]  # a copy of the numbers of some lines, where others cross them
     numbered: bool  # the names are made up
+    preamble: int = 0  # so many lines at the start hold no values, whatever their cells
 
     def is_text(self, line: int) -> bool:
         return bool(self.words[line] > self.numbers[line])
@@ -39,12 +41,6 @@ class Side:
         values = values[~np.isnan(values)]
         return len(values) > 0 and values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
 
-    def is_coded(self, line: int) -> bool:
-        """Whether the line has only a few whole numbers, each many times."""
-        values = self.values(line)
-        levels = np.unique(values[~np.isnan(values)])
-        return bool(2 <= len(levels) <= min(12, len(values) / 3) and np.all(levels == np.floor(levels)))
-
     @cached_property
     def outer(self) -> list[int]:
         return list(dict.fromkeys(self.lines[:EDGE] + self.lines[-EDGE:]))
@@ -56,31 +52,29 @@ class Side:
         return Family(self.names[line] for line in some if not self.is_text(line))
 
 
-def sides_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Side, Side]:
+def axes_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Axis, Axis]:
     """Rows, then columns. A column of text does not count against the rows that cross it, nor the other way round."""
     height, width = grid.numbers.shape
     is_nan = np.isnan(grid.numbers)
     word_rows, word_columns = grid.words
-    failed = np.array(
-        [
-            bool(FAILED.fullmatch(grid.text[column][row]))
-            for row, column in zip(word_rows.tolist(), word_columns.tolist(), strict=True)
-        ],
-        dtype=bool,
-    )
-    is_nan[word_rows[failed], word_columns[failed]] = False
+    # A value that failed says nothing about its line: `ND` may be a class, or stand for a number.
+    cells = [grid.text[column][row] for row, column in zip(word_rows.tolist(), word_columns.tolist(), strict=True)]
+    failed = np.array([bool(UNDETECTED.fullmatch(cell) or ERROR.fullmatch(cell)) for cell in cells], dtype=bool)
     word_rows, word_columns = word_rows[~failed], word_columns[~failed]
     numbers = height - is_nan.sum(axis=0, dtype=np.int32)
     is_numeric = numbers >= np.maximum(1, np.bincount(word_columns, minlength=width) / 3)
     row_numbers = width - is_nan.sum(axis=1, dtype=np.int32) - (~is_nan[:, ~is_numeric]).sum(axis=1)
     row_words = np.bincount(word_rows[is_numeric[word_columns]], minlength=height)
-    row_words[row_words < 2] = 0  # one word is a slip, not a row of labels
+    row_words[(row_words < 2) & ((row_numbers > 0) | (is_numeric.sum() < 3))] = (
+        0  # one word is a slip, not a row of labels
+    )
     is_body = row_words <= row_numbers
+    is_body[: grid.preamble] = False
     words = np.bincount(word_columns[is_body[word_rows]], minlength=width)
     declared = set(text_columns)
     words[[column for column, name in enumerate(grid.names) if name in declared]] = height + 1
 
-    rows = Side(
+    rows = Axis(
         noun="row",
         lines=list(range(height)),
         names={row: f"row {row + 1}" for row in range(height)},
@@ -88,10 +82,12 @@ def sides_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Side, Side
         numbers=row_numbers,
         values=lambda row: grid.numbers[row, is_numeric],
         cells=lambda row, across: [grid.cell(row, column) for column in across],
+        block=lambda lines, across: grid.numbers[np.ix_(lines, across)],
         numbered=True,
+        preamble=grid.preamble,
     )
     used = [column for column in range(width) if grid.names[column] or words[column] or numbers[column]]
-    columns = Side(
+    columns = Axis(
         noun="column",
         lines=used,
         names={column: grid.names[column] or f"column {column + 1}" for column in used},
@@ -99,6 +95,7 @@ def sides_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Side, Side
         numbers=numbers,
         values=lambda column: grid.numbers[is_body, column],
         cells=grid.column,
+        block=lambda lines, across: grid.numbers[np.ix_(across, lines)].T,
         numbered=grid.headless,
     )
     return rows, columns
