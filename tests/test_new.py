@@ -143,3 +143,35 @@ def test_sex_is_found_in_raw_counts():
     results = annlang.run(new(folder / "expression.tsv.gz", "--labels", folder / "samples.tsv"))
     assert results.error <= 0.04
     assert "ENSG00000129824" in set(results.panel["gene"])
+
+
+def saved_study(folder, matrix, file="values.csv"):
+    table = pd.DataFrame(matrix.T).add_prefix("s").add_prefix("g", axis=0).rename_axis("gene")
+    table.to_csv(folder / file)
+    pd.DataFrame({"sample": table.columns, "class": CLASSES}).to_csv(folder / "sheet.csv", index=False)
+    return new(folder / file, "--labels", folder / "sheet.csv", "--genes", 3)
+
+
+@pytest.mark.parametrize(
+    ("matrix", "layout", "steps"),
+    [
+        (np.where(RATIOS > 1, 0, 2 ** (LOGGED + 15)), " missing 0", ["log2"]),
+        (np.where(RATIOS > 1, 0, LOGGED + 15), " missing 0", []),
+        (np.where(RATIOS > 2, -999, LOGGED), " missing -999", []),
+        (np.where(RATIOS > 2, 9999, LOGGED), " missing 9999", []),
+        (np.minimum(COUNTS, 999), "", ["log2 plus 1"]),
+        (np.log2(COUNTS + 1), "", []),
+    ],
+)
+def test_the_layout_and_a_code_for_missing_are_written(tmp_path, matrix, layout, steps):
+    lines = saved_study(tmp_path, matrix).splitlines()
+    assert starting(lines, "data")[0].endswith(f'" rows genes id gene{layout}')
+    assert starting(lines, "log2", "ct") == steps
+
+
+def test_high_in_means_more_rna_for_ct_values(tmp_path):
+    cycles = 36 - LOGGED
+    cycles[::2, 7] -= 5
+    text = saved_study(tmp_path, cycles)
+    assert starting(text.splitlines(), "log2", "ct") == ["ct"]
+    assert tuple(annlang.run(text).panel[["gene", "high in"]].iloc[0]) == ("g7", "ill")

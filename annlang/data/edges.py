@@ -11,7 +11,7 @@ from annlang.plugin import Floats
 from annlang.plugin.matrices import looks_logged
 
 _MOST_COMPARED = 1000  # lines, and cells of each
-_MANY = 100  # lines, among which a true gene is seldom alone of its kind
+_MANY = 60  # lines, among which a true gene is seldom alone of its kind
 _BEYOND_LOGS = 60  # neither a logarithm nor a Ct value is as large
 _ACCESSION = re.compile(r"ENS[A-Z]*[GTP]\d|ILMN_|cg\d{8}|.*_at$")
 
@@ -20,7 +20,7 @@ class Middle:
     """The lines in the middle of the block of values, which show what its lines are like."""
 
     def __init__(self, axis: Axis, lines: list[int], across: list[int], missing: float | None) -> None:
-        margin = min(EDGE, max(1, len(lines) // 4))
+        margin = min(EDGE, max(1, len(lines) // 8))
         self._axis, self._missing = axis, missing
         self._lines, self._across = _some(lines[margin:-margin]), _some(across)
         self._names = [axis.names[line] for line in self._lines]
@@ -76,7 +76,7 @@ class Middle:
         widest, is_high = np.nanstd(others, axis=1).max(), own > own.mean()
         within = np.sqrt(sum(part.var() * len(part) for part in (own[is_high], own[~is_high]) if len(part)) / len(own))
         is_sure = len(others) >= _MANY and len(own) >= 20
-        return bool(within > (1.2 if is_sure else 3) * widest or (is_odd and is_sure and own.std() > 2.5 * widest))
+        return bool(within > (1.1 if is_sure else 3) * widest or (is_odd and is_sure and own.std() > 2.5 * widest))
 
     @cached_property
     def _are_narrow(self) -> bool:

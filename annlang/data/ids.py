@@ -64,9 +64,9 @@ def matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]
                 rows_of[of_cell(cell)].append(row)
         rivals = Counter(open_samples.values())
         for sample, key in open_samples.items():
-            if rivals[key] == 1 and len({folded(cells[row]) for row in rows_of.get(key, ())}) == 1:
-                found[sample] = rows_of[key]
-    return found
+            if rivals[key] == 1 and key in rows_of:
+                found[sample] = rows_of[key] if len({folded(cells[row]) for row in rows_of[key]}) == 1 else []
+    return {sample: rows for sample, rows in found.items() if rows}
 
 
 def _respelt(name: str) -> str:

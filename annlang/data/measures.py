@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import TypeAlias
@@ -70,13 +71,14 @@ def _titles(grid: Grid, rows: Axis, columns: Axis) -> tuple[dict[int, str], int 
     own = [grid.names[column] for column in columns.lines]
     if not rows.is_text(0) or len(set(own)) > 0.75 * len(own):
         return dict(zip(columns.lines, own, strict=True)), None
-    spanned = accumulate(own, lambda before, name: name or before)
+    spanned: Iterator[str] = accumulate(own, lambda before, name: name or before)
     return {column: f"{name} {grid.cell(0, column)}" for column, name in zip(columns.lines, spanned, strict=True)}, 0
 
 
 def _kinds(titles: dict[int, str]) -> dict[str, set[str]]:
     """The well-known measures that several columns have, as the file spells them, each with its samples."""
-    samples, spellings = defaultdict(set), {}
+    samples = defaultdict(set)
+    spellings: dict[str, str] = {}
     for title in titles.values():
         parts = list(_WORD.finditer(title))
         text = " ".join(part[0].casefold() for part in parts) if len(parts) <= _LONGEST else ""

@@ -219,3 +219,13 @@ def test_the_names_of_a_cls_file(read, text, classes):
 
 def test_a_cls_file_with_more_names_than_classes(refusal):
     assert "3 names" in refusal(SMALL_SERIES, "2 2 1\n# not sick sick\n0 1\n")
+
+
+def test_a_characteristic_is_split_outside_its_brackets_and_null_is_blank(read):
+    key = "node (0: no; 1: yes) " + "at length " * 9 + "told"
+    dataset = read(f'!Sample_characteristics_ch1\t"{key}: 1"\t"{key}: null"\n{SMALL_SERIES}')
+    assert dataset.sample_annotations[key] == ("1", "")
+
+
+def test_the_null_of_a_gct_file_is_blank(read):
+    assert column_values(read(WITH_CLASSES["GCT 1.3"].replace("\tx\t", "\t-666\t")), "class") == ("", "y", "y")

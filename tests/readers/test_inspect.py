@@ -65,3 +65,8 @@ def test_reading_text_does_not_wait_for_pandas(tmp_path):
         "sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == 0
+
+
+def test_the_layout_is_printed_as_options(run):
+    assert "rows genes id gene missing 0" in run("data.csv --missing 0").stdout
+    assert json.loads(run("data.csv --json").stdout)["layout"]["rows"] == "genes"

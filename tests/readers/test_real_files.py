@@ -77,3 +77,17 @@ def test_a_set_reads_as_pandas_reads_it(read, holds, name):
         read(path, path.with_name("samples.tsv")),
         pd.read_csv(path, sep="\t", index_col=0, float_precision="round_trip"),
     )
+
+
+@pytest.mark.parametrize(
+    "path, shape, first_gene",
+    [
+        ("maxquant/proteinGroups.txt.gz", (36, 120), "Q8IP47;Q9VJP8;Q9V435;A0A023GPQ3;Q2PDT6;Q7K540"),
+        ("olink/npx_data1.xlsx", (160, 184), "CHL1"),
+        ("nanostring/GSE117751_expression_matrix.csv", (42, 451), "ABCB1"),
+    ],
+)
+def test_the_output_of_an_instrument(read, path, shape, first_gene):
+    dataset = read(real(f"raw/{path}"))
+    assert (dataset.matrix.shape, dataset.genes[0]) == (shape, first_gene)
+    assert np.isnan(dataset.matrix).mean() == pytest.approx(0.6 * path.startswith("maxquant"), abs=0.02)

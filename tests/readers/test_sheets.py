@@ -153,3 +153,54 @@ def test_the_column_named_as_ids_wins(read, header):
 def test_row_numbers_do_not_stand_in_for_the_sheets_ids(read):
     dataset = read(",tube,TP53,CD4\n1,3,1.5,2.5\n2,2,3.5,4.5\n3,1,5.5,6.5\n", "tube,class\n1,z\n2,y\n3,x\n")
     assert (dataset.genes, column_values(dataset, "class")) == (("TP53", "CD4"), ("x", "y", "z"))
+
+
+@pytest.mark.parametrize("sheet", [",animal,class\n1,A3,x\n2,A1,y\n3,A2,z\n", "No,class\n1,x\n2,y\n3,z\n"])
+def test_running_numbers_join_nothing_unasked(read, refusal, sheet):
+    assert "Only the running numbers" in refusal(REVERSED, sheet)
+    column = "No" if sheet.startswith("No") else "row names"
+    assert column_values(read(REVERSED, sheet, labels_id=column), "class") == ("z", "y", "x")
+
+
+def test_any_sign_that_r_respelt_is_matched_where_one_id_fits(read):
+    dataset = read("gene,CD4..a,X2.b,T.,c\nTP53,1,2,3,4\n", "id,class\nCD4+ a,x\n2#b,y\nT+,x\nT-,y\nc,x\n")
+    assert column_values(dataset, "class") == ("x", "y", "", "x")
+
+
+BARCODES = ["TCGA-AA-0001-01A-11R-A000-07", "TCGA-AA-0002-01B-11R-A000-07", "TCGA-AA-0003-06A-11R-A000-07"]
+
+
+@pytest.mark.parametrize("in_data, in_sheet", [(28, 12), (28, 15), (16, 15), (12, 28), (15, 16)])
+def test_barcodes_of_different_lengths(read, in_data, in_sheet):
+    header = ",".join(code[:in_data].replace("-", ".") for code in BARCODES)
+    sheet = "".join(f"{code[:in_sheet]},{label}\n" for code, label in zip(BARCODES[::-1], "zyx", strict=True))
+    assert column_values(read(f"gene,{header}\nTP53,1,2,3\n", f"id,class\n{sheet}"), "class") == ("x", "y", "z")
+
+
+def test_a_patient_with_two_samples_in_the_sheet_takes_neither(read):
+    sheet = "id,class\nTCGA-AA-0001-01,x\nTCGA-AA-0001-11,y\nTCGA-AA-0002-01,z\nTCGA-AA-0003-01,z\n"
+    dataset = read("gene,TCGA-AA-0001,TCGA-AA-0002,TCGA-AA-0003\nTP53,1,2,3\n", sheet)
+    assert column_values(dataset, "class") == ("", "z", "z")
+
+
+def test_normal_tissue_takes_no_label_from_its_patient(read):
+    samples = ("TCGA-AA-0001-01A", "TCGA-AA-0001-11A", "TCGA-AA-0002-01A")
+    dataset = read(f"gene,{','.join(samples)}\nTP53,1,2,3\n", "patient,subtype\nTCGA-AA-0001,x\nTCGA-AA-0002,y\n")
+    assert column_values(dataset, label_column(dataset, None)) == ("x", "", "y")
+    assert column_values(dataset, "barcode_type") == ("tumour", "normal", "tumour")
+    assert dataset.sharing_a_row == (samples[:2],)
+
+
+def test_samples_of_one_row_or_one_id_are_listed_together(read):
+    dataset = read("gene,P01 red,P01 green,P02 red,P02 green\nTP53,1,2,3,4\n", "id,class\nP01,x\nP02,y\n")
+    assert dataset.sharing_a_row == (("P01 red", "P01 green"), ("P02 red", "P02 green"))
+    assert read("gene,a,b,a\nTP53,1,2,3\n").sharing_a_row == (("a", "a_2"),)
+
+
+@pytest.mark.parametrize(
+    "encoding, words", [("gbk", ("肿瘤", "正常")), ("shift_jis", ("腫瘍", "正常")), ("cp1251", ("опухоль", "норма"))]
+)
+def test_a_sheet_in_another_script_is_read_and_its_encoding_named(read, encoding, words):
+    dataset = read(MATRIX, "id,class\n1-A,{0}\n2-B,{0}\n3-C,{1}\n4-D,{1}\n".format(*words).encode(encoding))
+    assert column_values(dataset, "class")[1:3] == words
+    assert "save it as UTF-8" in " ".join(dataset.remarks)
