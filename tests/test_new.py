@@ -174,4 +174,4 @@ def test_high_in_means_more_rna_for_ct_values(tmp_path):
     cycles[::2, 7] -= 5
     text = saved_study(tmp_path, cycles)
     assert starting(text.splitlines(), "log2", "ct") == ["ct"]
-    assert tuple(annlang.run(text).panel[["gene", "high in"]].iloc[0]) == ("g7", "ill")
+    assert tuple(annlang.run(text).panel[["gene", "class"]].iloc[0]) == ("g7", "ill")

@@ -34,31 +34,31 @@ def gene_lines(genes: Axis, across: list[int], clues: Clues) -> tuple[list[int],
     """The lines that are genes, and those that only their values showed to be none. `across` are the samples."""
     known = {line for line in genes.lines if genes.names[line] in clues.genes} if clues.genes else set()
     lines = _value_lines(genes, never_genes(genes, across, clues), known, are_genes=True)
-    middle = Middle(genes, lines, across, clues.options.missing)
-
-    cut_off = set() if clues.is_frame else _cut_off(genes, lines)
+    # Whoever builds a frame chooses its columns, so there a name counts only among gene symbols.
+    names_count = not clues.is_frame or Middle(genes, lines, across, None).has_symbols
 
     def is_called_so(line: int) -> bool:
         name = genes.names[line]
-        if line in known or genes.family.size(name) >= 5 or (clues.is_frame and not middle.has_symbols):
+        if line in known or genes.family.size(name) >= 5 or not names_count:
             return False
         is_category = name in names.CATEGORY or name in names.SAMPLE_ID or name in names.ANY_ID
         if is_category and names.is_symbol(name):  # TYPE is a gene if it has fractions
             return not are_measured(genes.block([line], across))
         return is_category or name in names.ABOUT_SAMPLES or name in names.SUMMARY
 
+    words = {line for line in genes.outer if not names.is_symbol(genes.names[line]) and is_called_so(line)}
+    lines = [line for line in lines if line not in words]
+    middle = Middle(genes, lines, across, clues.options.missing)
+    cut_off = set() if clues.is_frame else _cut_off(genes, lines)
+
     def is_no_gene(line: int) -> bool:
         name = genes.names[line]
-        is_kin = name in genes.family and not names.is_numbered(name)
-        return is_called_so(line) or (
-            line not in known and not is_kin and (line in cut_off or middle.is_unlike_genes(line))
-        )
+        if line in known or (name in genes.family and not names.is_numbered(name)):
+            return is_called_so(line)
+        return is_called_so(line) or line in cut_off or middle.is_unlike_genes(line)
 
-    outer = set(genes.outer).intersection(lines)
-    aside = {line for line in outer if not names.is_symbol(genes.names[line]) and is_called_so(line)}
     found = set(_at_the_edges(lines, is_no_gene))
-    unlike = sorted(line for line in found if not is_called_so(line))
-    return [line for line in lines if line not in aside and line not in found], unlike
+    return [line for line in lines if line not in found], sorted(line for line in found if not is_called_so(line))
 
 
 def never_genes(genes: Axis, across: list[int], clues: Clues) -> set[int]:
