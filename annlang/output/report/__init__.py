@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from annlang.results.findings import Findings as Results
+    from annlang.results.findings import Findings
 
 # The report's sections and their figures: each file's name, and the module whose function of that name draws it.
 SECTIONS = {
@@ -41,7 +41,7 @@ REPORT_FILES: tuple[str, ...] = (
 )
 
 
-def write_report(results: "Results", folder: Path) -> None:
+def write_report(results: "Findings", folder: Path) -> None:
     """What cannot be drawn is named in the report, and the run keeps its other files."""
     try:
         from annlang.output.report.gallery import draw_figures

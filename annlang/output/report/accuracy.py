@@ -24,6 +24,7 @@ from annlang.output.report.subject import Subject
 from annlang.plugin import Floats, Mask, counted
 from annlang.results.wording import outer_loop, p_text, percent
 from annlang.statistics.metrics import area_under_curve
+from annlang.tasks.classes import ClassFigures
 
 _MOST_CURVES_NAMED = 10
 _MOST_CLASSES_COUNTED = 25
@@ -32,51 +33,52 @@ _MOST_CLASSES_COUNTED = 25
 def errors(subject: Subject) -> Sheet:
     summary, sheet = subject.summary, Sheet("Error beside apparent error")
     rows = [
-        (f"{number}  {fitted(stage['statement'], 1.7)}", counted(stage["genes"], "gene"), stage)
-        for number, stage in enumerate(summary["stages"], start=1)
+        (f"{number}  {fitted(stage.statement, 1.7)}", counted(stage.genes, "gene"), stage)
+        for number, stage in enumerate(summary.stages, start=1)
     ]
-    holdout = summary["holdout"] if summary["holdout"] and summary["holdout"]["samples"] else None
+    holdout = summary.holdout if summary.holdout and summary.holdout.samples else None
     if holdout:
-        rows.append(("Holdout", counted(holdout["samples"], "sample"), holdout))
+        rows.append(("Holdout", counted(holdout.samples, "sample"), holdout))
     left, top, pitch = MARGIN + widest([row[0] for row in rows]) + 0.95, 0.25, 0.3 if len(rows) < 12 else 0.2
     axes = sheet.axes(left, top, WIDE - left - 1.35, pitch * len(rows), x="Samples misclassified")
     honest, apparent = dots(ACCENT, size=6), dots(GREY, "D", hollow=True)
     sheet.text(WIDE - 0.8, top - 0.08, "Error", ha="right", weight="bold")
     sheet.text(WIDE - MARGIN, top - 0.08, "Apparent", ha="right", color=GREY)
-    reach = summary["guessing_error"]
+    reach = summary.guessing_error
     for row, (name, size, figures) in enumerate(rows):
-        y, seeming = top + (row + 0.5) * pitch, figures.get("apparent_error")
+        y, seeming = top + (row + 0.5) * pitch, getattr(figures, "apparent_error", None)
+        scored = figures.figures
         sheet.text(MARGIN, y, name)
         sheet.text(left - 0.14, y, size, ha="right", color=GREY)
-        sheet.text(WIDE - 0.8, y, percent(figures["error"]), ha="right", weight="bold")
-        if figures["error"] is not None:
-            axes.plot(figures["interval"], [row - 0.12] * 2, color=ACCENT, clip_on=False)
-            axes.plot(figures["error"], row - 0.12, clip_on=False, **honest)
-            reach = max(reach, figures["interval"][1])
+        sheet.text(WIDE - 0.8, y, percent(scored and scored.value), ha="right", weight="bold")
+        if scored:
+            axes.plot(scored.interval, [row - 0.12] * 2, color=ACCENT, clip_on=False)
+            axes.plot(scored.value, row - 0.12, clip_on=False, **honest)
+            reach = max(reach, scored.interval[1])
         if seeming is not None:
             sheet.text(WIDE - MARGIN, y, percent(seeming), ha="right", color=GREY)
             axes.plot(seeming, row + 0.2, clip_on=False, **apparent)
             reach = max(reach, seeming)
-    axes.vlines(summary["guessing_error"], -0.5, len(summary["stages"]) - 0.5, **DASHED)
+    axes.vlines(summary.guessing_error, -0.5, len(summary.stages) - 0.5, **DASHED)
     axes.set(xlim=(0, min(1.0, reach * 1.08)), ylim=(len(rows) - 0.5, -0.5))
     in_percent(axes.xaxis)
     keys: list[Key] = [("Apparent error", apparent), ("Always naming the largest class", DASHED)]
-    if summary["validation"] or holdout:
+    if summary.validation or holdout:
         keys.insert(0, ("Error, with 95% interval", honest | {"linestyle": "-", "color": ACCENT}))
     sheet.legend(keys, min(left, 2.0))
     sheet.caption = (
         f"The error comes from {outer_loop(summary)}, in which every step was repeated without the samples that test "
         "it; its interval is approximate. "
-        if summary["validation"]
+        if summary.validation
         else "The study has no outer loop, so the stages' error was not measured. "
     ) + "The apparent error is each stage's own round robin. Once genes or settings are chosen, it is optimistic."
     return sheet
 
 
 def confusion(subject: Subject) -> Sheet | None:
-    if (table := subject.results.confusion) is None:
+    if not isinstance(scored := subject.summary.headline, ClassFigures):
         return None
-    counts, classes = table.to_numpy(), len(table)
+    counts, classes = np.array(scored.confusion), len(scored.confusion)
     sheet = Sheet("Confusion matrix", NARROW if classes <= 6 else WIDE)
     names = [fitted(name, 0.9 if classes <= 6 else 1.4) for name in subject.classes]
     left, top = 0.42 + widest(names), MARGIN
@@ -105,7 +107,7 @@ def confusion(subject: Subject) -> Sheet | None:
     sheet.upright(left - widest(names, size) - 0.26, top + side / 2, "True class", 7, ha="center")
     sheet.caption = (
         "The last stage's calls in the outer loop, before any rejection. Shading is the share of the true class."
-        + (" Counts are means over the repeats." if subject.summary["validation"]["repeats"] > 1 else "")
+        + (" Counts are means over the repeats." if subject.summary.validation.repeats > 1 else "")
         + (" Every other class is named." if step > 1 else "")
     )
     return sheet
@@ -115,8 +117,8 @@ def roc(subject: Subject) -> Sheet | None:
     evidence = subject.results.evidence
     if evidence.outer is None:
         return None
-    labels, classes = evidence.samples.labels, len(subject.classes)
-    votes = evidence.outer.votes[-1][:, : len(labels)]
+    labels, classes = evidence.samples.task.classes.labels, len(subject.classes)
+    votes = evidence.outer.last.votes[:, : len(labels)]
     sheet = Sheet("ROC curves" if classes > 2 else "ROC curve", NARROW)
     axes = sheet.axes(0.58, 0.12, 2.4, 2.4, "False positive rate (1 \N{MINUS SIGN} specificity)", "Sensitivity")
     axes.plot([0, 1], [0, 1], **GUIDE)
@@ -140,7 +142,7 @@ def roc(subject: Subject) -> Sheet | None:
     against = "each class against the rest" if classes > 2 else f"with {subject.classes[1]} as the positive class"
     sheet.caption = (
         f"The last stage's votes in the outer loop, {against}. The diagonal is chance. The area under the curve (AUC) "
-        f"is {subject.summary['stages'][-1]['auc']:.2f}{' on average' if classes > 2 else ''}."
+        f"is {subject.summary.headline.auc:.2f}{' on average' if classes > 2 else ''}."
         + (" A curve pools the repeats, and its area is their mean." if len(votes) > 1 else "")
     )
     return sheet
@@ -155,19 +157,19 @@ def roc_curve(scores: Floats, positive: Mask) -> tuple[Floats, Floats]:
 
 
 def permutation(subject: Subject) -> Sheet | None:
-    if (test := subject.summary["permutation"]) is None:
+    if (test := subject.summary.permutation) is None:
         return None
     sheet, last, samples = (
         Sheet("The study on shuffled labels"),
-        subject.summary["stages"][-1],
-        subject.summary["samples"],
+        subject.summary.stages[-1],
+        subject.summary.samples,
     )
-    nulls = [(test["errors"], last["error"]), (test["apparent_errors"], last["apparent_error"])]
+    nulls = [(test.errors, last.error), (test.apparent_errors, last.apparent_error)]
     width = np.ceil(samples / 40) / samples  # whole samples to a bar, or bars would alternate in height
     edges = np.arange(0, 1 + 2 * width, width) - 0.5 / samples
     reach = min(1.0, max(max(*shuffled, real) for shuffled, real in nulls) + 0.08)
     real_line: Style = {"color": ACCENT, "linewidth": 1.5}
-    panels = sheet.grid([f"Error ({p_text(test['p'])})", "Apparent error"], 1.6, "Samples misclassified", "Shuffles")
+    panels = sheet.grid([f"Error ({p_text(test.p)})", "Apparent error"], 1.6, "Samples misclassified", "Shuffles")
     for axes, (shuffled, real) in zip(panels, nulls, strict=True):
         heights = np.histogram(shuffled, edges)[0]
         axes.stairs(heights, edges, fill=True, facecolor=FAINT)
@@ -181,10 +183,10 @@ def permutation(subject: Subject) -> Sheet | None:
         [("Real labels", real_line), ("Shuffled labels", dots(FAINT, "s", size=6) | {"markeredgecolor": GREY})]
     )
     sheet.caption = (
-        f"The whole study, with any selection, was repeated on {counted(test['runs'], 'shuffle')} of the labels, which "
-        f"leave nothing to learn. Their median error (a) is {percent(np.median(test['errors']))}, against "
-        f"{percent(last['error'])} on the real labels. Their median apparent error (b) is "
-        f"{percent(np.median(test['apparent_errors']))}; a gap between the two medians shows how far the apparent "
+        f"The whole study, with any selection, was repeated on {counted(test.runs, 'shuffle')} of the labels, which "
+        f"leave nothing to learn. Their median error (a) is {percent(np.median(test.errors))}, against "
+        f"{percent(last.error)} on the real labels. Their median apparent error (b) is "
+        f"{percent(np.median(test.apparent_errors))}; a gap between the two medians shows how far the apparent "
         "error flatters this recipe."
     )
     return sheet

@@ -103,7 +103,7 @@ def sample_names(sheet: Sheet, subject: Subject, rows: Indices, left: float, wid
     pitch, top = width / len(rows), sheet.bottom + 0.04
     if size := size_for(pitch):
         for position, row in enumerate(rows):
-            name = fitted(subject.cohort.dataset.samples[row], 1.0, size)
+            name = fitted(subject.roster.dataset.samples[row], 1.0, size)
             sheet.upright(left + (position + 0.5) * pitch, top, name, size)
 
 

@@ -10,6 +10,7 @@ from annlang.output.report.subject import Subject
 _SETS = {
     "train": ("Training", "s"),
     "holdout": ("Held out", "^"),
+    "relative": ("Related to training", "v"),
     "outsider": ("Outsider", "D"),
     "unlabelled": ("Unlabelled", "o"),
 }
@@ -19,7 +20,11 @@ _MOST_NAMED = 30
 
 
 def distances(subject: Subject) -> Sheet:
-    sheet, limits, classes = Sheet("Distance from the ideal vote"), subject.results.model.limits, len(subject.classes)
+    sheet, limits, classes = (
+        Sheet("Distance from the ideal vote"),
+        getattr(subject.results.model.predictor.rule, "limits", None),
+        len(subject.classes),
+    )
     samples = _arranged(subject)
     pitch = float(np.clip(3.6 / classes, 0.5 if classes <= 10 else 0.08, 1.1))
     size = size_for(pitch) or SMALLEST
@@ -58,8 +63,8 @@ def distances(subject: Subject) -> Sheet:
         if (samples["set"] == kind).any()
     ]
     keys += [("Misclassified", _RING | {"markersize": 7})] if len(wrong) else []
-    if rejection := subject.summary["rejection"]:
-        keys.append((f"Limit ({rejection['percentile']:g}%)", DASHED))
+    if rejection := subject.summary.rejection:
+        keys.append((f"Limit ({rejection.percentile:g}%)", DASHED))
     sheet.legend(keys, left)
     sheet.caption = _caption(subject) + (
         " Misclassified and undiagnosed samples are named where there is room." * named
@@ -101,17 +106,17 @@ def _name_the_doubtful(sheet: Sheet, samples: pd.DataFrame, points: np.ndarray, 
 
 def _caption(subject: Subject) -> str:
     summary = subject.summary
-    if summary["validation"]:
-        kinds = "Training and censored" if len(subject.cohort.censored) else "Training"
+    if summary.validation:
+        kinds = "Training and censored" if (len(subject.roster.in_folds) - summary.samples) else "Training"
         source = f"{kinds} samples show their votes in the outer loop"
     else:
         source = "Training samples show their votes in the last round robin, which flatter genes selected on them"
-    scored_later = summary["data"]["samples"] > summary["samples"] + len(subject.cohort.censored)
+    scored_later = summary.data.samples > summary.samples + (len(subject.roster.in_folds) - summary.samples)
     others = ", and the rest the final model's" if scored_later else ""
     limit = ""
-    if summary["rejection"]:
+    if summary.rejection:
         limit = " Beyond the dashed limit, the final model withholds its diagnosis."
-        limit += " Each outer fold had limits of its own." if summary["validation"] else ""
+        limit += " Each outer fold had limits of its own." if summary.validation else ""
     return (
         "Each sample lies in the band of the class that won its vote, in the colour of its true class. At zero, all "
         f"of the vote went to that class. {source}{others}.{limit}"

@@ -5,7 +5,6 @@ import re
 from itertools import zip_longest
 from pathlib import Path, PurePath
 from textwrap import shorten
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -17,12 +16,13 @@ from annlang.output.report.answer import GENES_NAMED, answers
 from annlang.output.report.gallery import Gallery
 from annlang.output.report.style import class_colours
 from annlang.plugin import counted, listing
-from annlang.results.findings import Findings as Results
+from annlang.results.figures import Summary
+from annlang.results.findings import Findings
 from annlang.results.wording import suspect_names
 
 
-def document(results: Results, gallery: Gallery) -> str:
-    summary, files = results.summary, results.cohort.dataset.files
+def document(results: Findings, gallery: Gallery) -> str:
+    summary, files = results.summary, results.roster.dataset.files
     environment = Environment(
         loader=PackageLoader("annlang.output.report", "page"),
         autoescape=True,
@@ -33,22 +33,22 @@ def document(results: Results, gallery: Gallery) -> str:
     environment.filters |= {"base64": lambda data: base64.b64encode(data).decode(), "code": _with_code}
     ranked = bool(results.panel["score"].notna().any())
     page = environment.get_template("report.html").render(
-        title=summary["title"] or results.plan.name or _default_title(summary["classes"]),
+        title=summary.title or results.plan.name or _default_title(summary.classes),
         task=_task(results),
         summary=summary,
         answers=answers(summary, _leading_genes(results), ranked),
-        notes=[*_suspects(summary), *summary["notes"]],
+        notes=[*_suspects(summary), *summary.notes],
         gallery=gallery,
-        colours=class_colours(len(summary["classes"])),
-        class_numbers={name: number for number, name in enumerate(summary["classes"])},
+        colours=class_colours(len(summary.classes)),
+        class_numbers={name: number for number, name in enumerate(summary.classes)},
         stages=tables.stage_table(results),
         classes=tables.class_table(results),
         genes=tables.gene_table(results),
         samples=tables.sample_table(results),
-        remarks=[_without_folders(remark, files) for remark in summary["data"]["remarks"]],
+        remarks=[_without_folders(remark, files) for remark in summary.data.remarks],
         given={
             name: value if name == "column" else PurePath(value).name
-            for name, value in summary["provenance"]["given"].items()
+            for name, value in summary.provenance.given.items()
         },
     )
     return plain(page.replace("\r\n", "\n")).plain + "\n"
@@ -59,24 +59,24 @@ def _default_title(classes: list[str]) -> str:
     return f"A classifier of {named if len(named) <= 40 else counted(len(classes), 'class')}"
 
 
-def _task(results: Results) -> str:
+def _task(results: Findings) -> str:
     summary = results.summary
-    source = f"“{summary['data']['column']}”" if summary["data"]["column"] else "the outcome at the horizon"
+    source = f"“{summary.data.column}”" if summary.data.column else "the outcome at the horizon"
     return (
-        f"Learning {source} from {counted(summary['samples'], 'training sample')} "
-        f"and {counted(summary['data']['genes'], 'gene')}."
+        f"Learning {source} from {counted(summary.samples, 'training sample')} "
+        f"and {counted(summary.data.genes, 'gene')}."
     )
 
 
-def _leading_genes(results: Results) -> list[str]:
+def _leading_genes(results: Findings) -> list[str]:
     pairs = zip_longest(results.panel["gene"].head(GENES_NAMED), descriptions(results, GENES_NAMED))
     return [
         f"{gene} ({shorten(about, 40, placeholder='…')})" if about and about != gene else gene for gene, about in pairs
     ]
 
 
-def _suspects(summary: dict[str, Any]) -> list[str]:
-    if not (suspects := summary["possible_label_mistakes"]):
+def _suspects(summary: Summary) -> list[str]:
+    if not (suspects := summary.possible_label_mistakes):
         return []
     names = suspect_names(suspects)
     return [f"Nearly every model disagrees with these labels, which are worth checking: {listing(names)}."]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from annlang.output.report import SECTIONS
 
 if TYPE_CHECKING:
-    from annlang.results.findings import Findings as Results
+    from annlang.results.findings import Findings
 
 _ONE_AT_A_TIME = threading.Lock()  # matplotlib's settings and the warning filters are global
 
@@ -34,7 +34,7 @@ class Gallery:
     failures: list[str] = field(default_factory=list)
 
 
-def draw_figures(results: "Results", folder: Path) -> Gallery:
+def draw_figures(results: "Findings", folder: Path) -> Gallery:
     gallery, saves = Gallery(), []
     # Compressing a picture releases the GIL, so it overlaps with drawing the next.
     with drawing_settings(), ThreadPoolExecutor(1) as background:

@@ -47,12 +47,14 @@ def gene_values(subject: Subject) -> Sheet | None:
 
 def influence(subject: Subject) -> Sheet | None:
     stage = subject.stage
-    if "influence" not in stage.backend.offers or len(stage.genes) < 2:
+    if "influence" not in stage.backend.offers or stage.lesson.values.shape[1] < 2:
         return None
-    affordable = int(_INFLUENCE_BUDGET / (max(len(stage.train), 25) * len(stage.genes) * len(subject.classes)))
+    affordable = int(
+        _INFLUENCE_BUDGET / (max(len(stage.train), 25) * stage.lesson.values.shape[1] * len(subject.classes))
+    )
     if affordable < len(subject.classes):
         return None
-    samples = thinned(stage.labels, min(affordable, _SAMPLES_PROFILED))
+    samples = thinned(stage.lesson.task.classes.labels, min(affordable, _SAMPLES_PROFILED))
     profiles = stage.influence(samples).max(axis=1)
     shares = profiles[:, subject.columns[:_GENES_PROFILED]] / np.maximum(profiles.max(axis=1, keepdims=True), 1e-30)
     count, pitch = shares.shape[1], 0.105
@@ -61,19 +63,19 @@ def influence(subject: Subject) -> Sheet | None:
     names = [fitted(name, 1.2, SMALL) for name in subject.genes["gene"][:count]]
     left = MARGIN + max(widest(names, SMALL), 0.3) + 0.05
     width, colours = WIDE - MARGIN - left, colormaps["Purples"]
-    sheet.cells(left, MARGIN, width, 0.09, subject.class_cells(stage.labels[samples])[None])
+    sheet.cells(left, MARGIN, width, 0.09, subject.class_cells(stage.lesson.task.classes.labels[samples])[None])
     sheet.text(left - 0.05, MARGIN + 0.045, "Class", SMALL, ha="right", color=GREY)
     sheet.cells(left, 0.2, width, count * pitch, colours(shares.T, bytes=True))
     for row, name in enumerate(names):
         sheet.text(left - 0.05, 0.2 + (row + 0.5) * pitch, name, SMALL, ha="right")
-    sample_names(sheet, subject, subject.cohort.training[samples], left, width)
+    sample_names(sheet, subject, subject.roster.training[samples], left, width)
     sheet.scale(left, colours, ["0%", "50%", "100%"], "Share of the sample's largest influence")
     sheet.legend(subject.class_keys, left)
-    some = f"{len(samples):,} of " if len(samples) < len(stage.labels) else ""
+    some = f"{len(samples):,} of " if len(samples) < len(stage.lesson.task.classes.labels) else ""
     sheet.caption = (
         "A column is one sample's profile: how far its vote moves when one gene's input is lowered by 15%, in the "
         f"models of the last stage that did not train on it. Rows are {subject.which_genes(count)}, and columns "
-        f"{some}the {len(stage.labels):,} training samples." + subject.caution(count)
+        f"{some}the {len(stage.lesson.task.classes.labels):,} training samples." + subject.caution(count)
     )
     return sheet
 
@@ -102,7 +104,7 @@ def selection_frequency(subject: Subject) -> Sheet | None:
 
     panel, folds = subject.results.panel, outer.outcomes
     others = len(np.unique(np.concatenate([fold.panel for fold in folds]))) - int((panel["frequency"] > 0).sum())
-    stability = subject.summary["panel"]["stability"]
+    stability = subject.summary.panel.stability
     sheet.caption = (
         f"Each of the {len(folds):,} outer folds selected its own genes. Bars are {subject.which_genes(len(genes))}, "
         f"coloured by the class in which each is highest. Every fold chose {(panel['frequency'] == 1).sum():,} of the "

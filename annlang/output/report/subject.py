@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.colors import to_rgba_array
 from scipy.cluster.hierarchy import linkage
 
-from annlang.guard import frozen
 from annlang.language.plan import Select
 from annlang.output.report.sheet import Key, dots
 from annlang.output.report.style import class_colours
 from annlang.plugin import Floats, Indices, counted
-from annlang.results.findings import Findings as Results
+from annlang.results.findings import Findings
+from annlang.tasks import task_for
 
 MOST_GENES = 100  # as many names as one page holds
 MOST_SAMPLES = 1000  # as many as a heat map has pixels for
@@ -20,10 +20,10 @@ _EITHER_SIDE = 0.15  # of the values, above and below zero
 
 
 class Subject:
-    def __init__(self, results: Results) -> None:
-        self.results, self.summary, self.cohort = results, results.summary, results.cohort
+    def __init__(self, results: Findings) -> None:
+        self.results, self.summary, self.roster = results, results.summary, results.roster
         self.stage = results.evidence.final.last.stage
-        self.classes = self.cohort.classes
+        self.classes = self.roster.classes
         self.colours = class_colours(len(self.classes))
         self.colour_of = dict(zip(self.classes, self.colours, strict=True))
         self.genes = results.panel.head(MOST_GENES)
@@ -61,23 +61,27 @@ class Subject:
     @cached_property
     def rows(self) -> Indices:
         """The cohort's training samples, then its held-out samples."""
-        return np.concatenate([self.cohort.training, np.flatnonzero(self.cohort.sets == "holdout")])
+        return np.concatenate([self.roster.training, np.flatnonzero(self.roster.sets == "holdout")])
 
     @property
     def labels(self) -> Indices:
-        return self.cohort.labels[self.rows]
+        return task_for(self.roster.target).classes.labels[self.rows]
 
     @property
     def held_out(self) -> np.ndarray:
-        return self.cohort.sets[self.rows] == "holdout"
+        return self.roster.sets[self.rows] == "holdout"
 
     @cached_property
     def values(self) -> Floats:
         """`rows` x `genes`, prepared as for the final model."""
-        parts = [self.stage.prepared[:, self.stage.genes[self.columns]]]
+        parts = [self.stage.lesson.values[:, self.columns]]
         if self.held_out.any():
-            unseen = frozen(self.cohort.dataset.matrix[self.rows[self.held_out]])
-            parts.append(self.results.evidence.final.last.predictor.panel_values(unseen)[:, self.columns])
+            unseen = self.rows[self.held_out]
+            final = self.results.scores.final
+            assert final is not None
+            parts.append(
+                final.panel.values[np.searchsorted(self.results.scores.by_final_model, unseen)][:, self.columns]
+            )
         return np.concatenate(parts, dtype=np.float64)
 
     @cached_property

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from annlang.output.gene_names import annotation_columns
-from annlang.results.findings import Findings as Results
+from annlang.results.figures import as_json
+from annlang.results.findings import Findings
 from annlang.results.wording import interval, percent
 
 MOST_GENES, MOST_SAMPLES = 1000, 5000
@@ -52,9 +53,12 @@ def _table(caption: str, columns: list[Column]) -> Table:
     return Table(caption, [column for column in columns if any(cell.text for cell in column.cells)])
 
 
-def stage_table(results: Results) -> Table:
-    stages = results.stages
-    bounds = [stage.get("interval") for stage in results.summary["stages"]]
+def stage_table(results: Findings) -> Table:
+    stages = pd.DataFrame(as_json(results.summary.stages)).reindex(
+        columns=["statement", "genes", "models", "error", "balanced_error", "auc", "apparent_error"]
+    )
+    stages.index += 1
+    bounds = [stage.figures and stage.figures.interval for stage in results.summary.stages]
     return _table(
         "The last stage is the final model. The apparent error is optimistic once genes or settings are chosen.",
         [
@@ -71,32 +75,34 @@ def stage_table(results: Results) -> Table:
     )
 
 
-def class_table(results: Results) -> Table | None:
+def class_table(results: Findings) -> Table | None:
     summary = results.summary
-    if (rates := summary["stages"][-1].get("per_class")) is None:
+    if (rates := getattr(summary.headline, "per_class", None)) is None:
         return None
     return _table(
         "The last stage in the outer loop. Sensitivity is the share of a class that was found, and precision the share "
         "of its calls that were right.",
         [
             _texts("Class", rates, "class"),
-            _figures("Training samples", summary["class_sizes"].values()),
+            _figures("Training samples", summary.class_sizes.values()),
             *(
-                _figures(name.title(), [one[name] for one in rates.values()], percent)
+                _figures(name.title(), [getattr(one, name) for one in rates.values()], percent)
                 for name in ("sensitivity", "precision")
             ),
         ],
     )
 
 
-def gene_table(results: Results) -> Table:
+def gene_table(results: Findings) -> Table:
     genes, total = results.panel.head(MOST_GENES), len(results.panel)
     annotations = annotation_columns(results)
-    selected = any(stage["selections"] for stage in results.summary["stages"])
+    selected = any(stage.selections for stage in results.summary.stages)
     caption = (
         "Rank and score tell how much the final model relies on the gene. " if genes["score"].notna().any() else ""
     )
-    caption += "Folds is the share of outer folds that chose the gene too. " * (selected and results.error is not None)
+    caption += "Folds is the share of outer folds that chose the gene too. " * (
+        selected and results.summary.headline is not None
+    )
     if len(genes) < total:
         caption += f"These are the first {len(genes):,} of {total:,} genes; panel.csv has them all."
     elif len(annotations) > _MOST_ANNOTATIONS:
@@ -115,16 +121,14 @@ def gene_table(results: Results) -> Table:
     )
 
 
-def sample_table(results: Results) -> Table:
-    samples, classes = results.predictions, results.cohort.classes
+def sample_table(results: Findings) -> Table:
+    samples, classes = results.predictions, results.roster.classes
     learnt = samples["set"].isin(["train", "holdout"])
     calls = np.select([~learnt, samples["truth"] == samples["predicted"]], ["", "right"], "wrong").astype(object)
     withheld = ~samples["diagnosed"].to_numpy()
     calls[withheld] = [f"{call}, withheld" if call else "withheld" for call in calls[withheld]]
     source = (
-        "the outer loop"
-        if results.summary["validation"]
-        else "the last round robin, and is optimistic after a selection"
+        "the outer loop" if results.summary.validation else "the last round robin, and is optimistic after a selection"
     )
     caption = f"A training sample's vote comes from {source}. Distance is from the ideal vote for the predicted class."
     shown = np.sort(np.argsort(calls == "right", kind="stable")[:MOST_SAMPLES])

@@ -27,7 +27,7 @@ def learning_curves(subject: Subject) -> Sheet | None:
         return None
     shown = watched[-_MOST_PANELS:]
     sheet = Sheet("Error during training", WIDE if len(shown) > 1 else NARROW)
-    titles = [f"Stage {number}: {counted(len(stage.genes), 'gene')}" for number, stage, *_ in shown]
+    titles = [f"Stage {number}: {counted(stage.lesson.values.shape[1], 'gene')}" for number, stage, *_ in shown]
     panels = sheet.grid(titles, 1.7, "Epoch", "Summed squared error per sample", 2 if len(shown) == 4 else 3)
     for axes, (_, _, training, validation) in zip(panels, shown, strict=True):
         last = int(np.flatnonzero(np.isfinite(training).any(axis=0))[-1]) + 1
@@ -54,21 +54,21 @@ def learning_curves(subject: Subject) -> Sheet | None:
 
 
 def gene_ladder(subject: Subject) -> Sheet | None:
-    stages, fits = subject.summary["stages"], subject.results.evidence.final.stages
+    stages, fits = subject.summary.stages, subject.results.evidence.final.stages
     held_out = [np.mean(np.sum(~fit.stage.train, axis=1)) for fit in fits]
     ladders = {
         f"Stage {number}": (
             [(one.genes, one.single_model_error * samples) for one in fit.candidates],
-            (stage["genes"], stage["single_model_apparent_error"] * samples),
+            (stage.genes, stage.single_model_apparent_error * samples),
         )
         for number, (fit, stage, samples) in enumerate(zip(fits, stages, held_out, strict=True), start=1)
         if len({one.genes for one in fit.candidates}) > 1
     }
     listed = bool(ladders)
     if not listed:
-        if len({stage["genes"] for stage in stages}) < 2 or np.ptp(held_out) > 1e-6:
+        if len({stage.genes for stage in stages}) < 2 or np.ptp(held_out) > 1e-6:
             return None
-        points = [(stage["genes"], stage["single_model_apparent_error"] * held_out[-1]) for stage in stages]
+        points = [(stage.genes, stage.single_model_apparent_error * held_out[-1]) for stage in stages]
         ladders = {"The study's stages": (points, points[-1])}
     titles = list(ladders)[-_MOST_PANELS:]
     sheet = Sheet("Misclassifications against the number of genes", WIDE if len(titles) > 1 else NARROW)
@@ -110,10 +110,10 @@ def tuning(subject: Subject) -> Sheet | None:
         left, top, pitch = max(MARGIN + widest(names) + 0.15, 0.8), sheet.bottom + 0.2, 0.17
         sheet.text(MARGIN, top - 0.1, f"Stage {number}", weight="bold")
         sheet.text(
-            WIDE - MARGIN, top - 0.1, "Chosen in outer folds" * bool(subject.summary["validation"]), SMALL, ha="right"
+            WIDE - MARGIN, top - 0.1, "Chosen in outer folds" * bool(subject.summary.validation), SMALL, ha="right"
         )
         axes = sheet.axes(left, top, WIDE - left - 0.7, pitch * len(shown), x="Error of single models")
-        mistakes, folds = [one.single_model_error for one in shown], subject.summary["stages"][number - 1]["tuning"]
+        mistakes, folds = [one.single_model_error for one in shown], subject.summary.stages[number - 1].tuning
         axes.hlines(range(len(shown)), 0, mistakes, color=GREY, linewidth=0.5)
         axes.plot(mistakes, range(len(shown)), clip_on=False, **dots(ACCENT, size=5))
         axes.set(xlim=(0, max(mistakes) * 1.08 or 0.1), ylim=(len(shown) - 0.5, -0.5))
@@ -121,7 +121,7 @@ def tuning(subject: Subject) -> Sheet | None:
         for row, (one, name) in enumerate(zip(shown, names, strict=True)):
             y = top + (row + 0.5) * pitch
             sheet.text(left - 0.08, y, name, ha="right")
-            if wins := folds["chosen_in_folds"]:
+            if wins := folds.chosen_in_folds:
                 sheet.text(WIDE - MARGIN, y, f"{wins.get(one.label, 0):,} of {sum(wins.values()):,}", ha="right")
     sheet.caption = (
         "How often single models err on their validation samples, for each candidate of a list. The top one went on"
