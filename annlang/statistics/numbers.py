@@ -31,4 +31,4 @@ def r_squared_gain(without: Floats, with_genes: Floats, values: Floats, scoring:
 def _unexplained(predicted: Floats, values: Floats) -> Figure:
     errors, deviations = (predicted - values) ** 2, (values - values.mean()) ** 2
     ratio = float(errors.mean() / deviations.mean())
-    return Figure(ratio, (errors - ratio * deviations) / deviations.sum())
+    return Figure(ratio, (errors - ratio * deviations) / (deviations.sum() - deviations))  # as if each were left out

@@ -25,26 +25,31 @@ class Pairs:
 
     right: Floats
     count: Floats
+    cross_validated: bool
 
     def share(self) -> Figure:
         total = self.count.sum(axis=1).mean()
         value = float(self.right.sum(axis=1).mean() / total)
         influence = 2 * (self.right - value * self.count) / total
-        # The influences' squares hold each pair's own variance twice, which tells in small folds.
+        if not self.cross_validated:
+            return Figure(value, influence)
+        # The influences' squares hold each pair's own variance twice. In small folds that is too much to inflate.
         twice = 2 * value * (1 - value) / total / max(np.sum(influence**2) / len(influence), 1e-12)
         return Figure(value, influence * np.sqrt(max(1 - twice, 0.5)))
 
 
 def count_pairs(scores: Floats, order: Order, scoring: Scoring) -> Pairs | None:
     """Within folds, because scores from different models are not on one scale; pooled if the folds are too small."""
-    pooled = np.zeros(scores.shape, np.intp)
-    folds = scoring.folds
-    if folds is None or not (scoring.by_cohort or len(np.unique(scoring.groups)) >= 2 * scoring.fold_count):
-        return _count(scores, order, pooled)
-    return _count(scores, order, folds) or _count(scores, order, pooled)
+    roomy = scoring.by_cohort or len(np.unique(scoring.groups)) >= 2 * scoring.fold_count
+    for folds in (scoring.folds if roomy else None, np.zeros(scores.shape, np.intp)):
+        if folds is not None:
+            right, count = _count(scores, order, folds)
+            if count.any():
+                return Pairs(right, count, scoring.folds is not None)
+    return None
 
 
-def _count(scores: Floats, order: Order, folds: Indices) -> Pairs | None:
+def _count(scores: Floats, order: Order, folds: Indices) -> tuple[Floats, Floats]:
     right, count = np.zeros(scores.shape), np.zeros(scores.shape)
     for repeat, (score, assigned) in enumerate(zip(scores, folds, strict=True)):
         for fold in np.unique(assigned):
@@ -56,4 +61,4 @@ def _count(scores: Floats, order: Order, folds: Indices) -> Pairs | None:
                 for tally, table in ((count, pairs), (right, ordered)):
                     tally[repeat, some] += table.sum(axis=1)
                     tally[repeat, rows] += table.sum(axis=0)
-    return Pairs(right, count) if count.any() else None
+    return right, count

@@ -13,7 +13,7 @@ from annlang.statistics.scoring import Difference, Estimate, Gain, Scoring
 @dataclass(frozen=True, eq=False)
 class Figure:
     value: float
-    influence: Floats  # repeats x samples: how far each sample moves the value; the repeats' mean sums to 0
+    influence: Floats  # repeats x samples: how far each sample moves the value
 
     def minus(self, other: "Figure") -> "Figure":
         return Figure(self.value - other.value, self.influence - other.influence)
