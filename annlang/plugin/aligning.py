@@ -25,7 +25,9 @@ class Cohorts:
 
 @dataclass(frozen=True, eq=False)
 class Aligned:
-    values: Floats  # samples x panel genes, on the training footing; NaN is missing
+    # Samples x panel genes, on the training footing; NaN is missing. They are for the models, and may be drawn towards
+    # what training expects, so they are no evidence that a single gene's effect recurs.
+    values: Floats
     routes: np.ndarray  # for each sample BY_COHORT, BY_REFERENCE, BY_ITSELF, or UNALIGNED to withhold it
     note: str = ""  # a sentence for the user, such as why a cohort was not aligned as a whole
 
@@ -39,6 +41,7 @@ class Alignment(Fitted, ABC):
         """`matrix` is one cohort's samples, with the columns that `carry` asked for.
 
         `cohort` is its number if the study has it, whether or not this fit trained on it, and None in `predict`.
+        One that the fit trained on is aligned as it was in training; any other, and None, are treated alike.
         `reference` holds other samples from the same laboratory.
         """
 

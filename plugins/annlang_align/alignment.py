@@ -14,6 +14,7 @@ FEWEST = 5  # samples, to align by
 UNITS = np.arange(-6, 5) * np.log(2) / 2  # logs of a lone sample's possible units, beside the training cohorts'
 UNIT_SPREAD = 0.7
 FEWEST_GENES = 3  # for a lone sample: one goes on its offset and one on its unit
+KEPT = 0.5  # of a new cohort's variation in directions that do not part the classes
 FAR = 6  # standard deviations: a sample whose typical gene is so far out is on another scale than its reference
 ONE_CLASS, KNOWN_CLASS = 0.8, 0.7  # how sure that a cohort has one class, and then how sure which
 CURE = f"A reference of {FEWEST} or more samples from the same laboratory, with all the classes, would align"
@@ -79,11 +80,18 @@ class PanelAlignment(Alignment):
         if route == BY_REFERENCE and (far := (np.abs(standard) > FAR).sum(axis=1) > matrix.shape[1] / 2).any():
             standard[far] = np.nan
             note = f"Withheld for lying on another scale than the reference: {counted(far.sum(), 'sample')}. {note}"
-        return self._aligned(self.middle + standard * frame.weights, route, note.strip())
+        return self._aligned(self.middle + self._steadied(standard * frame.weights), route, note.strip())
 
     def _aligned(self, standard: Floats, route: str, note: str = "") -> Aligned:
         routes = np.where(np.isnan(standard).all(axis=1), UNALIGNED, route)
         return Aligned((standard * self.loudness).astype(np.float32), routes, note)
+
+    def _steadied(self, standard: Floats) -> Floats:
+        """Damps what does not part the classes: models lean on the correlations in it, which do not travel well."""
+        if len(self.effects) == 1:
+            return standard
+        parting = np.nan_to_num(standard) @ np.linalg.pinv(self.effects, rcond=1e-4) @ self.effects
+        return parting + KEPT * (standard - parting)
 
     def _guided(self, values: Floats) -> tuple[Mask, Pattern]:
         """The guides that have a value here, and their pattern."""

@@ -18,7 +18,8 @@ from annlang_align.scales import centre, logs_of, pseudocount_of, scales_of, squ
 GENES_FOR_OFFSETS = 50  # the median of fewer is more biology than offset
 OFFSET_GENES = 2000  # and more add nothing
 MOST_GUIDES = 100  # the genes of a panel from which a new cohort's mix and offsets are read
-CAUTION = 25  # the correlations within classes lean towards none, as if on this many samples
+LEAN = 0.8  # of the way to the models' middle: those that limit outlying values see less of the classes' distance
+CAUTION = 0.6  # how far the correlations within classes lean towards none, since laboratories differ in them
 
 
 class CommonFooting(Footing):
@@ -119,7 +120,7 @@ class CommonFooting(Footing):
     def _pattern(self, genes: Indices) -> Pattern:
         effects = self.effects[:, genes].astype(np.float64)
         residuals = np.nan_to_num(self.values[:, genes] / self.loudness[genes] - self.members @ effects)
-        covariance = (residuals.T @ residuals + CAUTION * np.eye(len(genes))) / (len(residuals) + CAUTION)
+        covariance = (1 - CAUTION) * residuals.T @ residuals / len(residuals) + CAUTION * np.eye(len(genes))
         levels = self.levels[:, genes] / self.units[:, None]
         centre(levels.T)
         levels = np.nan_to_num(levels)
