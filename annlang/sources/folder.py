@@ -1,18 +1,18 @@
 """A folder or a pattern with one sample in each file."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from annlang.data.controls import find_controls
 from annlang.plugin import Dataset, Floats, Mistake, ReadOptions, check_size, counted, listing
 from annlang.sources.file_search import find_samples, sample_ids
 from annlang.sources.gene_names import spelt_column
 from annlang.sources.sample_files import ANY_TABLE, COUNTER, HTSEQ, SampleFile, recognise
 
-_SPIKE_IN = re.compile(r"ERCC-\d{5}|SIRV\d+")
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -30,7 +30,8 @@ def read_folder(
     first, *later = files = list(samples.values())
     cells, values = first.read(options)
     ids = cells[first.tool.id]
-    is_gene = np.array([not (COUNTER.fullmatch(name) or _SPIKE_IN.fullmatch(name)) for name in ids])
+    # Controls are left out here, since taking them out later would copy the matrix.
+    is_gene = ~np.isin(np.arange(len(ids)), list(find_controls(ids, (), cells.__getitem__, ())[0]))
     check_size(str(place), len(files), int(is_gene.sum()))
 
     matrix = np.empty((len(files), is_gene.sum()))
@@ -53,12 +54,10 @@ def read_folder(
         remarks.append(f"The values are those of {measure}; `measure` chooses {listing(rivals)} instead.")
     if options.missing is not None:
         remarks.append(f"Values of {options.missing:g} are read as missing.")
-    aside = [*first.counters, *(ids[row] for row in np.flatnonzero(~is_gene))]
-    for what, pattern in (("Counters", COUNTER), ("Spike-in controls", _SPIKE_IN)):
-        if names := list(filter(pattern.fullmatch, aside)):
-            remarks.append(f"{what}, so set aside ({len(names):,}): {listing(names)}.")
+    remarks += find_controls([*first.counters, *ids], (), cells.__getitem__, ())[1]
+    layout = replace(options, measure=measure if rivals else None)
     paths = tuple(file.path for file in files)
-    dataset = Dataset(matrix, tuple(samples), genes, {}, about, remarks=tuple(remarks), files=paths)
+    dataset = Dataset(matrix, tuple(samples), genes, {}, about, remarks=tuple(remarks), files=paths, read_as=layout)
     return dataset, first.tool.name != ANY_TABLE and first.tool != HTSEQ
 
 

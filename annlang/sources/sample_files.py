@@ -38,7 +38,7 @@ FEATURE_COUNTS = Tool("featureCounts", "Geneid", ("count",))
 ANY_TABLE = "text"
 
 COUNTER = re.compile(
-    r"_+[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"__[A-Za-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
     r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
 )
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
