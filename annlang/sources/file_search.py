@@ -108,7 +108,8 @@ def sample_ids(paths: Sequence[Path], in_sheet: Collection[str] = ()) -> tuple[s
     lead = len(re.sub(r"[^._]*$", "", _shared_start(stems))) if len(stems) > 1 else 0
     short = [stem[lead:] for stem in stems]
     spellings = [*([short] if all(name[:1].isalpha() and "/" not in name for name in short) else []), *parts, stems]
-    spellings += [short, [path.name for path in paths], [path.name.partition(".")[0] for path in paths]]
+    spellings += [short, [path.name for path in paths], [Path(name).stem for name in whole]]
+    spellings += [[path.name.partition(".")[0] for path in paths]]
     distinct = [ids for ids in spellings if len(set(ids) - {""}) == len(paths)] or [names]
     return tuple(max(distinct, key=lambda ids: sum(name.casefold() in in_sheet for name in ids)))
 

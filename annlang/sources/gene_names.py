@@ -10,11 +10,11 @@ SEVERAL = " /// "  # between the values of one cell, as GEO writes them
 BLANKS = frozenset(
     {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-", "--", "---", ".", "?"}
 )
-_BETWEEN_NAMES = re.compile(r"///|[;|,]")
+_BETWEEN_NAMES = re.compile(r"///|[;|]|,(?!\d+-)")  # 1,6-Anhydroglucose is one name
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")
 _ACCESSION = (
     r"ENS[A-Z]*\d{6}|.*_[as]t$|ILMN_|A_\d+_P|[NX][MRP]_\d|cg\d{8}|[A-Z]{1,2}\d{5,}$|[OPQ]\d\w{3}\d$|Contig\d|Hs\.\d"
-    r"|FBgn|WBGene|uc\d{3}|IMAGE|(?i:probe|transcript|feature|tx)[_.-]?\d"
+    r"|FBgn|WBGene|uc\d{3}|IMAGE|MIMAT|(?i:probe|transcript|feature|tx)[_.-]?\d"
 )
 
 
@@ -53,10 +53,11 @@ SYMBOL = Kind(
     (
         "(gene)?symbols?",
         "(hugo|hgnc|mgi|approved|official)(gene)?symbols?",
-        "(ncbi|entrez)(gene)?symbols?",
+        "(ncbi|entrez)symbols?|.*(?<!uni)genesymbols?",
         "(external|pg)?genenames?",
+        "identifier",  # in a GEO dataset
     ),
-    ("(pg|ilmn)?genes?|hugo|hgnc", "identifier|name|description|geneid"),
+    ("(pg|ilmn)?genes?|hugo|hgnc", "name|description|geneid"),
     rf"(?!{_ACCESSION})[A-Za-z][\w.@-]{{0,19}}",
 )
 ENTREZ = Kind("Entrez ids", ("entrez(gene)?(id)?", "ncbigeneid|locuslink(id)?"), ("geneid",), r"\d+")

@@ -98,7 +98,9 @@ def test_a_platforms_blank_and_ambiguous_probes(load, write):
     np.testing.assert_array_equal(named.matrix, data.matrix[:, :2])
 
 
-@pytest.mark.parametrize("column", ["Gene Symbol", "HUGO.gene.symbol", "hgnc_symbol", "SYMBOL", "gene_name", "Gene"])
+@pytest.mark.parametrize(
+    "column", ["Gene Symbol", "HUGO.gene.symbol", "hgnc_symbol", "SYMBOL", "gene_name", "Gene", "pr_gene_symbol"]
+)
 def test_probes_are_averaged_within_each_sample(load, column):
     random = np.random.default_rng(0)
     symbols = tuple(random.choice(["TP53", "MYC", "ESR1", "PGR", "KRT5", ""], 40))
