@@ -50,7 +50,7 @@ def problem_of(results: annlang.Results) -> Problem:
     """The samples and outer folds of a run, for the peers."""
     samples, folds = results.evidence.samples, results.evidence.outer.folds
     tests = np.array([repeat == fold for repeat in folds for fold in np.unique(repeat)])
-    return Problem(np.array(samples.matrix), np.array(samples.labels), tests)
+    return Problem(np.array(samples.matrix), np.array(samples.target.labels), tests)
 
 
 def compare(values: pd.DataFrame, sheet: pd.DataFrame, cached: Callable, with_r: bool) -> pd.DataFrame:

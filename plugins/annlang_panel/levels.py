@@ -13,7 +13,7 @@ CYCLES = (10, 50)  # Ct values have their median above the first, and end at the
 def level_adds(matrix: Floats) -> bool:
     """Whether the values are logs or Ct values, so that more material adds a constant to them."""
     some = _some_values(matrix)
-    return looks_logged(matrix) or bool(np.median(some) > CYCLES[0] and some.max() <= CYCLES[1])
+    return looks_logged(some[None]) or bool(np.median(some) > CYCLES[0] and some.max() <= CYCLES[1])
 
 
 def without_levels(matrix: Floats) -> tuple[Floats, Floats]:
@@ -45,7 +45,7 @@ def _at_limit(matrix: Floats, extreme: np.ufunc) -> Mask:
 
 
 def _shares(marks: Mask) -> Floats:
-    return marks.sum(axis=0, dtype=np.int32) / np.float32(len(marks))
+    return marks.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(marks))) / np.float32(len(marks))
 
 
 def _levels(matrix: Floats, unmeasured: Floats) -> Floats:
@@ -63,11 +63,12 @@ def thinning_errors(matrix: Floats) -> Floats:
     if not _are_log_counts(_some_values(matrix)):
         return errors
     for rows in blocks(*matrix.shape):
-        counts = np.exp2(np.clip(matrix[rows], 0, 30)) - 1
-        left = SHALLOW * counts
-        scatter = (1 - SHALLOW) * left / np.square(np.float32(np.log(2)) * (left + 1))
-        lag = np.log2((left + 1) / (counts + 1) / SHALLOW)  # the + 1 does not shrink with the depth
-        errors += np.nansum(scatter + np.square(lag / 3), axis=0)  # lags partly cancel between rising and falling genes
+        logs = np.fmax(np.fmin(matrix[rows], np.float32(30)), np.float32(0))  # a gap counts as a high count
+        counts = np.exp2(logs) - 1
+        padded = counts + 1 / SHALLOW  # the + 1 does not shrink with the depth, so a low count lags behind the level
+        lags, scatters = np.log2(padded) - logs, counts / np.square(padded)
+        errors += (1 / SHALLOW - 1) / np.log(2) ** 2 * scatters.sum(axis=0)
+        errors += np.einsum("ij,ij->j", lags, lags) / 9  # lags partly cancel between rising and falling genes
     return errors / len(matrix)
 
 
@@ -78,5 +79,5 @@ def _are_log_counts(values: Floats) -> bool:
 
 
 def _some_values(matrix: Floats) -> Floats:
-    values = matrix[:: max(1, matrix.size // 50_000)]
+    values = matrix[:: max(1, matrix.size // 30_000)]
     return values[~np.isnan(values)]

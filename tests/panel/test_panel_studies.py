@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 import annlang
 from real_data import real
@@ -33,3 +34,30 @@ def test_the_first_gene_for_sex_is_on_the_y_chromosome():
     study = f"normalize cpm; log2 plus 1; validate off; panel 1; {RECIPE}"
     results = annlang.run(study, folder / "expression.tsv.gz", labels=folder / "samples.tsv", column="class")
     assert results.panel["gene"].tolist() == ["ENSG00000129824"]  # RPS4Y1
+
+
+def test_a_saved_panel_that_stands_alone_ignores_the_loading(tmp_path):
+    study = f"data khan; validate off; panel 8 alone; {RECIPE}"
+    results = annlang.run(study, out=tmp_path, report=False)
+    data = annlang.read("khan")
+    values = pd.DataFrame(data.matrix, data.samples, data.genes)
+    loaded = values[results.panel["gene"]] + np.random.default_rng(0).normal(0, 1, (len(values), 1))
+    votes = annlang.load_model(tmp_path).predict(loaded).filter(like="vote_")
+    pd.testing.assert_frame_equal(votes, results.model.predict(values).filter(like="vote_"), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("target", "backend", "figure", "least"),
+    [("survival time event", "cox", "concordance", 0.7), ("number score", "ridge", "r2", 0.7)],
+)
+def test_planted_genes_predict_survival_and_numbers(target, backend, figure, least):
+    random = np.random.default_rng(0)
+    values = pd.DataFrame(random.normal(size=(150, 500))).add_prefix("g").rename(index="s{}".format)
+    scores = values["g1"] - values["g2"] + values["g3"]
+    sheet = pd.DataFrame(
+        {"time": random.exponential(np.exp(-scores)), "score": scores + random.normal(0, 0.5, 150)}
+    ).assign(event=random.binomial(1, 0.8, 150))
+    study = f"target {target}; validate 5; panel 4; backend {backend}; roundrobin 5 x2"
+    results = annlang.run(study, values, labels=sheet)
+    assert {"g1", "g2", "g3"} <= set(results.panel["gene"])
+    assert results.summary["stages"][-1][figure] > least
