@@ -1,4 +1,7 @@
-"""Each file format through Python and the command, beside pandas.read_csv on the same values as a TSV."""
+"""Each file format through Python and the command, beside pandas.read_csv on the same values as a TSV.
+
+A workbook is timed beside pandas.read_excel with calamine.
+"""
 
 import tempfile
 from collections.abc import Callable
@@ -66,7 +69,9 @@ def main() -> None:
                 path = Path(folder, f"{name}.{ending}")
                 write(path, table)
                 assert annlang.read(path).matrix.shape == table.T.shape
-                peer = seconds(partial(pd.read_csv, path.with_suffix(".tsv"), sep="\t", index_col=0), 3)
+                as_text = partial(pd.read_csv, path.with_suffix(".tsv"), sep="\t", index_col=0)
+                as_workbook = partial(pd.read_excel, path, engine="calamine", index_col=0)
+                peer = seconds(as_workbook if ending == "xlsx" else as_text, 3)
                 times = seconds(partial(annlang.read, path), 3), command("inspect", path).seconds
                 cells += [f"{taken:.2f} ({taken / peer:.1f})" for taken in times]
             row([ending, *cells])

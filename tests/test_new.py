@@ -169,6 +169,12 @@ def test_the_layout_and_a_code_for_missing_are_written(tmp_path, matrix, layout,
     assert starting(lines, "log2", "ct") == steps
 
 
+def test_classes_in_the_names_are_proposed_where_there_are_no_others(tmp_path):
+    samples = [f"{label}_{number}" for number, label in enumerate(CLASSES)]
+    pd.DataFrame(LOGGED.T, columns=samples).add_prefix("g", axis=0).to_csv(tmp_path / "values.csv")
+    assert "labels column name_prefix" in new(tmp_path / "values.csv")
+
+
 def test_high_in_means_more_rna_for_ct_values(tmp_path):
     cycles = 36 - LOGGED
     cycles[::2, 7] -= 5

@@ -11,6 +11,7 @@ from annlang.advice.design import class_sizes, design
 from annlang.advice.text import Advice, layout_text, name, quoted
 from annlang.advice.values import preparation
 from annlang.data import column_values, label_column
+from annlang.data.columns import NAME_PREFIX
 from annlang.plugin import Dataset, Mistake, ReadOptions, counted
 
 LADDER = (5, 10, 20, 40)
@@ -32,7 +33,9 @@ def suggest_study(dataset: Dataset, origin: Origin, column: str | None = None, g
     """The text of a study that learns `column`, on a panel of `genes` genes or of a size that it chooses."""
     if np.isnan(dataset.matrix).all():
         raise Mistake(f"{origin.data} holds no expression values.", "Give the file that has them.")
-    column = label_column(dataset, column)
+    column = label_column(
+        dataset, column or (NAME_PREFIX if list(dataset.sample_annotations) == [NAME_PREFIX] else None)
+    )
     layout, matrix, note = dataset.read_as or origin.options, dataset.matrix, ""
     layout = replace(layout, ignore=tuple(other for other in layout.ignore if other != column))
     if isinstance(origin.data, Path) and layout.missing is None and (code := missing_code(matrix)):
@@ -64,7 +67,8 @@ def _labels(dataset: Dataset, origin: Origin, column: str) -> Advice:
     labels = column_values(dataset, column)
     unlabelled = f" Samples with no label ({labels.count(''):,}) are only scored." if "" in labels else ""
     sheet = f"{_path(origin.labels)} " if origin.labels else ""
-    return Advice(f"The classes: {class_sizes(labels)}.{unlabelled}", f"labels {sheet}column {name(column)}")
+    origin_of = ", from the samples' names" if column == NAME_PREFIX else ""
+    return Advice(f"The classes{origin_of}: {class_sizes(labels)}.{unlabelled}", f"labels {sheet}column {name(column)}")
 
 
 def _path(path: Path) -> str:

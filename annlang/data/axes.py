@@ -8,7 +8,7 @@ import numpy as np
 
 from annlang.data.grid import Grid
 from annlang.data.names import Family
-from annlang.data.numbers import ERROR, UNDETECTED
+from annlang.data.numbers import FAILED
 from annlang.plugin import Floats, Indices
 
 EDGE = 30  # annotations stand this near to the start or the end
@@ -59,7 +59,8 @@ def axes_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Axis, Axis]
     word_rows, word_columns = grid.words
     # A value that failed says nothing about its line: `ND` may be a class, or stand for a number.
     cells = [grid.text[column][row] for row, column in zip(word_rows.tolist(), word_columns.tolist(), strict=True)]
-    failed = np.array([bool(UNDETECTED.fullmatch(cell) or ERROR.fullmatch(cell)) for cell in cells], dtype=bool)
+    failures = set(filter(FAILED.fullmatch, set(cells)))
+    failed = np.fromiter(map(failures.__contains__, cells), bool, len(cells))
     word_rows, word_columns = word_rows[~failed], word_columns[~failed]
     numbers = height - is_nan.sum(axis=0, dtype=np.int32)
     is_numeric = numbers >= np.maximum(1, np.bincount(word_columns, minlength=width) / 3)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import compress
 
 from annlang.data.names import Vocabulary
-from annlang.plugin import listing
+from annlang.plugin import Dataset, listing
 
 _CONTROL = re.compile(
     r"X?_*(no_feature|ambiguous(_readpair_position)?|(too_)?low_?aQual|not_aligned|alignment_not_unique)$"  # HTSeq
@@ -36,3 +38,18 @@ def find_controls(
     found = [place for place in sorted(places) if genes[place] not in known]
     ids = listing([genes[place][:40] for place in found])
     return set(found), (f"Counters, controls and decoys set aside ({len(found):,}): {ids}.",) if found else ()
+
+
+def without_controls(dataset: Dataset, known: Collection[str]) -> Dataset:
+    about = dataset.gene_annotations
+    places, remarks = find_controls(dataset.genes, about, about.__getitem__, known)
+    if not places:
+        return dataset
+    kept = [place not in places for place in range(len(dataset.genes))]
+    return replace(
+        dataset,
+        matrix=dataset.matrix[:, kept],
+        genes=tuple(compress(dataset.genes, kept)),
+        gene_annotations={name: tuple(compress(cells, kept)) for name, cells in about.items()},
+        remarks=(*dataset.remarks, *remarks),
+    )

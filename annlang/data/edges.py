@@ -33,9 +33,10 @@ class Middle:
         name, own = self._axis.names[line], self._own(line)
         if own is None:
             return False
-        if not re.search(r"\d", name) and all(map(_ACCESSION.match, self._names)):
+        is_word = len(name) > 1 and not re.search(r"\d", name) and not _ACCESSION.match(name)  # a letter is a cut id
+        if is_word and all(map(_ACCESSION.match, self._names)):
             return True
-        is_odd = self.has_symbols and not names.is_symbol(name)
+        is_odd = len(name) > 1 and self.has_symbols and not names.is_symbol(name)
         if is_odd and (self._is_out_of_range(own) or (names.is_word(name) and not are_measured(self._values))):
             return True
         return self._has_other_numbers(own) or self._varies_more(own, is_odd)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -48,11 +49,8 @@ class Grid:
     @cached_property
     def words(self) -> tuple[Indices, Indices]:
         """The rows and columns of the cells that are neither numbers nor missing."""
-        rows = [row for cells in self.text.values() for row, cell in cells.items() if cell.lower() not in MISSING]
-        columns = [
-            place for place, cells in self.text.items() for cell in cells.values() if cell.lower() not in MISSING
-        ]
-        places = np.array([rows, columns], dtype=np.intp)
+        found = [[row for row, cell in cells.items() if cell.lower() not in MISSING] for cells in self.text.values()]
+        places = np.array([list(chain(*found)), np.repeat([*self.text, 0], [*map(len, found), 0])], dtype=np.intp)
         places = places[:, np.isnan(self.numbers[places[0], places[1]])]
         return places[0], places[1]
 

@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from annlang.data.clues import Clues
 from annlang.data.columns import NAME_PREFIX, could_be_classes, folded, spelt
-from annlang.data.controls import find_controls
+from annlang.data.controls import without_controls
 from annlang.data.frames import anndata_dataset, is_anndata, is_frame
 from annlang.data.ids import made_unique, repeated
 from annlang.data.joining import join, join_by_position, sharing
@@ -55,7 +54,7 @@ def load_data(
         sample_id=None if sheets else labels_id,
         is_frame=is_frame(source),
     )
-    dataset = _read(opened, clues) if opened else _with_missing(_without_controls(source, clues), options.missing)
+    dataset = _read(opened, clues) if opened else _with_missing(without_controls(source, clues.genes), options.missing)
     ids = dataset.samples
     dataset = _with_unique_ids(dataset)
     if by_id:
@@ -107,7 +106,7 @@ def _read(source: Source, clues: Clues) -> Dataset:
     layout = dataset.read_as or options
     if table.alternatives and table.part.startswith("worksheet "):
         layout = replace(layout, sheet=table.part.removeprefix("worksheet "))
-    dataset = _with_missing(_without_controls(dataset, clues), layout.missing, in_place=is_table)
+    dataset = _with_missing(dataset, layout.missing, in_place=is_table)
     _check_values(dataset, source.place)
     sizes = f"{counted(len(dataset.genes), 'gene')} and {counted(len(dataset.samples), 'sample')}"
     kind = f" as {source.kind}" if source.kind else ""
@@ -121,21 +120,6 @@ def _read(source: Source, clues: Clues) -> Dataset:
         gene_annotations={name: without_null(cells, table.null) for name, cells in dataset.gene_annotations.items()},
         files=source.files or dataset.files,
         read_as=layout,
-    )
-
-
-def _without_controls(dataset: Dataset, clues: Clues) -> Dataset:
-    about = dataset.gene_annotations
-    places, remarks = find_controls(dataset.genes, about, about.__getitem__, clues.genes)
-    if not places:
-        return dataset
-    kept = [place not in places for place in range(len(dataset.genes))]
-    return replace(
-        dataset,
-        matrix=dataset.matrix[:, kept],
-        genes=tuple(compress(dataset.genes, kept)),
-        gene_annotations={name: tuple(compress(cells, kept)) for name, cells in about.items()},
-        remarks=(*dataset.remarks, *remarks),
     )
 
 
@@ -158,7 +142,7 @@ def _with_options(dataset: Dataset, place: str, clues: Clues) -> Dataset:
     if clues.options.ignore or clues.options.rows == "genes":
         message = f"{place} keeps samples, genes and annotations apart already."
         raise Mistake(message, "Remove `ignore` and `rows`; `samples where` and `genes` choose among them.")
-    return dataset
+    return without_controls(dataset, clues.genes)
 
 
 def _check_values(dataset: Dataset, place: str) -> None:

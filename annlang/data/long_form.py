@@ -75,20 +75,20 @@ def _keys(grid: Grid, columns: Axis, clues: Clues) -> tuple[_Key, _Key] | None:
         return is_typed, clues.likeness_to_genes(key.ids) > 0.5, key.name in names.ANALYTE, is_called_so
 
     def as_samples(key: _Key) -> tuple[bool, bool, bool]:
-        return clues.likeness_to_samples(key.ids) > 0.5, key.name in names.OWN_ID, key.name in names.SAMPLE_ID
+        return key.name in names.OWN_ID, clues.likeness_to_samples(key.ids) > 0.5, key.name in names.SAMPLE_ID
 
     def filled(first: _Key, second: _Key) -> tuple[int, float]:
         pairs = len(np.unique(first.codes * len(second.ids) + second.codes))
         return pairs, pairs / (len(first.ids) * len(second.ids))
 
+    has_measure = clues.options.measure or any(grid.names[line] in names.VALUE for line in named)
     few_numbers = len(named) - len(places) <= 2
-    genes, samples = max(keys, key=as_genes), max(keys, key=lambda key: (any(as_samples(key)), *as_samples(key)))
+    genes, samples = max(keys, key=as_genes), max(keys, key=as_samples)
     if genes is not samples and any(as_genes(genes)) and any(as_samples(samples)):
-        has_measure = clues.options.measure or any(grid.names[line] in names.VALUE for line in named)
         repeat = max(len(samples.ids), len(genes.ids) * (len(samples.ids) > 1)) < 0.75 * height
         if repeat and (few_numbers or has_measure) and (len(genes.ids) > 2 or has_measure):
             return genes, samples
-    for first, second in combinations(keys if few_numbers else (), 2):
+    for first, second in combinations(keys if few_numbers or (has_measure and any(as_genes(genes))) else (), 2):
         pairs, share = filled(first, second)
         if min(len(first.ids), len(second.ids)) > 2 and pairs == height and share > 0.8:
             leaning = [

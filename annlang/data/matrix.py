@@ -9,7 +9,7 @@ from annlang.data import faults, names
 from annlang.data.axes import Axis, axes_of
 from annlang.data.clues import Clues
 from annlang.data.columns import folded
-from annlang.data.controls import find_controls
+from annlang.data.controls import find_controls, without_controls
 from annlang.data.grid import Grid
 from annlang.data.headings import with_heading
 from annlang.data.ids import made_unique
@@ -28,7 +28,7 @@ def interpret(grid: Grid, table: Table, clues: Clues) -> Dataset:
         raise Mistake(f"{grid.place} has a header, but no rows.", "Check that it is the right file, and whole.")
     orientation = clues.options.rows or table.rows
     if not orientation and (pivoted := read_long_form(grid, columns, clues)):
-        return pivoted
+        return without_controls(pivoted, clues.genes)
     if (headed := with_heading(grid, rows, columns, clues)) is not grid:
         grid, (rows, columns) = headed, axes_of(headed, table.text_columns)
     ids = id_column(grid, rows, columns, clues)
@@ -79,7 +79,7 @@ def _by_roles(grid: Grid, rows: Axis, columns: Axis, measure: Measure | None, cl
 def _with_names(grid: Grid, rows: Axis, columns: Axis, ids: int | None) -> tuple[Axis, Axis]:
     """Name the rows by the column of ids, and leave out that column and R's or pandas' row numbers."""
     first = columns.lines[0]
-    is_index = not grid.names[first] and not grid.headless and not columns.is_text(first)
+    is_index = grid.names[first] in names.NO_NAME and not grid.headless and not columns.is_text(first)
     columns = replace(
         columns, lines=[line for line in columns.lines if line != ids and not (line == first and is_index)]
     )

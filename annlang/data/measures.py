@@ -24,6 +24,7 @@ _MEASURE = rf"(?:(?:{_BEFORE}|{_AMOUNT}|{_QUALITY}) )*(?:{_AMOUNT}|{_QUALITY})(?
 _LEADING, _TRAILING = re.compile(rf"({_MEASURE}) (.+)"), re.compile(rf"(.+?) ({_MEASURE})")
 _USUAL = ("lfq intensity", "maxlfq intensity", "avg signal")  # what their makers advise
 _ZERO_IS_MISSING = re.compile(r"lfq|ibaq", re.IGNORECASE)
+_JOINTS = " ._-:|/(["
 _LONGEST = 20  # words in a name
 
 
@@ -56,7 +57,7 @@ def find_measure(grid: Grid, rows: Axis, columns: Axis, typed: str | None) -> Me
     keys = set(map(_words, ids.values()))
 
     def is_of_a_sample(words: Words) -> bool:
-        return any(words[:cut] in keys or words[cut:] in keys for cut in range(1, len(words)))
+        return any(words[:cut] in keys or words[cut:] in keys for cut in range(len(words)))
 
     others = {column for column, title in titles.items() if column not in ids and is_of_a_sample(_words(title))}
     return Measure(name, ids or {whole[0]: grid.stem}, others, heading)
@@ -83,7 +84,7 @@ def _kinds(titles: dict[int, str]) -> dict[str, set[str]]:
         parts = list(_WORD.finditer(title))
         text = " ".join(part[0].casefold() for part in parts) if len(parts) <= _LONGEST else ""
         if found := _LEADING.fullmatch(text):
-            kind, sample, spelling = found[1], found[2], title[: parts[found[1].count(" ")].end()]
+            kind, sample, spelling = found[1], found[2], title[: parts[found[1].count(" ") + 1].start()].rstrip(_JOINTS)
         elif found := _TRAILING.fullmatch(text):
             kind, sample, spelling = found[2], found[1], title[parts[found[1].count(" ") + 1].start() :]
         else:
@@ -117,7 +118,7 @@ def _ids(titles: dict[int, str], measure: Words) -> dict[int, str]:
         if size and len(words) > size and words[:size] == measure:
             starting[column] = title[parts[size].start() :]
         elif size and len(words) > size and words[-size:] == measure:
-            ending[column] = title[: parts[-size].start()].rstrip(" ._-:|/([")
+            ending[column] = title[: parts[-size].start()].rstrip(_JOINTS)
     leads = len(starting) >= len(ending)
     ids = starting if leads else ending
     # `A MaxLFQ Intensity` is another measure of A, and not the Intensity of a sample `A MaxLFQ`.

@@ -25,7 +25,8 @@ GENE_ID = Vocabulary(
 )
 SAMPLE_ID = Vocabulary(f"{_SAMPLE}_(id|name|code|number|no|barcode)?s? barcode geo_accession")
 _ROW_NUMBER = "idx index no nr num(ber)? row(_names?|_number)? rn unnamed_0"
-ROW_NUMBER = Vocabulary(f"{_ROW_NUMBER} x n order")
+ROW_NUMBER = Vocabulary(f"{_ROW_NUMBER} n order")
+NO_NAME = ("", "X", "X.1", "...1")  # an empty corner, and what R makes of it
 ANY_ID = Vocabulary(f"ids? names? uid accession identifier {_ROW_NUMBER}")
 # In long form: the best names for the columns of samples, of genes and of values.
 OWN_ID = Vocabulary("(sample|specimen)_(id|name)? (r_)?file_name run")
@@ -79,8 +80,8 @@ _SYMBOL = re.compile(r"[A-Z][A-Z0-9.-]*|[A-Z]\S*\d\S*")
 
 
 def is_id_name(name: str) -> bool:
-    """Whether a column's name says that it holds ids. An empty corner does, and the X that R puts there."""
-    return name in ("", "X") or name in ANY_ID or name in GENE_ID or name in SAMPLE_ID
+    """Whether a column's name says that it holds ids. An empty corner does."""
+    return name in NO_NAME or name in ANY_ID or name in GENE_ID or name in SAMPLE_ID
 
 
 def is_symbol(name: str) -> bool:

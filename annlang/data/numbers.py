@@ -18,7 +18,7 @@ UNDETECTED = re.compile(
     r"|filtered|[<>] ?[\d.,]+",
     re.IGNORECASE,
 )
-ERROR = re.compile(r"#(div/0!|value!|num!|ref!|name\?)", re.IGNORECASE)  # of a spreadsheet's formula
+FAILED = re.compile(rf"{UNDETECTED.pattern}|#(div/0!|value!|num!|ref!|name\?)", re.IGNORECASE)  # or a formula did
 
 _SPACES = " '\u00a0\u202f\u2019"  # these can only separate thousands
 _KINDS = re.compile(

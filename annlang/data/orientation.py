@@ -31,11 +31,16 @@ def id_column(grid: Grid, rows: Axis, columns: Axis, clues: Clues) -> int | None
         distinct = len(set(ids) - {""})
         if is_annotation and not is_named and not (is_text and distinct == len(ids) > 5):
             continue
-        if distinct > len(ids) / 2 or (column == columns.lines[0] and (distinct > 12 or (is_named and distinct))):
+        may_repeat = name in names.GENE_ID and distinct > 12
+        if (
+            distinct > len(ids) / 2
+            or may_repeat
+            or (column == columns.lines[0] and (distinct > 12 or (is_named and distinct)))
+        ):
             # A sort or a filter leaves row numbers in any order, so their column's name tells more than they do.
-            is_makeshift = not name or name in names.MASS or name in names.ROW_NUMBER
+            is_makeshift = name in names.NO_NAME or name in names.MASS or name in names.ROW_NUMBER
             is_index = not is_text and (is_makeshift or columns.is_counting(column))
-            is_phrases = not is_named and sum(" " in cell for cell in ids[:100]) > len(ids[:100]) / 2
+            is_phrases = not is_named and sum(map(_is_prose, ids[:100])) > len(ids[:100]) / 2
             merits[column] = (
                 round(max(clues.likeness_to_genes(ids), 0 if is_index else clues.likeness_to_samples(ids)), 1),
                 not (is_index or is_phrases),
@@ -46,6 +51,11 @@ def id_column(grid: Grid, rows: Axis, columns: Axis, clues: Clues) -> int | None
                 -column,
             )
     return max(merits, key=merits.__getitem__, default=None)
+
+
+def _is_prose(cell: str) -> bool:
+    """Whether a cell is a description, or a list of numbers."""
+    return " " in cell or (";" in cell and not any(map(str.isalpha, cell)))
 
 
 def _could_be_numeric_ids(grid: Grid, columns: Axis, column: int, clues: Clues) -> bool:

@@ -28,7 +28,7 @@ _DIGIT_COMMA = re.compile(r",(?<=\d,)\d")
 _QUOTED_COMMA = re.compile(r'" *[-+]?[\d.]+,\d')
 # While NumPy parses, each spelling of a missing value has a number beyond any measurement. So a column that turns out
 # to be of text gets its `None` or `-` back, wherever its first other word stood.
-_STAND_INS = tuple(f"+{code}.e40" for code in range(11, 19))
+_STAND_INS = tuple(f"+{code}.e30" for code in range(11, 19))
 
 
 def parse(table: Table, place: str, is_known: Callable[[str], bool], as_text: bool) -> Grid:
@@ -205,7 +205,8 @@ class _Parser:
             for missing, stand_in in reversed(self._stand_ins.items()):
                 joined = joined.replace(stand_in, missing.strip('"'))
             cells = [cell.strip() for cell in (_swapped(joined) if notation.decimal == "," else joined).split("\n")]
-            numbers[:, column] = list(map(notation.number, cells))
+            values = {cell: notation.number(cell) for cell in set(cells)}
+            numbers[:, column] = list(map(values.__getitem__, cells))
             self.text[column].update(enumerate(cells, len(self.lines)))
         self._append([number for number, _ in block], numbers)
 

@@ -34,17 +34,18 @@ def gene_lines(genes: Axis, across: list[int], clues: Clues) -> tuple[list[int],
     """The lines that are genes, and those that only their values showed to be none. `across` are the samples."""
     known = {line for line in genes.lines if genes.names[line] in clues.genes} if clues.genes else set()
     lines = _value_lines(genes, never_genes(genes, across, clues), known, are_genes=True)
-    # Whoever builds a frame chooses its columns, so there a name counts only among gene symbols.
+    # Whoever builds a frame chooses its columns, so there a name alone counts only among gene symbols.
     names_count = not clues.is_frame or Middle(genes, lines, across, None).has_symbols
 
     def is_called_so(line: int) -> bool:
         name = genes.names[line]
-        if line in known or genes.family.size(name) >= 5 or not names_count:
+        if line in known or genes.family.size(name) >= 5:
             return False
         is_category = name in names.CATEGORY or name in names.SAMPLE_ID or name in names.ANY_ID
-        if is_category and names.is_symbol(name):  # TYPE is a gene if it has fractions
-            return not are_measured(genes.block([line], across))
-        return is_category or name in names.ABOUT_SAMPLES or name in names.SUMMARY
+        if not (is_category or name in names.ABOUT_SAMPLES or name in names.SUMMARY):
+            return False
+        is_doubtful = not names_count or (is_category and names.is_symbol(name))  # TYPE is a gene if it has fractions
+        return not (is_doubtful and are_measured(genes.block([line], across)))
 
     words = {line for line in genes.outer if not names.is_symbol(genes.names[line]) and is_called_so(line)}
     lines = [line for line in lines if line not in words]

@@ -50,7 +50,7 @@ class Sheet:
     def numbers_the_rows(self, name: str) -> bool:
         """Whether a column has only running numbers, such as R, pandas and people put before the ids."""
         cells = [cell for cell in self.columns[name] if cell]
-        is_called_so = name == UNNAMED or name in names.ROW_NUMBER or not any(map(str.isalpha, name))
+        is_called_so = name in (UNNAMED, *names.NO_NAME) or name in names.ROW_NUMBER or not any(map(str.isalpha, name))
         if not cells or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
             return False
         # A sort or a filter leaves them in any order, but small.

@@ -143,6 +143,7 @@ LAYOUTS = {
     "long with two measures": (LONG.assign(tpm=LONG["value"] * 2).to_csv(index=False), {"measure": "value"}),
     "shuffled row numbers": (SMALL.reset_index().set_axis(RANDOM.permutation(500)[:12]).to_csv(), {}),
     "row numbers twice": (SMALL.reset_index().set_axis(range(40, 28, -1)).reset_index().to_csv(), {}),
+    "row numbers from readr": (SMALL.reset_index().set_axis(range(40, 28, -1)).to_csv(index_label="...1"), {}),
     "a count beside the samples": (SMALL.assign(hits=RANDOM.integers(1, 30, 12)).to_csv(), {}),
     "group means": (SMALL.assign(mean_ill=SMALL.mean(axis=1)).to_csv(), {}),
     "a code for missing": (SMALL.to_csv(), {"missing": -999}),
@@ -186,6 +187,11 @@ def test_a_long_table_keeps_what_describes_samples_and_genes(read):
 def test_a_wide_table_of_patients_and_visits_is_not_long(read, holds):
     table = LOGGED.T.iloc[:, :12]
     holds(read(table.assign(patient=[f"p{n // 4}" for n in range(40)], target=list("abcd") * 10)), table.T)
+
+
+def test_a_frames_columns_are_all_genes_but_for_a_code_with_a_well_known_name(read, holds):
+    frame = LOGGED.T.iloc[:, :5].set_axis(["time", "mean radius", "ash", "hue", "score"], axis=1)
+    holds(read(frame.assign(target=[0, 1] * 20)), frame.T)
 
 
 def test_a_row_of_headings_can_be_named(read):
