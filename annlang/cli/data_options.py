@@ -25,7 +25,6 @@ Missing = Annotated[float | None, typer.Option(metavar="VALUE", help="A number t
 Undetected = Annotated[float | None, typer.Option(metavar="VALUE", help="What `Undetermined` or `<LOD` stands for.")]
 Annotate = Annotated[Path | None, typer.Option(metavar="FILE", help="A table about the genes, joined by id.")]
 Match = Annotated[str | None, typer.Option(metavar="COLUMN", help="Name the genes by this annotation.")]
-Sheet = Worksheet
 
 
 def file_options(
