@@ -114,7 +114,7 @@ class CommonFooting(Footing):
         # Chance flatters the smaller class most, so the models' middle lies off the true one, towards that class.
         middle = np.mean([gene_means(self.values[np.ix_(rows > 0, columns)])[0] for rows in self.members.T], axis=0)
         return columns, PanelAlignment(
-            effects, middle / loudness, loudness, unit, guides, self._pattern(columns[guides]), frames
+            effects, LEAN * middle / loudness, loudness, unit, guides, self._pattern(columns[guides]), frames
         )
 
     def _pattern(self, genes: Indices) -> Pattern:

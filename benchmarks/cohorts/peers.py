@@ -1,0 +1,120 @@
+"""The peers. Each learns from the training cohorts, and returns what calls the classes of a set of new samples.
+
+All get log values, and count the classes equally. ComBat and the ranks need every gene measured, not just the panel.
+"""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+from families import Cohort
+from scipy.stats import rankdata
+from sklearn.feature_selection import f_classif
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+
+from annlang.plugin.matrices import looks_logged
+
+GENES = 20
+Caller = Callable[[np.ndarray], np.ndarray]
+
+
+def logged(cohort: Cohort) -> np.ndarray:
+    """A gap is filled with the gene's mean in the whole cohort, which flatters the peers a little on small sets."""
+    values = cohort.values.fillna(cohort.values.mean()).fillna(0).to_numpy(float)
+    return values if looks_logged(values) else np.log2(np.maximum(values, 0) + 1)
+
+
+def standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-6)
+
+
+def lasso(values: np.ndarray, labels: np.ndarray) -> Caller:
+    """The last point of the path with at most twenty genes. A refit of those genes transfers worse."""
+    centre, spread = values.mean(axis=0), np.maximum(values.std(axis=0), 1e-6)
+    near = np.argsort(-np.nan_to_num(f_classif(values, labels)[0]))[:1000]
+    inputs = ((values - centre) / spread)[:, near]
+    for strength in 0.004 * 1.1 ** np.arange(80):
+        options = {"C": strength, "l1_ratio": 1, "solver": "liblinear", "class_weight": "balanced", "random_state": 0}
+        fits = OneVsRestClassifier(LogisticRegression(**options, intercept_scaling=10)).fit(inputs, labels)
+        if np.any([fit.coef_[0] for fit in fits.estimators_], axis=0).sum() > GENES:
+            break
+        model = fits
+    return lambda new: model.predict((new[:, near] - centre[near]) / spread[near])
+
+
+def on_standardised(cohorts: list[np.ndarray], labels: np.ndarray) -> Caller:
+    call = lasso(np.vstack([standardised(values) for values in cohorts]), labels)
+    return lambda new: call(standardised(new))
+
+
+def combat(values: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """One batch, by the parametric empirical Bayes of Johnson, Li and Rabinovic (2007)."""
+    values, size = (values - centre) / spread, len(values)
+    means, variances = values.mean(axis=0), values.var(axis=0, ddof=1)
+    shape = 2 + variances.mean() ** 2 / variances.var()
+    rate, weight, scales = variances.mean() * (shape - 1), size * means.var(), variances
+    for _ in range(20):
+        shifts = (weight * means + scales * means.mean()) / (weight + scales)
+        squares = (size - 1) * variances + size * (means - shifts) ** 2
+        scales = (rate + squares / 2) / (size / 2 + shape - 1)
+    return (values - shifts) / np.sqrt(scales)
+
+
+def on_combat(cohorts: list[np.ndarray], labels: np.ndarray) -> Caller:
+    """A new cohort is adjusted to the training cohorts, which stay as they are."""
+    centre = np.vstack(cohorts).mean(axis=0)
+    spread = np.maximum(np.vstack([values - values.mean(axis=0) for values in cohorts]).std(axis=0), 1e-6)
+    call = lasso(np.vstack([combat(values, centre, spread) for values in cohorts]), labels)
+    return lambda new: call(combat(new, centre, spread))
+
+
+def on_ranks(cohorts: list[np.ndarray], labels: np.ndarray) -> Caller:
+    call = lasso(rankdata(np.vstack(cohorts), axis=1), labels)
+    return lambda new: call(rankdata(new, axis=1))
+
+
+def top_scoring_pairs(cohorts: list[np.ndarray], labels: np.ndarray) -> Caller:
+    """Ten disjoint pairs vote (Tan and others, 2005); more than two classes share them out, one against one."""
+    ranks, classes = rankdata(np.vstack(cohorts), axis=1).astype(np.float32), np.unique(labels)
+    contests = list(combinations(range(len(classes)), 2))
+    pairs = [
+        _best_pairs(ranks[labels == classes[one]], ranks[labels == classes[other]], GENES // 2 // len(contests))
+        for one, other in contests
+    ]
+
+    def call(new: np.ndarray) -> np.ndarray:
+        votes = np.zeros((len(new), len(classes)))
+        for (one, other), (ups, downs) in zip(contests, pairs, strict=True):
+            weights = 1 - 1e-3 * np.arange(len(ups))  # the better pairs break a tie
+            lead = np.sign(new[:, ups] - new[:, downs]) @ weights
+            votes[:, one] += np.sign(lead) + lead / 100
+            votes[:, other] -= np.sign(lead) + lead / 100
+        return classes[votes.argmax(axis=1)]
+
+    return call
+
+
+def _best_pairs(one: np.ndarray, other: np.ndarray, count: int) -> np.ndarray:
+    """Among the 200 genes whose ranks rise most and the 200 whose ranks fall most."""
+    gaps = one.mean(axis=0) - other.mean(axis=0)
+    order = np.argsort(-gaps / (one.std(axis=0) + other.std(axis=0) + 1e-6))
+    half = min(200, len(order) // 2)
+    ups, downs = order[:half], order[-half:]
+    above = [(ranks[:, ups, None] > ranks[:, None, downs]).mean(axis=0) for ranks in (one, other)]
+    scores = above[0] - above[1] + 1e-9 * (gaps[ups, None] - gaps[downs])
+    chosen = []
+    for _ in range(count):
+        up, down = np.unravel_index(scores.argmax(), scores.shape)
+        chosen.append((ups[up], downs[down]))
+        scores[up] = scores[:, down] = -np.inf
+    return np.array(chosen).T
+
+
+# Each with whether it can call a lone sample.
+PEERS = {
+    "Lasso, standardised cohorts": (on_standardised, False),
+    "Lasso, ComBat": (on_combat, False),
+    "Lasso, sample ranks": (on_ranks, True),
+    "Top-scoring pairs": (top_scoring_pairs, True),
+}
