@@ -12,7 +12,6 @@ from annlang.data.parsing import parse
 from annlang.plugin import DataFile, Mistake, Reader, ReadOptions, Table
 
 _OTHER_FORMATS = (
-    ((b"RDX", b"RDA", b"X\n\0"), "a file of R objects", "Save the matrix from R with write.csv."),
     ((b"%PDF",), "a PDF", "Get the table as a spreadsheet or as text."),
     ((b"BAM\1", b"CRAM"), "a file of reads", "Count them by gene first, with featureCounts for example."),
     ((b"IDAT",), "an Illumina IDAT file", "Export the probes' values from GenomeStudio, or with limma."),
