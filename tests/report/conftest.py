@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from annlang.output.report.sheet import Sheet
 
 import annlang
-from annlang.output.report.sheet import Sheet
 from synthetic import simulated
 
 HOSTILE = [

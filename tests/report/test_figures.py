@@ -2,6 +2,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from annlang.output.report.accuracy import roc_curve
+from annlang.output.report.clustering import branches
+from annlang.output.report.gallery import drawing_settings
+from annlang.output.report.scaling import classical_scaling
+from annlang.output.report.subject import Subject, pearson_tree, thinned
+from annlang.output.report.survival import at_risk
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from scipy.cluster import hierarchy
@@ -10,12 +16,6 @@ from sklearn import metrics
 
 import annlang
 from annlang.output.report import REPORT_FILES
-from annlang.output.report.accuracy import roc_curve
-from annlang.output.report.clustering import branches
-from annlang.output.report.gallery import drawing_settings
-from annlang.output.report.scaling import classical_scaling
-from annlang.output.report.subject import Subject, pearson_tree, thinned
-from annlang.output.report.survival import at_risk
 from synthetic import simulated
 
 ALWAYS = {"errors", "distances", "workflow"}

@@ -6,10 +6,10 @@ import warnings
 
 import matplotlib
 import pytest
-
-from annlang.output.report import accuracy, document, gallery
 from annlang.output.report.answer import answers
 from annlang.output.report.gallery import Gallery
+
+from annlang.output.report import accuracy, document, gallery
 
 
 def broken(*arguments):

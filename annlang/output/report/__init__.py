@@ -1,61 +1,53 @@
-"""report.html and figures/. Importing this package is cheap; drawing is not."""
+"""report.html and figures/, of a run and of an external validation. Importing this package is cheap; drawing is not."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from annlang.output.report.quiet import quietly
+from annlang.results.findings import Findings
+from annlang.results.prediction import Prediction
+
 if TYPE_CHECKING:
-    from annlang.results.findings import Findings
+    from annlang.output.report.page.parts import Page
 
-# The report's sections and their figures: each file's name, and the module whose function of that name draws it.
-SECTIONS = {
-    "Accuracy": {
-        "errors": "accuracy",
-        "confusion": "accuracy",
-        "roc": "accuracy",
-        "distances": "distances",
-        "permutation": "accuracy",
-        "survival": "survival",
-    },
-    "Panel": {
-        "heat-map": "clustering",
-        "dendrogram": "clustering",
-        "mds": "scaling",
-        "gene-values": "genes",
-        "influence": "genes",
-        "selection-frequency": "genes",
-    },
-    "Training": {
-        "workflow": "workflow",
-        "learning-curves": "training",
-        "gene-ladder": "training",
-        "tuning": "training",
-    },
-}
-FORMATS = ("svg", "png")
-
-# Every file that `write_report` can write, relative to the folder.
-REPORT_FILES: tuple[str, ...] = (
-    *(f"figures/{name}.{suffix}" for names in SECTIONS.values() for name in names for suffix in FORMATS),
-    "report.html",
-)
+REPORT_FILES = ("figures", "report.html")
 
 
-def write_report(results: "Findings", folder: Path) -> None:
-    """What cannot be drawn is named in the report, and the run keeps its other files."""
+def write_report(findings: Findings, folder: Path) -> None:
+    def page() -> "Page":
+        from annlang.output.report.of_run import run_page
+
+        return run_page(findings)
+
+    _write(page, folder)
+
+
+def write_validation_report(predictions: dict[str, Prediction], folder: Path) -> None:
+    """`predictions` are those of one model, by the name of each file."""
+
+    def page() -> "Page":
+        from annlang.output.report.of_validation import validation_page
+
+        return validation_page(predictions)
+
+    _write(page, folder)
+
+
+def _write(page: Callable[[], "Page"], folder: Path) -> None:
+    """What cannot be drawn is named in the report, and the command keeps its other files."""
     try:
-        from annlang.output.report.gallery import draw_figures
+        with quietly():
+            from annlang.output.report.page.document import document
 
-        gallery = draw_figures(results, folder / "figures")  # first, as it keeps matplotlib quiet while that loads
-        from annlang.output.report.document import document
-
-        page = document(results, gallery)
+            text = document(page(), folder / "figures")
     except OSError:
         raise  # a full disk must not replace whole results with partial ones
     except Exception as error:
         logging.getLogger("annlang").warning("warning: The report could not be made: %r", error)
-        page = (
+        text = (
             "<!doctype html><title>annlang</title>"
-            f"<p>The report could not be made ({type(error).__name__}). The other files of this run are complete.\n"
+            f"<p>The report could not be made ({type(error).__name__}). The other files are complete.\n"
         )
-    (folder / "report.html").write_text(page, encoding="utf-8", newline="\n")
+    (folder / "report.html").write_text(text, encoding="utf-8", newline="\n")

@@ -1,155 +1,150 @@
-"""The report's tables."""
+"""The tables of figures of merit."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-import pandas as pd
-
-from annlang.output.gene_names import annotation_columns
-from annlang.results.figures import as_json
-from annlang.results.findings import Findings
+from annlang.output.report.assessment import Assessment, places
+from annlang.output.report.page.parts import Cell, Column, PageTable, figure_column, text_column
+from annlang.results.figures import CohortFigures, Interval, Summary
 from annlang.results.wording import interval, percent
-
-MOST_GENES, MOST_SAMPLES = 1000, 5000
-_MOST_VOTES = 4  # columns
-_MOST_ANNOTATIONS = 3
-_LONGEST_CELL = 200
-
-
-@dataclass(frozen=True)
-class Cell:
-    text: str
-    value: float | None = None  # what a figure sorts by
+from annlang.tasks import MEASURES, Figures
+from annlang.tasks.classes import ClassFigures
+from annlang.tasks.numbers import NumberFigures
+from annlang.tasks.survival import SurvivalFigures
 
 
-@dataclass(frozen=True)
-class Column:
-    heading: str
-    kind: str  # "figure", "text", "call", or "class" for a name that gets its colour
-    cells: list[Cell]
+def _intervals(bounds: Iterable[Interval | None], form: str = ".1%") -> Column:
+    return Column("95% interval", "figure", [Cell(interval(one, form), one[0]) if one else Cell("") for one in bounds])
 
 
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    columns: list[Column]
+def _merit(target: str, rows: Sequence[Figures | None]) -> list[Column]:
+    """Columns that a target lacks are blank, and so are not shown."""
+    measure = MEASURES[target]
+    classes = [one if isinstance(one, ClassFigures) else None for one in rows]
+    return [
+        figure_column(measure.title, [one and one.value for one in rows], measure.text),
+        _intervals([one.interval if one else None for one in rows], ".1%" if measure.is_loss else ".2f"),
+        figure_column("Balanced error", [one and one.balanced_error for one in classes], percent),
+        figure_column("AUC", [one and one.auc for one in classes], "{:.2f}".format),
+        figure_column("Brier score", [one and one.brier for one in classes], "{:.3f}".format),
+        figure_column("Events", [one.events if isinstance(one, SurvivalFigures) else None for one in rows]),
+        figure_column(
+            "Mean absolute error",
+            [one.mean_absolute_error if isinstance(one, NumberFigures) else None for one in rows],
+            "{:.3g}".format,
+        ),
+    ]
 
 
-def _texts(heading: str, values: Iterable[Any], kind: str = "text") -> Column:
-    texts = map(str, values)
-    return Column(
-        heading, kind, [Cell(text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…") for text in texts]
-    )
-
-
-def _figures(heading: str, values: Iterable[Any], written: Callable[[Any], str] = "{:,}".format) -> Column:
-    cells = [Cell("") if pd.isna(value) else Cell(written(value), float(f"{value:.6g}")) for value in values]
-    return Column(heading, "figure", cells)
-
-
-def _table(caption: str, columns: list[Column]) -> Table:
-    return Table(caption, [column for column in columns if any(cell.text for cell in column.cells)])
-
-
-def stage_table(results: Findings) -> Table:
-    stages = pd.DataFrame(as_json(results.summary.stages)).reindex(
-        columns=["statement", "genes", "models", "error", "balanced_error", "auc", "apparent_error"]
-    )
-    stages.index += 1
-    bounds = [stage.figures and stage.figures.interval for stage in results.summary.stages]
-    return _table(
-        "The last stage is the final model. The apparent error is optimistic once genes or settings are chosen.",
+def stage_table(summary: Summary) -> PageTable:
+    stages, measure = summary.stages, MEASURES[summary.target]
+    return PageTable(
+        "stage",
+        f"Each stage{' in the outer loop' * bool(summary.validation)}; the last is the final model. The apparent "
+        f"{measure.name} is optimistic once genes or settings are chosen.",
         [
-            _figures("Stage", stages.index),
-            _texts("Statement", stages["statement"]),
-            _figures("Genes", stages["genes"]),
-            _figures("Models", stages["models"]),
-            _figures("Error", stages["error"], percent),
-            Column("95% interval", "figure", [Cell(interval(one), one[0]) if one else Cell("") for one in bounds]),
-            _figures("Balanced error", stages["balanced_error"], percent),
-            _figures("AUC", stages["auc"], "{:.2f}".format),
-            _figures("Apparent error", stages["apparent_error"], percent),
+            text_column("Stage", [f"{number}. {stage.name}" for number, stage in enumerate(stages, start=1)]),
+            *_merit(summary.target, [stage.figures for stage in stages]),
+            figure_column(f"Apparent {measure.name}", [measure.of(one.apparent_error) for one in stages], measure.text),
+            figure_column("Genes", [stage.genes for stage in stages]),
+            figure_column("Models", [stage.models for stage in stages]),
         ],
     )
 
 
-def class_table(results: Findings) -> Table | None:
-    summary = results.summary
-    if (rates := getattr(summary.headline, "per_class", None)) is None:
+def cohort_table(name: str, caption: str, target: str, cohorts: Sequence[CohortFigures]) -> PageTable | None:
+    if not cohorts:
         return None
-    return _table(
-        "The last stage in the outer loop. Sensitivity is the share of a class that was found, and precision the share "
-        "of its calls that were right.",
+    measure, alone = MEASURES[target], [one.one_at_a_time for one in cohorts]
+    if any(one is not None for one in alone):
+        caption += f" “One at a time” is the {measure.name} had each sample come alone, with no cohort to align it by."
+    columns = [
+        text_column("Samples of", [one.name for one in cohorts], "id"),
+        figure_column("Number", [one.samples for one in cohorts]),
+        *_merit(target, [one.figures for one in cohorts]),
+        figure_column("One at a time", alone, measure.text),
+        text_column("Fails because", [one.failure for one in cohorts]),
+    ]
+    return PageTable(name, caption, columns)
+
+
+def class_table(assessments: Sequence[Assessment]) -> PageTable | None:
+    rows = [
+        (one.name, name, round(sum(counts)), rates)
+        for one in assessments
+        if isinstance(figures := one.figures, ClassFigures)
+        for (name, rates), counts in zip(figures.per_class.items(), figures.confusion, strict=True)
+    ]
+    if not rows:
+        return None
+    whose, names, sizes, rates = zip(*rows, strict=True)
+    return PageTable(
+        "class",
+        f"Each class in {places(assessments)}. Sensitivity is the share of a class that was found, and precision the "
+        "share of its calls that were right.",
         [
-            _texts("Class", rates, "class"),
-            _figures("Training samples", summary.class_sizes.values()),
-            *(
-                _figures(name.title(), [getattr(one, name) for one in rates.values()], percent)
-                for name in ("sensitivity", "precision")
+            text_column("Class", names, "class"),
+            text_column("Tested in", whose if len(assessments) > 1 else [], "id"),
+            figure_column("Samples", sizes),
+            figure_column("Sensitivity", [one.sensitivity for one in rates], percent),
+            figure_column("Precision", [one.precision for one in rates], percent),
+        ],
+    )
+
+
+def cut_off_table(assessments: Sequence[Assessment]) -> PageTable | None:
+    if not (rows := {one.name: one.cutting for one in assessments if one.cutting}):
+        return None
+    return PageTable(
+        "cut-off",
+        f"The calls at the cut-off, with {assessments[0].classes[1]} as the positive class. A predictive value is the "
+        "share of positive, or negative, calls that would be right at the prevalence.",
+        [
+            text_column("Tested in", rows, "id"),
+            figure_column("Sensitivity", [one.sensitivity for one in rows.values()], percent),
+            _intervals(one.sensitivity_interval for one in rows.values()),
+            figure_column("Specificity", [one.specificity for one in rows.values()], percent),
+            _intervals(one.specificity_interval for one in rows.values()),
+            figure_column("Prevalence", [100 * one.prevalence for one in rows.values()], "{:.3g}%".format),
+            figure_column(
+                "Positive predictive value", [one.positive_predictive_value for one in rows.values()], percent
+            ),
+            figure_column(
+                "Negative predictive value", [one.negative_predictive_value for one in rows.values()], percent
             ),
         ],
     )
 
 
-def gene_table(results: Findings) -> Table:
-    genes, total = results.panel.head(MOST_GENES), len(results.panel)
-    annotations = annotation_columns(results)
-    selected = any(stage.selections for stage in results.summary.stages)
-    caption = (
-        "Rank and score tell how much the final model relies on the gene. " if genes["score"].notna().any() else ""
-    )
-    caption += "Folds is the share of outer folds that chose the gene too. " * (
-        selected and results.summary.headline is not None
-    )
-    if len(genes) < total:
-        caption += f"These are the first {len(genes):,} of {total:,} genes; panel.csv has them all."
-    elif len(annotations) > _MOST_ANNOTATIONS:
-        caption += "panel.csv has further annotations."
-    return _table(
-        caption.strip(),
-        [
-            _figures("Rank", genes["rank"]),
-            _texts("Gene", genes["gene"]),
-            _figures("Score", genes["score"], "{:#.3g}".format),
-            _figures("Selector's rank", genes["selection_rank"]),
-            _texts("High\xa0in", genes["class"], "class"),
-            _figures("Folds", genes["frequency"] if selected else [], "{:.0%}".format),
-            *(_texts(name, genes[name]) for name in annotations[:_MOST_ANNOTATIONS]),
-        ],
-    )
+def time_table(assessments: Sequence[Assessment]) -> PageTable | None:
+    rows = [
+        (one.name, area)
+        for one in assessments
+        if isinstance(one.figures, SurvivalFigures)
+        for area in one.figures.auc_at
+    ]
+    columns = [
+        text_column("Tested in", [name for name, _ in rows], "id"),
+        figure_column("Time", [area.time for _, area in rows], "{:g}".format),
+        figure_column("AUC", [area.auc for _, area in rows], "{:.2f}".format),
+        _intervals([area.interval for _, area in rows], ".2f"),
+    ]
+    return PageTable("time", "How well the risks tell who has had the event by a time.", columns) if rows else None
 
 
-def sample_table(results: Findings) -> Table:
-    samples, classes = results.predictions, results.roster.classes
-    learnt = samples["set"].isin(["train", "holdout"])
-    calls = np.select([~learnt, samples["truth"] == samples["predicted"]], ["", "right"], "wrong").astype(object)
-    withheld = ~samples["diagnosed"].to_numpy()
-    calls[withheld] = [f"{call}, withheld" if call else "withheld" for call in calls[withheld]]
-    source = (
-        "the outer loop" if results.summary.validation else "the last round robin, and is optimistic after a selection"
-    )
-    caption = f"A training sample's vote comes from {source}. Distance is from the ideal vote for the predicted class."
-    shown = np.sort(np.argsort(calls == "right", kind="stable")[:MOST_SAMPLES])
-    if len(shown) < len(samples):
-        caption += f" {len(samples) - len(shown):,} samples, right calls first, are left to predictions.csv."
-    samples = samples.iloc[shown]
-    votes = samples[[f"vote_{name}" for name in classes]].to_numpy()
-    brief = len(classes) <= _MOST_VOTES and max(map(len, classes)) <= 12
-    by_class = dict(zip((f"Vote {name}" for name in classes), votes.T, strict=True))
-    return _table(
-        caption,
-        [
-            _texts("Sample", samples["sample"]),
-            _texts("Set", samples["set"]),
-            _texts("Truth", samples["truth"], "class"),
-            _texts("Predicted", samples["predicted"], "class"),
-            _texts("Call", calls[shown], "call"),
-            _figures("Distance", samples["distance"], "{:.3f}".format),
-            *(
-                _figures(heading, column, "{:.2f}".format)
-                for heading, column in (by_class if brief else {"Winning vote": votes.max(axis=1)}).items()
-            ),
-        ],
-    )
+def curve_tables(summary: Summary) -> list[PageTable]:
+    if summary.curves is None:
+        return []
+    genes, samples = summary.curves.genes, summary.curves.samples
+    by_genes = [figure_column("Genes", [point.genes for point in genes])]
+    by_samples = [
+        figure_column("Training samples", [point.samples for point in samples]),
+        figure_column("Share", [point.share for point in samples], "{:.0%}".format),
+    ]
+    return [
+        PageTable(name, caption, [*first, *_merit(summary.target, [point.figures for point in points])])
+        for name, caption, first, points in (
+            ("gene-curve", "The outer loop with panels of other sizes.", by_genes, genes),
+            ("sample-curve", "The outer loop with a share of each fold's training samples.", by_samples, samples),
+        )
+        if points
+    ]

@@ -1,4 +1,4 @@
-"""The figures' type and colours, and text cut to fit. Lengths are inches, and type sizes points."""
+"""The charts' type and colours, and text cut to fit. Lengths are inches, and type sizes points."""
 
 import unicodedata
 from functools import cache
@@ -13,13 +13,15 @@ from annlang.output.console import plain
 
 WIDE, NARROW = 7.2, 3.5  # a journal's double and single column
 SIZE, SMALL, SMALLEST = 7.0, 6.0, 5.0
-INK, GREY, FAINT, ACCENT = "#1f2328", "#767c85", "#e3e6ea", "#1d4e89"
+INK, GREY, FAINT, ACCENT, ALARM = "#1f2328", "#767c85", "#e3e6ea", "#1d4e89", "#a32a00"
+THIRDS = ("#0072b2", "#b8bcc2", "#d55e00")  # of a number, from low to high
 
 _OKABE_ITO = ("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9")
 _PETROFF = (
     *("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6"),
     *("#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd"),
 )
+_UNLIKE_CLASSES = ("#332288", "#44aa99", "#ddaa33", "#aa4499", "#117733", "#ee8899")  # from Paul Tol's schemes
 _FACES = ["Arial", "Liberation Sans", "DejaVu Sans"]  # the first two are alike in width, and the last is the widest
 _FOR_OTHER_SCRIPTS = [
     *("DejaVu Sans", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"),
@@ -41,6 +43,7 @@ def settings() -> dict[Any, Any]:
         "axes.edgecolor": INK,
         "axes.labelcolor": INK,
         "axes.labelpad": 3,
+        "axes.formatter.limits": (-4, 6),
         "axes.linewidth": 0.6,
         "axes.spines.top": False,
         "axes.spines.right": False,
@@ -70,6 +73,10 @@ def class_colours(count: int) -> list[str]:
         if count <= len(palette):
             return list(palette[:count])
     return [to_hex(colour) for colour in matplotlib.colormaps["turbo"](np.linspace(0.05, 0.95, count))]
+
+
+def cohort_colours(count: int) -> list[str]:
+    return list(_UNLIKE_CLASSES[:count]) if count <= len(_UNLIKE_CLASSES) else class_colours(count)
 
 
 def one_line(text: object) -> str:

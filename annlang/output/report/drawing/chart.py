@@ -1,4 +1,4 @@
-"""A figure laid out by hand, in inches from its top left corner. Layout engines take longer than the drawing."""
+"""A figure laid out in inches from its top left corner. matplotlib's own layout would add half to each one's time."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -8,14 +8,25 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import Colormap
+from matplotlib.colors import Colormap, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
-from annlang.output.report.style import GREY, INK, SIZE, SMALL, WIDE, families_for, fitted, width_of
+from annlang.output.report.drawing.style import (
+    ACCENT,
+    GREY,
+    INK,
+    NARROW,
+    SIZE,
+    SMALL,
+    WIDE,
+    families_for,
+    fitted,
+    width_of,
+)
 from annlang.plugin import Floats
 
 Style = dict[str, Any]  # the properties of a line or marker
@@ -30,7 +41,7 @@ _MOST_VECTOR_POINTS = 2000  # more go into the SVG as a picture
 _EQUAL_INK = dict.fromkeys("^v<>PX", 1.25) | {"D": 0.9}
 
 
-class Sheet:
+class Chart:
     def __init__(self, title: str, width: float = WIDE) -> None:
         self.title, self.caption, self.width = title, "", width
         self.bottom = MARGIN  # of all that is placed so far
@@ -57,18 +68,24 @@ class Sheet:
         self.bottom = max(self.bottom, top + height + (UNDER_AXIS if x else 0))
         return axes
 
-    def grid(self, titles: Sequence[str], height: float, x: str, y: str, columns: int = 3) -> list[Axes]:
+    def grid(
+        self, titles: Sequence[str], height: float, x: str, y: str, columns: int = 3, width: float = 0
+    ) -> list[Axes]:
         """Lettered panels under what is placed so far."""
         columns = min(columns, len(titles))
         pitch, start, panels = (self.width - MARGIN) / columns, self.bottom, []
         for position, title in enumerate(titles):
             row, column = divmod(position, columns)
-            left, top = column * pitch + 0.58, start + 0.24 + row * (height + UNDER_AXIS + 0.3)
-            if len(titles) > 1:
-                self.text(left - 0.5, top - 0.13, chr(ord("a") + position), size=9, weight="bold")
-            self.text(left, top - 0.13, fitted(title, pitch - 0.68))
-            panels.append(self.axes(left, top, pitch - 0.68, height, x, y))
+            left, top = column * pitch + 0.58, start + 0.24 + row * (height + UNDER_AXIS + 0.36)
+            self.heading(left, top, title, pitch - 0.62, position if len(titles) > 1 else None)
+            panels.append(self.axes(left, top, width or pitch - 0.74, height, x, y))
         return panels
+
+    def heading(self, left: float, top: float, title: str, width: float, position: int | None) -> None:
+        """Over a panel, with the letter of its position."""
+        if position is not None:
+            self.text(left - 0.4, top - 0.13, chr(ord("a") + position), size=9, weight="bold")
+        self.text(left, top - 0.13, fitted(title, width))
 
     def text(self, x: float, y: float, text: str, size: float = SIZE, **style: Any) -> None:
         """Centred on `y`, by its baseline: a browser places that the same in any font."""
@@ -92,6 +109,12 @@ class Sheet:
         rows, columns = (max(1, 400 // count) if count > 1 else 1 for count in colours.shape[:2])
         enlarged = colours.repeat(rows, axis=0).repeat(columns, axis=1)
         self.axes(left, top, width, height).imshow(enlarged, aspect="auto", interpolation="none")
+
+    def strip(self, left: float, top: float, width: float, height: float, colours: Sequence[str]) -> None:
+        """One cell for each colour, along the longer side."""
+        kinds, places = np.unique(colours, return_inverse=True)
+        cells = (to_rgba_array(kinds) * 255).round().astype(np.uint8)[places]
+        self.cells(left, top, width, height, cells[None] if width > height else cells[:, None])
 
     def scale(self, left: float, colours: Colormap, ticks: Sequence[str], label: str) -> None:
         """A colour bar under what is placed so far."""
@@ -139,6 +162,13 @@ class Sheet:
         return np.asarray(canvas.buffer_rgba())
 
 
+def squares(title: str, titles: Sequence[str], x: str, y: str) -> tuple[Chart, list[Axes]]:
+    """A chart of square panels."""
+    chart, columns = Chart(title, WIDE if len(titles) > 1 else NARROW), 2 if len(titles) in (2, 4) else 3
+    side = min(2.4, (chart.width - MARGIN) / min(columns, len(titles)) - 0.74)
+    return chart, chart.grid(titles, side, x, y, columns, side)
+
+
 def save_png(pixels: np.ndarray, path: Path) -> None:
     """Some journals refuse an alpha channel, which `savefig` always writes."""
     Image.fromarray(pixels).convert("RGB").save(path, dpi=(_DPI, _DPI), compress_level=2)
@@ -154,6 +184,30 @@ def dots(colour: str, marker: str = "o", *, hollow: bool = False, size: float = 
         "markeredgecolor": edge,
         "markeredgewidth": 0.8 if hollow else 0.3,
     }
+
+
+JOINED_DOTS: Style = dots(ACCENT, size=6) | {"linestyle": "-", "color": ACCENT}
+
+
+def dot_size(points: int) -> float:
+    return float(np.clip(55 / np.sqrt(points), 2.2, 5))
+
+
+def log_counts(axes: Axes, counts: Floats, apart: float) -> None:
+    """A log scale along x, with ticks at those of the ascending counts that stand this share of the axis apart."""
+    ticks = [counts[0]]
+    for count in counts[1:]:
+        if np.log(count / ticks[-1]) > np.log(counts[-1] / counts[0]) * apart:
+            ticks.append(count)
+    axes.set_xscale("log")
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
+
+
+def whiskers(places: Any, lows: Any, highs: Any) -> tuple[Floats, Floats]:
+    """Intervals as one line: where each stands, and its ends."""
+    places, lows, highs = np.broadcast_arrays(places, lows, highs)
+    return joined(np.column_stack([places, places])), joined(np.column_stack([lows, highs]))
 
 
 def in_percent(axis: Any) -> None:

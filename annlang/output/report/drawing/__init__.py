@@ -1,0 +1,1 @@
+"""What every chart is drawn with. Nothing here knows of studies."""

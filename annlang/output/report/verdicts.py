@@ -1,0 +1,110 @@
+"""The answers that a run's report and an external validation share."""
+
+from collections.abc import Iterator, Sequence
+
+from annlang.output.report.assessment import Assessment
+from annlang.output.report.page.parts import Answer
+from annlang.plugin import counted, listing
+from annlang.results import wording
+from annlang.results.figures import CohortFigures, UnseenFigures
+from annlang.tasks import MEASURES
+from annlang.tasks.decision import ClassRule
+
+LEVEL = 0.05
+HOW_WELL = {
+    "classes": "How well does it classify?",
+    "survival": "How well does it rank risk?",
+    "number": "How well does it predict?",
+}
+AGAINST_CHANCE = "Is that better than chance?"
+_GUESSING = {
+    "classes": "Always naming the largest class would err on {}",
+    "survival": "Risks drawn by lot would reach {}",
+    "number": "Always predicting the mean would reach {}",
+}
+
+
+def headline(one: Assessment) -> str:
+    """As in "2.4% error" or "Concordance 0.68"."""
+    value = one.measure.text(one.figures.value)
+    return f"{value} {one.measure.name}" if one.measure.is_loss else f"{one.measure.title} {value}"
+
+
+def result_of(one: Assessment, unseen: UnseenFigures | None = None) -> str:
+    """Sentences on one assessment. Each sample counts once in them."""
+    figures, further = one.figures, wording.further_figures(one.figures)
+    value = one.measure.text(figures.value)
+    where = f"{one.place} ({counted(one.samples, 'sample')})"
+    if one.target == "classes" and not (unseen and unseen.undiagnosed):
+        value, where = wording.headline_value(one.target, figures, one.samples), one.place
+    text = (
+        f"In {where}, the {one.measure.name} is {value}, with a 95% interval of "
+        f"{wording.headline_interval(one.target, figures)}; {listing(further)}."
+    )
+    if unseen and unseen.undiagnosed and unseen.mistakes:
+        text += f" With doubtful calls withheld: {wording.unseen_mistakes(unseen)}."
+    elif unseen and unseen.undiagnosed:
+        text += f" That counts {counted(unseen.undiagnosed, 'sample')} whose answer was withheld."
+    return text
+
+
+def against_guessing(one: Assessment) -> tuple[bool, str]:
+    """Whether the 95% intervals rule out guessing, and a sentence that says so."""
+    cutting, rule = one.cutting, one.tested.rule
+    # A cut-off makes mistakes on purpose, so the error is no fair judge of it.
+    if isinstance(rule, ClassRule) and rule.cut_off is not None and cutting:
+        lowest = sum((bounds or (0, 1))[0] for bounds in (cutting.sensitivity_interval, cutting.specificity_interval))
+        return lowest > 1, (
+            f"A guess has a sensitivity and a specificity that add up to 100%. In {one.place}, the lower ends of their "
+            f"intervals add up to {lowest:.1%}."
+        )
+    if one.figures.interval is None:
+        return False, f"In {one.place}, the {one.measure.name} cannot be measured."
+    (low, high), chance = one.figures.interval, one.figures.chance
+    side = "lies wholly below" if high < chance else "lies wholly above" if low > chance else "includes"
+    guessing = _GUESSING[one.target].format(one.measure.text(chance))
+    clear = high < chance if one.measure.is_loss else low > chance
+    return clear, f"{guessing} in {one.place}, and the {one.measure.name}'s interval {side} that."
+
+
+def each_cohort(target: str, cohorts: Sequence[CohortFigures], unit: str, opening: str) -> Iterator[Answer]:
+    if len(cohorts) < 2:
+        return
+    measure, failed = MEASURES[target], [one for one in cohorts if one.failure]
+    values = listing([f"{measure.text(one.figures.value)} in {one.name}" for one in cohorts], 12)
+    sentences = [f"{opening}, the {measure.name} is {values}."]
+    sentences += [f"It fails in {one.name}: {one.failure}." for one in failed[:12]]
+    short = f"Fails in {failed[0].name if len(failed) == 1 else f'{len(failed)} of {len(cohorts)}'}" if failed else ""
+    yield Answer(f"Does it work in each {unit}?", short or "Fails in none", " ".join(sentences), bool(failed))
+
+
+def cut_off(assessments: Sequence[Assessment]) -> Iterator[Answer]:
+    if not (cuttings := [(one, one.cutting) for one in assessments if one.cutting]):
+        return
+    (first, cutting), rule = cuttings[0], assessments[0].tested.rule
+    support = "probability" if isinstance(rule, ClassRule) and rule.calibration else "vote"
+    aim = f", chosen in an inner loop for {cutting.aim}" if cutting.aim else ""
+    sentences = [f"A sample is called {first.classes[1]} if that {support} is above {cutting.cut_off:.3g}{aim}."]
+    sentences += [f"In {one.place}, the calls reached {wording.cutting_text(its)}." for one, its in cuttings]
+    yield Answer("Where is the cut-off?", f"Above {cutting.cut_off:.3g}", " ".join(sentences))
+
+
+def survival_of_groups(assessments: Sequence[Assessment], *, alike: bool = False) -> Iterator[Answer]:
+    """The first assessment gives the verdict, or all of them if they are `alike` in weight."""
+    if not (outlooks := [(one, one.outlook) for one in assessments if one.outlook]):
+        return
+    judged = [its for _, its in (outlooks if alike else outlooks[:1])]
+    differs = [bool(its.log_rank and its.log_rank.p <= LEVEL) for its in judged]
+    # The log-rank test is blind to which group fares worse.
+    ordered = [(its.concordance or 0) > 0.5 for its in judged]
+    short = tally([all(pair) for pair in zip(differs, ordered, strict=True)])
+    if short == "Not shown" and any(differs):
+        short = "Not as predicted"
+    sentences = [
+        f"In {one.place}: {wording.outlook_text(its, concordance=one.target == 'classes')}." for one, its in outlooks
+    ]
+    yield Answer("Do its groups differ in survival?", short, " ".join(sentences))
+
+
+def tally(passed: Sequence[bool]) -> str:
+    return "Yes" if all(passed) else f"In {sum(passed)} of {len(passed)}" if any(passed) else "Not shown"
