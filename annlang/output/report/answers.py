@@ -19,10 +19,10 @@ def run_answers(
 ) -> list[Answer]:
     """`genes` are the panel's first, which are its best if it is `ranked`."""
     answers = [*_confounding(summary), _how_well(summary, assessments), _against_chance(summary, assessments)]
-    for one in assessments:
+    for one in filter(lambda one: one.cohorts, assessments):
         unit = summary.validation.by if one.in_folds and summary.validation else None
         opening = "With each left out of training in turn" if one.in_folds else "In the holdout"
-        answers += verdicts.each_cohort(summary.target, one.cohorts, unit or "held-out cohort", opening)
+        answers.append(verdicts.each_cohort(summary.target, one.cohorts, unit or "held-out cohort", opening))
     if summary.added_value:
         answers.append(_added_value(summary.added_value, summary.data.covariates))
     answers += [*verdicts.cut_off(assessments), *verdicts.survival_of_groups(assessments)]
@@ -39,7 +39,7 @@ def _confounding(summary: Summary) -> Iterator[Answer]:
 
 def _how_well(summary: Summary, assessments: Sequence[Assessment]) -> Answer:
     if summary.validation:
-        sentences = [f"The outer loop ({wording.outer_loop(summary)}) tested it on samples that no step had seen."]
+        sentences = [f"The outer loop tested it on samples that no step had seen, by {wording.outer_loop(summary)}."]
     else:
         sentences = ["The study ran with no outer loop, so its training samples say nothing reliable about new ones."]
     calls, holdout = summary.rejection.diagnoses if summary.rejection else None, summary.holdout
@@ -53,6 +53,8 @@ def _how_well(summary: Summary, assessments: Sequence[Assessment]) -> Answer:
     if holdout and holdout.outsiders:
         outsiders = f"{holdout.outsiders_rejected:,} of {counted(holdout.outsiders, 'sample')}"
         sentences.append(f"The final model rejected {outsiders} of other classes.")
+    if assessments and summary.data.covariates:
+        sentences.append(f"That is with the help of {listing(summary.data.covariates)}.")
     short = verdicts.headline(assessments[0]) if assessments else "Not measured"
     short += " in the holdout" * bool(assessments and not summary.validation)
     return Answer(HOW_WELL[summary.target], short, " ".join(sentences))
@@ -63,14 +65,14 @@ def _against_chance(summary: Summary, assessments: Sequence[Assessment]) -> Answ
     if not assessments:
         text = f"Without an outer loop or a holdout, the {measure.name} on new samples was not measured."
         return Answer(AGAINST_CHANCE, "Unknown", text)
-    judged = [verdicts.against_guessing(one) for one in assessments]
-    short, sentences = "Yes" if judged[0][0] else "Not shown", [sentence for _, sentence in judged]
+    (clear, *_), guessing = verdicts.against_guessing(assessments)
+    short, sentences = "Yes" if clear else "Not shown", [guessing]
     if test:
         as_good = round(test.p * (1 + test.runs)) - 1
         shuffles = f"Of {counted(test.runs, 'run')} on shuffled labels, {as_good or 'none'} did as well"
         sentences.insert(0, f"{shuffles} ({wording.p_text(test.p)}).")
         if test.p <= LEVEL:
-            useful = judged[0][0] or test.real_error < measure.of(assessments[0].figures.chance)
+            useful = clear or test.real_error < measure.of(assessments[0].figures.chance)
             short = "Yes" if useful else "No better than guessing"
         elif as_good:
             short, sentences = "Not shown", [sentences[0], "A result like this can arise with nothing to learn."]
@@ -102,7 +104,7 @@ def _which_genes(summary: Summary, genes: Sequence[str], ranked: bool) -> Answer
     if panel.genes_to_measure > panel.genes:
         sentences.append(f"To prepare a new sample, {panel.genes_to_measure:,} must be measured.")
     elif panel.genes < total:
-        sentences.append("No other gene must be measured.")
+        sentences.append("A laboratory needs to measure no others.")
     if (stability := panel.stability) is not None:
         alike = "much the same" if stability >= 0.7 else "partly different" if stability >= 0.4 else "largely different"
         sentences.append(f"The outer folds chose {alike} genes (stability {stability:.2f}, where 1 is identical).")

@@ -45,6 +45,10 @@ class Assessment:
         return len(self.tested.scoring.groups)
 
     @property
+    def as_cohort(self) -> CohortFigures:
+        return CohortFigures(self.name, self.samples, self.figures, self.figures.failure)
+
+    @property
     def in_folds(self) -> bool:
         return self.tested.scoring.folds is not None
 

@@ -16,7 +16,7 @@ from annlang.output.report.charts import distances, merit, training, workflow
 from annlang.output.report.page.parts import Page, PageTable, Section
 from annlang.output.report.panel_view import PanelView
 from annlang.plugin import counted, listing
-from annlang.results.figures import CohortFigures, Summary
+from annlang.results.figures import Summary
 from annlang.results.findings import Findings
 from annlang.results.wording import suspect_names
 
@@ -79,11 +79,8 @@ def _task(findings: Findings) -> str:
 
 
 def _accuracy(findings: Findings, assessments: Sequence[Assessment]) -> Section:
-    summary, holdout = findings.summary, findings.summary.holdout
-    held_out = []
-    if holdout and holdout.figures:
-        whole = CohortFigures("The holdout", holdout.samples, holdout.figures, holdout.figures.failure)
-        held_out = [whole, *holdout.by_cohort]
+    summary = findings.summary
+    held_out = [part for one in assessments if not one.in_folds for part in (one.as_cohort, *one.cohorts)]
     left_out = "The last stage in the outer loop, on each part when it was left out of training."
     return Section(
         "Accuracy",

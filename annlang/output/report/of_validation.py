@@ -13,7 +13,6 @@ from annlang.output.report.charts import cohorts, merit
 from annlang.output.report.page.parts import Answer, Page, PageTable, Section, figure_column, text_column
 from annlang.plugin import counted, listing
 from annlang.plugin.aligning import BY_COHORT, BY_ITSELF, BY_REFERENCE, UNALIGNED
-from annlang.results.figures import CohortFigures
 from annlang.results.prediction import Prediction
 
 _ROUTES = {
@@ -83,10 +82,6 @@ def validation_page(predictions: Predictions) -> Page:
     )
 
 
-def _as_cohorts(assessments: Sequence[Assessment]) -> list[CohortFigures]:
-    return [CohortFigures(one.name, one.samples, one.figures, one.figures.failure) for one in assessments]
-
-
 def _accuracy(assessments: Sequence[Assessment]) -> Section:
     if not assessments:
         return Section("Accuracy")
@@ -96,7 +91,7 @@ def _accuracy(assessments: Sequence[Assessment]) -> Section:
     return Section(
         "Accuracy",
         tables=[
-            tables.cohort_table("cohort", caption, target, _as_cohorts(assessments)),
+            tables.cohort_table("cohort", caption, target, [one.as_cohort for one in assessments]),
             *contents.accuracy_tables(assessments),
         ],
         drawings={
@@ -115,12 +110,15 @@ def _answers(target: str, assessments: Sequence[Assessment], predictions: Predic
         short = f"{measure.title} {measure.text(values[0])} to {measure.text(values[-1])}"
     results = [verdicts.result_of(one, predictions[one.name].figures) for one in assessments]
     yield Answer(verdicts.HOW_WELL[target], short, " ".join(results))
-    clear, sentences = zip(*map(verdicts.against_guessing, assessments), strict=True)
-    if len(assessments) == 1 and (failure := assessments[0].figures.failure):
-        yield Answer(verdicts.AGAINST_CHANCE, "It fails", f"{sentences[0]} It fails there: {failure}.", warns=True)
-    else:
-        yield Answer(verdicts.AGAINST_CHANCE, verdicts.tally(clear), " ".join(sentences))
-    yield from verdicts.each_cohort(target, _as_cohorts(assessments), "file", "With no further training")
+    clear, guessing = verdicts.against_guessing(assessments)
+    failures = [f" It fails in {one.name}: {one.figures.failure}." for one in assessments if one.figures.failure]
+    short = f"Fails in {len(failures)} of {len(clear)}" if len(clear) > 1 else "It fails"
+    yield Answer(
+        verdicts.AGAINST_CHANCE,
+        short if failures else verdicts.tally(clear),
+        guessing + "".join(failures),
+        bool(failures),
+    )
     yield from verdicts.cut_off(assessments)
     yield from verdicts.survival_of_groups(assessments, alike=True)
 

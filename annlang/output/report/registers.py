@@ -65,7 +65,7 @@ def sample_table(samples: pd.DataFrame, classes: Sequence[str], caption: str, or
 
 def _classes(samples: pd.DataFrame, classes: Sequence[str]) -> list[Column]:
     kind = "probability" if f"probability_{classes[0]}" in samples else "vote"
-    support = {f"{kind.title()} of {name}": samples[f"{kind}_{name}"] for name in classes}
+    support = {f"{kind.title()} {name}": samples[f"{kind}_{name}"] for name in classes}
     if len(classes) == 2:
         support = dict([support.popitem()])
     elif len(classes) > _MOST_VOTES or max(map(len, classes)) > 12:

@@ -58,8 +58,8 @@ def cohort_table(name: str, caption: str, target: str, cohorts: Sequence[CohortF
     if any(one is not None for one in alone):
         caption += f" “One at a time” is the {measure.name} had each sample come alone, with no cohort to align it by."
     columns = [
-        text_column("Samples of", [one.name for one in cohorts], "id"),
-        figure_column("Number", [one.samples for one in cohorts]),
+        text_column("Tested in", [one.name for one in cohorts], "id"),
+        figure_column("Samples", [one.samples for one in cohorts]),
         *_merit(target, [one.figures for one in cohorts]),
         figure_column("One at a time", alone, measure.text),
         text_column("Fails because", [one.failure for one in cohorts]),
@@ -96,8 +96,8 @@ def cut_off_table(assessments: Sequence[Assessment]) -> PageTable | None:
         return None
     return PageTable(
         "cut-off",
-        f"The calls at the cut-off, with {assessments[0].classes[1]} as the positive class. A predictive value is the "
-        "share of positive, or negative, calls that would be right at the prevalence.",
+        f"The calls at the cut-off, with {assessments[0].classes[1]} as the positive class. The predictive values (PPV "
+        "and NPV) are the shares of positive and of negative calls that would be right at the prevalence.",
         [
             text_column("Tested in", rows, "id"),
             figure_column("Sensitivity", [one.sensitivity for one in rows.values()], percent),
@@ -105,12 +105,8 @@ def cut_off_table(assessments: Sequence[Assessment]) -> PageTable | None:
             figure_column("Specificity", [one.specificity for one in rows.values()], percent),
             _intervals(one.specificity_interval for one in rows.values()),
             figure_column("Prevalence", [100 * one.prevalence for one in rows.values()], "{:.3g}%".format),
-            figure_column(
-                "Positive predictive value", [one.positive_predictive_value for one in rows.values()], percent
-            ),
-            figure_column(
-                "Negative predictive value", [one.negative_predictive_value for one in rows.values()], percent
-            ),
+            figure_column("PPV", [one.positive_predictive_value for one in rows.values()], percent),
+            figure_column("NPV", [one.negative_predictive_value for one in rows.values()], percent),
         ],
     )
 

@@ -6,9 +6,10 @@ from annlang.output.report.assessment import Assessment
 from annlang.output.report.page.parts import Answer
 from annlang.plugin import counted, listing
 from annlang.results import wording
-from annlang.results.figures import CohortFigures, UnseenFigures
-from annlang.tasks import MEASURES
+from annlang.results.figures import CohortFigures, Cutting, UnseenFigures
+from annlang.tasks import MEASURES, Figures
 from annlang.tasks.decision import ClassRule
+from annlang.tasks.task import Measure
 
 LEVEL = 0.05
 HOW_WELL = {
@@ -18,9 +19,9 @@ HOW_WELL = {
 }
 AGAINST_CHANCE = "Is that better than chance?"
 _GUESSING = {
-    "classes": "Always naming the largest class would err on {}",
-    "survival": "Risks drawn by lot would reach {}",
-    "number": "Always predicting the mean would reach {}",
+    "classes": "always naming the largest class",
+    "survival": "drawing the risks by lot",
+    "number": "always predicting the mean",
 }
 
 
@@ -48,34 +49,48 @@ def result_of(one: Assessment, unseen: UnseenFigures | None = None) -> str:
     return text
 
 
-def against_guessing(one: Assessment) -> tuple[bool, str]:
-    """Whether the 95% intervals rule out guessing, and a sentence that says so."""
-    cutting, rule = one.cutting, one.tested.rule
+def beats_guessing(measure: Measure, figures: Figures) -> bool:
+    if figures.interval is None:
+        return False
+    return figures.interval[1] < figures.chance if measure.is_loss else figures.interval[0] > figures.chance
+
+
+def against_guessing(assessments: Sequence[Assessment]) -> tuple[list[bool], str]:
+    """Whether each one's 95% intervals rule out guessing, and sentences that say so."""
+    measure, rule = assessments[0].measure, assessments[0].tested.rule
     # A cut-off makes mistakes on purpose, so the error is no fair judge of it.
-    if isinstance(rule, ClassRule) and rule.cut_off is not None and cutting:
-        lowest = sum((bounds or (0, 1))[0] for bounds in (cutting.sensitivity_interval, cutting.specificity_interval))
-        return lowest > 1, (
-            f"A guess has a sensitivity and a specificity that add up to 100%. In {one.place}, the lower ends of their "
-            f"intervals add up to {lowest:.1%}."
+    if isinstance(rule, ClassRule) and rule.cut_off is not None:
+        sums = [_lowest_sum(one.cutting) for one in assessments]
+        reached = listing([f"{total:.1%} in {one.place}" for one, total in zip(assessments, sums, strict=True)], 20)
+        return [total > 1 for total in sums], (
+            "Any guess has a sensitivity and a specificity that add up to 100%. The lower ends of their 95% "
+            f"intervals add up to {reached}."
         )
-    if one.figures.interval is None:
-        return False, f"In {one.place}, the {one.measure.name} cannot be measured."
-    (low, high), chance = one.figures.interval, one.figures.chance
-    side = "lies wholly below" if high < chance else "lies wholly above" if low > chance else "includes"
-    guessing = _GUESSING[one.target].format(one.measure.text(chance))
-    clear = high < chance if one.measure.is_loss else low > chance
-    return clear, f"{guessing} in {one.place}, and the {one.measure.name}'s interval {side} that."
+    sentences = [f"Guessing means {_GUESSING[assessments[0].target]}."]
+    for one in assessments:
+        if one.figures.interval:
+            (low, high), chance = one.figures.interval, one.figures.chance
+            side = "lies wholly below" if high < chance else "lies wholly above" if low > chance else "includes"
+            sentences.append(f"In {one.place} it gives {measure.text(chance)}, and the model's interval {side} that.")
+    return [beats_guessing(measure, one.figures) for one in assessments], " ".join(sentences)
 
 
-def each_cohort(target: str, cohorts: Sequence[CohortFigures], unit: str, opening: str) -> Iterator[Answer]:
-    if len(cohorts) < 2:
-        return
+def _lowest_sum(cutting: Cutting | None) -> float:
+    intervals = (cutting.sensitivity_interval, cutting.specificity_interval) if cutting else ()
+    return sum(bounds[0] for bounds in intervals if bounds)
+
+
+def each_cohort(target: str, cohorts: Sequence[CohortFigures], unit: str, opening: str) -> Answer:
     measure, failed = MEASURES[target], [one for one in cohorts if one.failure]
     values = listing([f"{measure.text(one.figures.value)} in {one.name}" for one in cohorts], 12)
-    sentences = [f"{opening}, the {measure.name} is {values}."]
-    sentences += [f"It fails in {one.name}: {one.failure}." for one in failed[:12]]
-    short = f"Fails in {failed[0].name if len(failed) == 1 else f'{len(failed)} of {len(cohorts)}'}" if failed else ""
-    yield Answer(f"Does it work in each {unit}?", short or "Fails in none", " ".join(sentences), bool(failed))
+    clear = [beats_guessing(measure, one.figures) for one in cohorts]
+    sentences, short = [f"{opening}, the {measure.name} is {values}."], tally(clear)
+    if failed:
+        short = f"Fails in {failed[0].name if len(failed) == 1 else f'{len(failed)} of {len(cohorts)}'}"
+        sentences += [f"It fails in {one.name}: {one.failure}." for one in failed[:12]]
+    elif unsure := [one.name for one, beats in zip(cohorts, clear, strict=True) if not beats]:
+        sentences.append(f"It fails in none, but the 95% interval does not rule out guessing in {listing(unsure)}.")
+    return Answer(f"Does it work in each {unit}?", short, " ".join(sentences), bool(failed))
 
 
 def cut_off(assessments: Sequence[Assessment]) -> Iterator[Answer]:
@@ -84,8 +99,13 @@ def cut_off(assessments: Sequence[Assessment]) -> Iterator[Answer]:
     (first, cutting), rule = cuttings[0], assessments[0].tested.rule
     support = "probability" if isinstance(rule, ClassRule) and rule.calibration else "vote"
     aim = f", chosen in an inner loop for {cutting.aim}" if cutting.aim else ""
-    sentences = [f"A sample is called {first.classes[1]} if that {support} is above {cutting.cut_off:.3g}{aim}."]
-    sentences += [f"In {one.place}, the calls reached {wording.cutting_text(its)}." for one, its in cuttings]
+    sentences = [f"A sample is called {first.classes[1]} if its {support} is above {cutting.cut_off:.3g}{aim}."]
+    sentences.append(f"In {first.place}, the calls reached {wording.cutting_text(cutting)}.")
+    sentences += [
+        f"In {one.place}, sensitivity is {wording.percent(its.sensitivity)} and specificity "
+        f"{wording.percent(its.specificity)}."
+        for one, its in cuttings[1:]
+    ]
     yield Answer("Where is the cut-off?", f"Above {cutting.cut_off:.3g}", " ".join(sentences))
 
 
@@ -107,4 +127,4 @@ def survival_of_groups(assessments: Sequence[Assessment], *, alike: bool = False
 
 
 def tally(passed: Sequence[bool]) -> str:
-    return "Yes" if all(passed) else f"In {sum(passed)} of {len(passed)}" if any(passed) else "Not shown"
+    return "Yes" if all(passed) else f"Shown in {sum(passed)} of {len(passed)}" if any(passed) else "Not shown"

@@ -97,8 +97,8 @@ def cohort_map(view: PanelView) -> Chart | None:
         chart.legend(entries, 0.75)
     count = len(view.genes)
     chart.caption = (
-        f"Classical scaling of the samples on {view.which_genes(count)}, each standardised. On a common footing, the "
-        f"cohorts mingle and the samples part by {outcome}."
+        f"Classical scaling of the samples on {view.which_genes(count)}, each standardised. If the cohorts are on "
+        f"a common footing, they mingle, and the samples part by {outcome}."
         + " Open marks are held out, and projected afterwards." * bool(view.held_out.any())
         + view.caution(count)
     )

@@ -89,6 +89,8 @@ def gene_ladder(findings: Findings) -> Chart | None:
         log_counts(axes, counts, 0.12 if len(titles) < 3 else 0.2)
         if measure.is_loss:
             axes.set_ylim(np.array([-0.06, 1.08]) * (values.max() or 1))
+        else:
+            axes.set_ylim(values.min() - 0.05, min(1, values.max() + 0.05))
     chart.legend([("Chosen" if listed else "Final model", ring)])
     total = f", of about {held_out[-1]:.0f}," if np.ptp(held_out) < 1e-6 else ""
     shown = (

@@ -9,7 +9,6 @@ from typing import Any
 
 from matplotlib.patches import FancyBboxPatch
 
-from annlang.engine.splits import INNER_FOLDS
 from annlang.output.report.drawing.chart import MARGIN, Chart
 from annlang.output.report.drawing.style import ACCENT, FAINT, GREY, INK, WIDE, fitted
 from annlang.plugin import Backend, Survival, counted, listing
@@ -99,7 +98,7 @@ def _recipe(chart: Chart, findings: Findings, above: _Box) -> _Box:
         else:
             box = _under(chart, box, heading, lines, _STAGE)
     if box and (lines := _inner_loop(findings)):
-        again = f"the steps above anew, in up to {INNER_FOLDS} folds or by cohort, for:"
+        again = "the steps above anew, on parts of the samples"
         _under(chart, box, "Inner loop", [_Remark(again), *lines], _STAGE)
     frame = _Box(_CENTRE, top, _MIDDLE, chart.bottom + _INSET)
     _outline(chart, frame, facecolor="none", edgecolor=ACCENT, linestyle=(0, (4, 2.5)))
@@ -138,7 +137,7 @@ def _outer_loop(chart: Chart, findings: Findings, recipe: _Box) -> None:
     if censored := len(findings.roster.in_folds) - summary.samples:
         lines.append(f"also scored {censored:,} censored")
     if added := summary.added_value:
-        lines.append(f"genes add {added.difference:+.2f}{' AUC' * bool(summary.classes)}")
+        lines.append(f"genes add {added.difference:+.3f}{' AUC' * bool(summary.classes)}")
     result = _under(chart, loop, f"{measure.title} {measure.text(figures.value)}", lines, _RESULT)
     if test := summary.permutation:
         _under(chart, result, "Shuffled labels", [f"all again, {counted(test.runs, 'time')}", p_text(test.p)])
