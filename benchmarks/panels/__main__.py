@@ -46,11 +46,12 @@ def run_panel(values: pd.DataFrame, sheet: pd.DataFrame, size: int, backend: str
     return annlang.run(study, values, labels=sheet, column="class", jobs=1)
 
 
-def problem_of(results: annlang.Results) -> Problem:
+def problem_of(values: pd.DataFrame, results: annlang.Results) -> Problem:
     """The samples and outer folds of a run, for the peers."""
-    samples, folds = results.evidence.samples, results.evidence.outer.folds
+    table = results.predictions.set_index("sample").loc[values.index]
+    folds = table.filter(regex=r"^fold(_\d+)?$").to_numpy(int).T
     tests = np.array([repeat == fold for repeat in folds for fold in np.unique(repeat)])
-    return Problem(np.array(samples.matrix), np.array(samples.target.labels), tests)
+    return Problem(values.to_numpy(), pd.factorize(table["truth"], sort=True)[0], tests)
 
 
 def compare(values: pd.DataFrame, sheet: pd.DataFrame, cached: Callable, with_r: bool) -> pd.DataFrame:
@@ -59,9 +60,8 @@ def compare(values: pd.DataFrame, sheet: pd.DataFrame, cached: Callable, with_r:
     for backend in BACKENDS:
         for size in SIZES:
             results = run_panel(values, sheet, size, backend)
-            panels = [outcome.panel for outcome in results.evidence.outer.outcomes]
-            scores.append((f"panel, {backend}", size, results.error, stability(panels, values.shape[1])))
-    problem = problem_of(results)
+            scores.append((f"panel, {backend}", size, results.error, results.summary["panel"]["stability"]))
+    problem = problem_of(values, results)
     rows: list[Row] = [row for name in PYTHON_PEERS for row in cached(python_peer)(name, problem)]
     if with_r:
         rows += cached(r_peers)(problem)
@@ -90,7 +90,7 @@ def halving_rfe(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def times(values: pd.DataFrame, sheet: pd.DataFrame) -> dict[str, float]:
     """CPU seconds, warm. annlang's include its final fit and its statistics, which the peers are spared."""
     study = partial(run_panel, values, sheet, TIMED_SIZE, BACKENDS[0])
-    problem = problem_of(study())
+    problem = problem_of(values, study())
     jobs = {
         "panel": study,
         "halving SVM-RFE": partial(validate_rfe, problem, halving_rfe),
