@@ -57,6 +57,7 @@ SETTINGS = [
     Setting(f"survival time event; {CENTROID}", 80, 0),
     *(Setting(f"validate 5; {PANEL}; calibrate; threshold sensitivity 90%", 80, effect) for effect in (0, 0.8)),
     *(Setting(study, patients, effect) for study in (COX, RIDGE) for patients in (40, 150) for effect in (0, 0.4)),
+    *(Setting(study, 100, 1) for study in (COX, RIDGE)),
     *(
         Setting(f"covariates age; {study}", 150, effect, age=0.8)
         for study, planted in ((PANEL, 0.8), (COX, 0.5), (RIDGE, 0.4))

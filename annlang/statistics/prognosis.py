@@ -15,8 +15,8 @@ from annlang.statistics.uncertainty import (
     bounded,
     contrast,
     gain,
+    growth,
     inflation,
-    on_log_scale,
     spread,
     squares,
 )
@@ -76,7 +76,9 @@ def hazard_ratio(high: Mask, survival: Survival, scoring: Scoring) -> Estimate |
         return None
     within = Spread(_variance_factor(sets.residuals, scoring) / information, math.inf)
     influence = (sets.residuals[1] - sets.residuals[1].mean()) / information
-    return on_log_scale(math.exp(middle), between_cohorts(within, influence, scoring))
+    reach = min(between_cohorts(within, influence, scoring).reach, 2 * _LARGEST_LOG_RATIO)
+    limits = np.exp(np.outer([middle - reach, middle + reach], [1, growth(scoring)]))
+    return Estimate(math.exp(middle), (float(limits.min()), float(limits.max())))
 
 
 def log_rank(arms: Indices, survival: Survival, scoring: Scoring) -> tuple[float, float] | None:

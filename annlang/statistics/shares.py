@@ -13,14 +13,7 @@ def share(hits: Mask, scoring: Scoring) -> Estimate:
     if hits.size == 0:
         return Estimate(0.0, (0.0, 1.0))
     sizes = np.unique(scoring.groups, return_counts=True)[1]
-    found = bounded(mean_of(hits.astype(float)), float(sizes.sum() ** 2 / (sizes @ sizes)), scoring)
-    if scoring.fold_count < 2:
-        return found
-    # The final model learns from more samples than a fold's, and its log odds may grow in proportion.
-    growth = scoring.fold_count / (scoring.fold_count - 1)
-    low, high = found.interval
-    grown_low, grown_high = (limit**growth / (limit**growth + (1 - limit) ** growth) for limit in found.interval)
-    return Estimate(found.value, (min(low, grown_low), max(high, grown_high)))
+    return bounded(mean_of(hits.astype(float)), float(sizes.sum() ** 2 / (sizes @ sizes)), scoring)
 
 
 def compare(first_losses: Floats | Mask, second_losses: Floats | Mask, scoring: Scoring) -> Difference:

@@ -49,15 +49,20 @@ def inflation(scoring: Scoring) -> float:
     return min(1 + 0.45 * math.sqrt(scoring.fold_count), 4)
 
 
+def growth(scoring: Scoring) -> float:
+    """The final model has this many times a fold's samples, so it may be that much further from chance."""
+    return scoring.fold_count / (scoring.fold_count - 1) if scoring.fold_count > 1 else 1
+
+
 def squares(parts: Floats, groups: Indices) -> float:
     """The variance of a sum of parts. Repeats earn half of what they seem to save: the final model is fitted once."""
     each = totals(parts, groups)
     return float(np.mean(np.sum(each**2, axis=1)) + np.sum(each.mean(axis=0) ** 2)) / 2
 
 
-def spread(influence: Floats, scoring: Scoring, doubled: float = 0) -> Spread:
-    """Estimated from the differences between groups. `doubled` is the share of the inflation to count twice."""
-    factor = 1 if scoring.folds is None else inflation(scoring) * (1 + doubled)
+def spread(influence: Floats, scoring: Scoring, more: float = 0) -> Spread:
+    """Estimated from the differences between groups. `more` raises the inflation by that many times itself."""
+    factor = 1 if scoring.folds is None else inflation(scoring) * (1 + more)
     freedom = max(len(np.unique(scoring.groups)) - 1, 1)
     variance = squares(influence, scoring.groups) * (1 + 1 / freedom) * factor
     return between_cohorts(Spread(variance, freedom), influence, scoring)
@@ -90,17 +95,10 @@ def bounded(figure: Figure, fewest: float, scoring: Scoring) -> Estimate:
 
     # Models that are nearly always right agree, whatever they were trained on, so less is shared far from a half.
     nearest = float(np.clip(0.5, *limits(inflation(scoring))))
-    return Estimate(figure.value, limits(1 + (inflation(scoring) - 1) * 2 * math.sqrt(nearest * (1 - nearest))))
-
-
-def on_log_scale(value: float, of_log: Spread) -> Estimate:
-    factor = math.exp(min(of_log.reach, 50))
-    return Estimate(value, (value / factor, value * factor))
-
-
-def positive(figure: Figure, scoring: Scoring, doubled: float = 0) -> Estimate:
-    """A mean loss, which may be far greater than it seems but not far less."""
-    return on_log_scale(figure.value, spread(figure.influence / (figure.value or 1), scoring, doubled))
+    found = limits(1 + (inflation(scoring) - 1) * 2 * math.sqrt(nearest * (1 - nearest)))
+    power = growth(scoring)
+    low, high = (limit**power / (limit**power + (1 - limit) ** power) for limit in found)
+    return Estimate(figure.value, (min(low, found[0]), max(high, found[1])))
 
 
 def gain(without: Figure, with_genes: Figure, chance: float, scoring: Scoring) -> Gain:
@@ -109,7 +107,7 @@ def gain(without: Figure, with_genes: Figure, chance: float, scoring: Scoring) -
     over_covariates, over_chance = spread(added.influence, scoring), spread(with_genes.influence, scoring)
     low = min(added.value - over_covariates.reach, with_genes.value - chance - over_chance.reach)
     # Genes gain more than covariates from the final model's extra samples, so the truth is more often above.
-    high = added.value + spread(added.influence, scoring, doubled=1).reach
+    high = added.value + spread(added.influence, scoring, more=1).reach
     p = max(over_covariates.tail(added.value), over_chance.tail(with_genes.value - chance))
     return Gain(without.value, with_genes.value, added.value, (low, high), p)
 
