@@ -39,6 +39,14 @@ def prepare(parts: Sequence[Part], matrix: Floats) -> Floats:
     return matrix
 
 
+def align(part: Part, matrix: Floats, panel: int, cohort: int | None, reference: Floats | None) -> Aligned:
+    with part.author.guarded():
+        found = part.author.instance(part.fitted.apply(matrix, cohort, reference), Aligned, "apply")
+        routes = np.broadcast_to(found.routes, len(matrix))
+    values = part.author.array(found.values, "apply", finite=False, samples=len(matrix), genes=panel)
+    return Aligned(values, routes, found.note)
+
+
 def encode(part: Part, matrix: Floats) -> Floats:
     """Samples x inputs, with each gene's inputs side by side."""
     with part.author.guarded():
@@ -155,16 +163,14 @@ class Predictor:
 
     def _aligned(self, part: Part, prepared: Unseen) -> PanelValues:
         assert self.aligned_genes is not None
-        matrix, author = take(prepared.matrix, self.aligned_genes), part.author
+        matrix = take(prepared.matrix, self.aligned_genes)
         reference = None if prepared.reference is None else take(prepared.reference, self.aligned_genes)
         cohorts = np.zeros(len(matrix), np.intp) if prepared.cohorts is None else prepared.cohorts
         values, routes, notes = np.empty((len(matrix), len(self.genes))), np.empty(len(matrix), object), []
         for cohort in np.unique(cohorts).tolist():
             rows = cohorts == cohort
-            with author.guarded():
-                found = part.fitted.apply(frozen(matrix[rows]), cohort if prepared.in_study else None, reference)
-                routes[rows] = author.instance(found, Aligned, "apply").routes
-            values[rows] = author.array(found.values, "apply", finite=False, samples=rows.sum(), genes=len(self.genes))
+            found = align(part, frozen(matrix[rows]), len(self.genes), cohort if prepared.in_study else None, reference)
+            values[rows], routes[rows] = found.values, found.routes
             notes.append(found.note)
         return PanelValues(frozen(values), routes, tuple(dict.fromkeys(filter(None, notes))))
 

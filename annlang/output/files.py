@@ -2,19 +2,32 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from annlang.folders import journal_in, publishing
 from annlang.model.archive import save
+from annlang.model.formula import NoFormula, formula_of
+from annlang.output.calculator import write_calculator
+from annlang.output.formula import formula_table
 from annlang.output.report import REPORT_FILES, write_report
 from annlang.output.spreadsheet import write_csv
 from annlang.results.figures import Summary, as_json
 from annlang.results.findings import Findings
 from annlang.results.prediction import Prediction
 
-RUN_FILES = (*REPORT_FILES, "predictions.csv", "panel.csv", "methods.txt", "model.annlang", "results.json")
+RUN_FILES = (
+    *REPORT_FILES,
+    "predictions.csv",
+    "panel.csv",
+    "formula.csv",
+    "calculator.xlsx",
+    "methods.txt",
+    "model.annlang",
+    "results.json",
+)
 VALIDATION_FILES = (*REPORT_FILES, "predictions.csv", "methods.txt", "validation.json")
 
 
@@ -30,6 +43,10 @@ def save_run(findings: Findings, folder: Path, report: bool) -> None:
         write_csv(findings.predictions, scratch / "predictions.csv")
         write_csv(findings.panel, scratch / "panel.csv")
         save(findings.model, scratch / "model.annlang")
+        with suppress(NoFormula):  # the terminal and the report say why
+            formula = formula_table(findings.model, formula_of(findings.model))
+            write_csv(formula, scratch / "formula.csv", digits=15)
+            write_calculator(findings.model, formula, scratch / "calculator.xlsx")
         if report:
             write_report(findings, scratch)
     if findings.plan.permute:

@@ -9,6 +9,7 @@ from rich.console import RenderableType
 
 from annlang.engine.roster import Roster
 from annlang.language.plan import Plan
+from annlang.model.formula import NoFormula, formula_of
 from annlang.output.console import Terminal, console, plain, table
 from annlang.output.gene_names import describing_columns
 from annlang.output.sections import cohort_table, confusion_table, figure_lines, labelled, show, unseen_lines
@@ -198,6 +199,11 @@ def _panel(findings: Findings) -> Iterator[RenderableType]:
     yield table(["Rank", "Gene", "Score", "High in", "Folds", *described], rows, left=(1, 3, 5))
     if len(first := findings.panel.dropna(subset="selection_rank").sort_values("selection_rank")["gene"][:5]) > 1:
         yield plain(f"Ranks are the final model's. The selection itself put {listing(first.tolist())} first.", "dim")
+    try:
+        formula_of(findings.model)
+        yield labelled("Formula", "formula.csv has it, and calculator.xlsx applies it to one sample.")
+    except NoFormula as cause:
+        yield plain(cause, "dim")
 
 
 def _shortened(text: str) -> str:

@@ -3,7 +3,7 @@
 from annlang.plugin.aligning import Aligned, Aligner, Alignment, Cohorts, Footing
 from annlang.plugin.errors import Mistake, Span, counted, did_you_mean, listing
 from annlang.plugin.files import DataFile, check_size
-from annlang.plugin.formulas import Linear
+from annlang.plugin.formulas import Arithmetic, Linear
 from annlang.plugin.hooks import hookimpl
 from annlang.plugin.preparing import Encoder, Encoding, Keep, Prepare, Transform
 from annlang.plugin.reading import DatasetSource, Layout, Reader, Row, Table
@@ -17,6 +17,7 @@ __all__ = [
     "Aligned",
     "Aligner",
     "Alignment",
+    "Arithmetic",
     "Backend",
     "Classes",
     "Cohorts",

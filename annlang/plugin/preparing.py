@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+from annlang.plugin.formulas import Arithmetic
 from annlang.plugin.values import Fitted, Floats, Indices
 from annlang.plugin.words import Word
 
@@ -22,6 +23,10 @@ class Transform(Fitted, ABC):
 
     def restrict(self, genes: Indices) -> "Transform | None":
         """The same transform for a matrix of these columns alone, or None if it needs every gene (as cpm does)."""
+        return None
+
+    def formula(self) -> Arithmetic | None:
+        """The same as plain arithmetic, if it is so simple. A model has a short formula only if all its parts do."""
         return None
 
 
@@ -55,6 +60,10 @@ class Encoding(Fitted, ABC):
     @abstractmethod
     def apply(self, matrix: Floats) -> Floats:
         """The models' inputs: samples x genes x width, all finite."""
+
+    def formula(self) -> Arithmetic | None:
+        """The same as plain arithmetic, if it is so simple. A model has a short formula only if all its parts do."""
+        return None
 
 
 @dataclass(frozen=True)

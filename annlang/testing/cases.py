@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annlang.plugin import Floats, Indices
+from annlang.plugin import Classes, Floats, Indices, Numbers, Survival, Target
 
 SAMPLES, GENES, CLASSES = 48, 30, 3
 
@@ -17,6 +17,21 @@ class Case:
     matrix: Floats
     labels: Indices
     classes: int = CLASSES
+    kind: str = Classes.kind  # of the target
+    tied: bool = False
+    covariates: int = 0
+
+    @property
+    def target(self) -> Target:
+        # Numbers and times rise with the labels, so that the same genes tell them.
+        values = self.labels + (0.0 if self.tied else np.arange(len(self.labels)) % 7 / 7)
+        if self.kind == Survival.kind:
+            return Survival(values, np.arange(len(values)) % 5 > 0)
+        return Numbers(values) if self.kind == Numbers.kind else Classes(self.labels, tuple("ABC"[: self.classes]))
+
+    @property
+    def cohorts(self) -> Indices:
+        return 2 * np.arange(len(self.labels)) // len(self.labels)
 
     @property
     def new(self) -> Indices:
@@ -48,11 +63,15 @@ def awkward_cases(case: Case) -> list[Case]:
     empty[case.training, 1] = np.nan
     constant[case.training, 1] = np.nanmedian(constant)
     constant[:, 2] = constant[case.training[0], 1]
+    of_classes = [
+        replace(case, name="two classes", labels=case.labels % 2, classes=2),
+        replace(case, name="a class that has no training sample", labels=case.labels % 2 * 2),
+    ]
     return [
         replace(case, name="missing values", matrix=missing),
         replace(case, name="a gene that is missing in every training sample", matrix=empty),
         replace(case, name="constant genes", matrix=constant),
         replace(case, name="one gene", matrix=case.matrix[:, :1]),
-        replace(case, name="two classes", labels=case.labels % 2, classes=2),
-        replace(case, name="a class that has no training sample", labels=case.labels % 2 * 2),
+        replace(case, name="covariates", covariates=2),
+        *(of_classes if case.kind == Classes.kind else [replace(case, name="ties, and values of zero", tied=True)]),
     ]

@@ -14,7 +14,7 @@ import numpy as np
 from annlang.guard import PluginFault, failure, frozen
 from annlang.model.packing import Arrays, pack, unpack
 from annlang.model.predictor import Part, prepare
-from annlang.plugin import Backend, Fitted, Monitor, Selector, Transform
+from annlang.plugin import Aligner, Backend, Committee, Encoding, Fitted, Linear, Monitor, Selector, Transform
 from annlang.testing.trial import MODELS, Trial
 
 _RANDOMNESS = {
@@ -35,6 +35,10 @@ def alone_or_in_a_batch(trial: Trial) -> Iterator[str]:
     if isinstance(trial.word, Selector):
         return
     together = trial.result()
+    if isinstance(trial.word, Aligner):
+        if not _close(trial.result(np.arange(len(together))[::-1]), together[::-1]):
+            yield "A cohort's result depends on the order of its samples."
+        return
     batches = [*trial.case.new[:3, None], trial.case.new[::-1]]
     if not all(_close(trial.result(rows), together[rows]) for rows in batches):
         yield (
@@ -75,7 +79,7 @@ def committee_keeps_its_word(trial: Trial) -> Iterator[str]:
     if not isinstance(trial.word, Backend):
         return
     votes, committee = trial.result(), trial.part.fitted
-    if votes.min() < -1e-6 or votes.max() > 1 + 1e-6:
+    if trial.case.kind == "classes" and (votes.min() < -1e-6 or votes.max() > 1 + 1e-6):
         yield "Some votes lie outside 0 to 1. Pass the scores through a logistic function or a softmax."
     if not _close(votes, Trial(trial.word, trial.case, map=_backwards).result()):
         yield "The votes depend on the order in which `training.map` runs the pieces. Give each its own generator."
@@ -98,6 +102,24 @@ def committee_keeps_its_word(trial: Trial) -> Iterator[str]:
                 yield f"`offers` names `{method}`, but the committee lacks it. Write it, or take it out of `offers`."
                 return
         trial.author.array(found, method, **axes, inputs=width)
+
+
+def formula_agrees(trial: Trial) -> Iterator[str]:
+    fitted, rows = trial.part.fitted, np.flatnonzero(~np.isnan(trial.matrix).any(axis=1))
+    if not (len(rows) and isinstance(fitted, Transform | Encoding | Committee)):
+        return
+    with trial.author.guarded():
+        if (formula := fitted.formula()) is None:
+            return
+        found = (formula.scores if isinstance(formula, Linear) else formula.apply)(trial.matrix[rows])
+    expected = trial.result(rows).astype(np.float64)
+    if isinstance(fitted, Committee) and trial.case.kind == "classes":
+        usable = (expected > 1e-6).all(axis=(1, 2))  # a vote that rounds to 0 has lost its log
+        found, expected = (scores - scores[:, :1] for scores in (found[usable], np.log(expected[usable]).mean(axis=1)))
+    elif isinstance(fitted, Committee):
+        expected = expected.mean(axis=1)
+    if found.shape != expected.shape or not np.allclose(found, expected, rtol=1e-3, atol=1e-3):
+        yield "`formula` gives other values than the fitted value itself does. Mend it, or return None."
 
 
 def inputs_untouched(trial: Trial) -> Iterator[str]:
@@ -164,4 +186,12 @@ def _close(one: np.ndarray, other: np.ndarray) -> bool:
 
 
 # The last one looks back on all that the others lent.
-CHECKS = (same_twice, alone_or_in_a_batch, restrict_agrees, survives_saving, committee_keeps_its_word, inputs_untouched)
+CHECKS = (
+    same_twice,
+    alone_or_in_a_batch,
+    restrict_agrees,
+    survives_saving,
+    committee_keeps_its_word,
+    formula_agrees,
+    inputs_untouched,
+)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from annlang.testing.trial import Trial
 
 
 def check_word(word: Word | type[Word], *, matrix: Floats | None = None) -> None:
-    """Raise an AssertionError that lists what a dataset, Prepare step, encoder, backend or selector must mend.
+    """Raise an AssertionError that lists what a word of any kind must mend.
 
     Give an instance to try it with options, as in `check_word(Mine(keep=5))`. The word is tried on made-up log ratios
     or, if it refuses those, on counts. Give `matrix` (samples x genes) if it needs values of another kind.
@@ -61,9 +61,15 @@ def _text_problems(word: Word) -> Iterator[str]:
 
 
 def _problems(word: Any, matrix: Floats | None) -> list[str]:
+    kinds = getattr(word, "targets", ("classes",))
+    found = ((kind, problem) for kind in kinds for problem in _target_problems(word, matrix, kind))
+    return [f"For `target {kind}`: {problem}" if kind != "classes" else problem for kind, problem in found]
+
+
+def _target_problems(word: Any, matrix: Floats | None, kind: str) -> list[str]:
     """Each problem once, with the cases that showed it."""
     refusals = []
-    for ordinary in ordinary_cases(matrix):
+    for ordinary in (replace(case, kind=kind) for case in ordinary_cases(matrix)):
         try:
             problems = _watched(_case_problems(word, ordinary))
             break

@@ -11,14 +11,17 @@ from annlang.engine.samples import Samples
 from annlang.guard import Author, frozen
 from annlang.language.check import compile_study
 from annlang.language.plan import Choice, Select, Step
-from annlang.model.predictor import Part, encode, prepare, vote
+from annlang.model.predictor import Part, align, encode, prepare, take, vote
 from annlang.plugin import (
+    Aligner,
+    Alignment,
     Backend,
-    Classes,
+    Cohorts,
     Committee,
     Encoder,
     Encoding,
     Floats,
+    Footing,
     Indices,
     Keep,
     Prepare,
@@ -27,6 +30,7 @@ from annlang.plugin import (
     Transform,
 )
 from annlang.registry import default_registry
+from annlang.tasks import task_for
 from annlang.testing.cases import Case
 
 MODELS = 3
@@ -35,10 +39,15 @@ MODELS = 3
 class Trial:
     """A word, fitted on a case's training samples. The keywords go to a backend's Training."""
 
-    def __init__(self, word: Prepare | Encoder | Backend | Selector, case: Case, **training: Any) -> None:
+    def __init__(self, word: Prepare | Aligner | Encoder | Backend | Selector, case: Case, **training: Any) -> None:
         self.word, self.case, self.author = word, case, Author.of(word)
         # A backend comes after an encoder, which leaves no value missing.
         self.matrix = np.nan_to_num(case.matrix) if isinstance(word, Backend) else case.matrix
+        self.covariates = frozen(np.random.default_rng(2).normal(size=(len(case.matrix), case.covariates)))
+        if isinstance(word, Backend):
+            self.matrix = np.hstack([self.matrix, self.covariates])
+        self.task = task_for(case.target.take(case.training))
+        self._panel = self._aligned_genes = np.arange(case.matrix.shape[1])[:8]  # for an aligner
         self._lent: list[tuple[np.ndarray, np.ndarray]] = []
         self.part = Part(self.author, self._fit(training))
 
@@ -48,8 +57,10 @@ class Trial:
         matrix = self.lend(frozen(self.matrix if rows is None else self.matrix[rows]))
         if isinstance(self.word, Selector):
             return part.fitted
+        if isinstance(self.word, Aligner):
+            return align(part, self.lend(take(matrix, self._aligned_genes)), len(self._panel), None, None).values.copy()
         if isinstance(self.word, Backend):
-            return vote(part, matrix, self.case.classes, MODELS).swapaxes(0, 1).copy()
+            return vote(part, matrix, len(self.task.classes.names), MODELS).swapaxes(0, 1).copy()
         return (encode(part, matrix) if isinstance(self.word, Encoder) else prepare([part], matrix)).copy()
 
     def lend(self, array: np.ndarray) -> np.ndarray:
@@ -65,14 +76,20 @@ class Trial:
 
     def _fit(self, training: dict[str, Any]) -> Any:
         word, author, rows = self.word, self.author, self.case.training
-        matrix, labels = self.lend(frozen(self.matrix[rows])), self.lend(self.case.labels[rows])
+        matrix, labels = self.lend(frozen(self.matrix[rows])), self.lend(self.task.classes.labels)
         if isinstance(word, Selector):
-            return self._select(word, matrix, labels)
+            return self._select(word, matrix)
         with author.guarded():
             if isinstance(word, Backend):
                 train = self.lend(np.arange(len(rows)) * MODELS // len(rows) != np.arange(MODELS)[:, None])
-                job = Training(matrix, labels, self.case.classes, train, seed=1, **training)
+                training |= {"target": self.task.target, "covariates": self.case.covariates}
+                job = Training(matrix, labels, len(self.task.classes.names), train, seed=1, **training)
                 return author.instance(word.fit(job), Committee, "fit")
+            if isinstance(word, Aligner):
+                cohorts = Cohorts(matrix, self.lend(self.case.cohorts[rows]), self.task.target)
+                columns, alignment = author.instance(word.fit(cohorts), Footing, "fit").carry(self.lend(self._panel))
+                self._aligned_genes = author.columns(columns, matrix.shape[1], "the genes to align")
+                return author.instance(alignment, Alignment, "carry")
             if isinstance(word, Encoder):
                 word.check(matrix)
                 return author.instance(word.fit(matrix), Encoding, "fit")
@@ -81,10 +98,12 @@ class Trial:
             return Keep(np.sort(author.columns(fitted.genes, matrix.shape[1], "a Keep")))
         return fitted
 
-    def _select(self, word: Selector, matrix: Floats, labels: Indices) -> Indices:
+    def _select(self, word: Selector, matrix: Floats) -> Indices:
         """As in an outer fold, between two stages of the default backend."""
-        recipe = compile_study(f"roundrobin {MODELS}; retrain", default_registry()).recipe
+        target = {"classes": "", "number": "target number y;", "survival": "target survival t e;"}[self.case.kind]
+        recipe = compile_study(f"{target} roundrobin {MODELS}; retrain", default_registry()).recipe
         *first, retrain = recipe.steps
         steps = (*first, Step(word.word, None, (Choice(Select(word, None)),)), retrain)
-        samples = Samples.plain(matrix, Classes(labels, tuple("ABC"[: self.case.classes])), np.arange(len(labels)))
+        samples = Samples.plain(matrix, self.task.target, np.arange(len(matrix)))
+        samples = replace(samples, covariates=self.covariates[self.case.training])
         return fit(replace(recipe, steps=steps), samples, Place(1), final=False).last.narrowings[0].genes

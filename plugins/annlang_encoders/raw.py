@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Encoder, Encoding, Floats
+from annlang.plugin import Arithmetic, Encoder, Encoding, Floats
 from annlang.plugin.matrices import blocks, gene_means
 
 
@@ -19,6 +19,9 @@ class RawEncoding(Encoding):
             for rows in blocks(*matrix.shape):
                 np.copyto(matrix[rows], self.means, where=np.isnan(matrix[rows]))
         return matrix[:, :, None]
+
+    def formula(self) -> Arithmetic:
+        return Arithmetic()
 
 
 @dataclass(frozen=True)

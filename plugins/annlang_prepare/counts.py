@@ -16,8 +16,6 @@ ABUNDANCE_TRIM = 0.05
 
 @dataclass(frozen=True, eq=False)
 class PerMillion(Samplewise):
-    learns_nothing = True
-
     def apply(self, matrix: Floats) -> Floats:
         require_counts(matrix, "cpm")
         return super().apply(matrix)

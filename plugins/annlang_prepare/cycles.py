@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Floats, Indices, Prepare, Transform
+from annlang.plugin import Arithmetic, Floats, Indices, Prepare, Transform
 
 CYCLES = 40
 
@@ -17,6 +17,9 @@ class CyclesLeft(Transform):
     def restrict(self, genes: Indices) -> "CyclesLeft":
         return self
 
+    def formula(self) -> Arithmetic:
+        return Arithmetic(factors=-1.0, shifts=CYCLES)
+
 
 @dataclass(frozen=True)
 class Ct(Prepare):
@@ -26,6 +29,7 @@ class Ct(Prepare):
     """
 
     word = "ct"
+    learns_nothing = True
 
     def methods(self) -> str:
         return f"Ct values were subtracted from {CYCLES}."

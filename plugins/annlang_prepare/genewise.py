@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Floats, Indices, Prepare, Transform
+from annlang.plugin import Arithmetic, Floats, Indices, Prepare, Transform
 from annlang.plugin.matrices import gene_means
 from annlang_prepare.summaries import gene_variances
 
@@ -18,6 +18,9 @@ class Centering(Transform):
 
     def restrict(self, genes: Indices) -> "Centering":
         return Centering(self.means[genes])
+
+    def formula(self) -> Arithmetic:
+        return Arithmetic(shifts=-self.means)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,9 @@ class Scaling(Transform):
 
     def restrict(self, genes: Indices) -> "Scaling":
         return Scaling(self.deviations[genes])
+
+    def formula(self) -> Arithmetic:
+        return Arithmetic(factors=1 / self.deviations.astype(np.float64))
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,9 @@ class Imputation(Transform):
 
     def restrict(self, genes: Indices) -> "Imputation":
         return Imputation(self.means[genes])
+
+    def formula(self) -> Arithmetic:
+        return Arithmetic()
 
 
 @dataclass(frozen=True)

@@ -70,8 +70,6 @@ def level(values: Floats, logged: bool) -> float:
 
 @dataclass(frozen=True, eq=False)
 class SampleZScores(Samplewise):
-    learns_nothing = True
-
     def normalized(self, values: Floats, columns: Mask | slice) -> Floats:
         deviations = values - values.mean()
         spread = np.sqrt(np.square(deviations).sum() / max(len(values) - 1, 1))

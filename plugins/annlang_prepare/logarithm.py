@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Floats, Indices, Mistake, Prepare, Transform, option
+from annlang.plugin import Arithmetic, Floats, Indices, Mistake, Prepare, Transform, option
 from annlang.plugin.matrices import LARGEST_LOG, blocks
 from annlang_prepare.summaries import highest, lowest
 
@@ -13,8 +13,6 @@ LOGGED_ALREADY = "If they are logged already, as their range suggests, leave out
 
 @dataclass(frozen=True, eq=False)
 class Logarithm(Transform):
-    learns_nothing = True
-
     floor: float | None
     plus: float
 
@@ -29,6 +27,9 @@ class Logarithm(Transform):
 
     def restrict(self, genes: Indices) -> "Logarithm":
         return self
+
+    def formula(self) -> Arithmetic:
+        return Arithmetic(logged=(-np.inf if self.floor is None else self.floor, self.plus))
 
     def no_logarithm(self, matrix: Floats) -> Mistake:
         low, high = lowest(matrix), highest(matrix)
@@ -53,6 +54,7 @@ class Log2(Prepare):
     """
 
     word = "log2"
+    learns_nothing = True
 
     floor: float | None = option(None, above=0, help="Raise lower values to this first.")
     plus: float | None = option(None, above=0, help="Add this to every value first.")

@@ -30,6 +30,10 @@ class Normalize(Prepare):
 
     method: Literal["cpm", "tmm", "quantile", "median", "zscore"] = option(positional=True, help="The method.")
 
+    @property
+    def learns_nothing(self) -> bool:
+        return self.method in ("cpm", "zscore")
+
     def methods(self) -> str:
         return {
             "cpm": "Counts were converted to counts per million.",
