@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from annlang.output.folder import FILES
 
 import annlang
 from annlang.output.spreadsheet import write_csv
@@ -19,15 +18,13 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_a_new_run_removes_the_old_figures_and_nothing_else(tmp_path):
-    (tmp_path / "figures").mkdir()
-    for name in (*FILES, "notes.txt", "figures/mine.png"):
-        (tmp_path / name).write_text("old")
+def test_a_new_run_removes_its_old_files_and_nothing_else(tmp_path):
+    run("backend centroid; roundrobin 3; calibrate", out=tmp_path)
+    (tmp_path / "notes.txt").write_text("mine")
+    assert (tmp_path / "formula.csv").exists()
     run(out=tmp_path)
-    assert {name for name, content in contents(tmp_path).items() if content == b"old"} == {
-        "notes.txt",
-        str(Path("figures/mine.png")),
-    }
+    assert not (tmp_path / "formula.csv").exists()
+    assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
 def test_a_file_that_cannot_be_replaced_leaves_all_the_old_ones(tmp_path, monkeypatch):
@@ -47,9 +44,11 @@ def test_a_file_that_cannot_be_replaced_leaves_all_the_old_ones(tmp_path, monkey
 
 def test_another_programs_files_are_not_replaced(tmp_path):
     (tmp_path / "report.html").write_text("mine")
-    with pytest.raises(annlang.Mistake, match=r"did not write.*report\.html"):
+    run().model.save(tmp_path / "model.annlang")
+    before = contents(tmp_path)
+    with pytest.raises(annlang.Mistake, match=r"report\.html.*did not write"):
         run(out=tmp_path)
-    assert contents(tmp_path) == {"report.html": b"mine"}
+    assert contents(tmp_path) == before
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs POSIX links and pipes")
@@ -69,7 +68,7 @@ def test_a_link_or_a_pipe_is_written_through(tmp_path):
 
 def test_results_never_replace_an_input(tmp_path):
     run(out=tmp_path)
-    with pytest.raises(annlang.Mistake, match="which the study reads"):
+    with pytest.raises(annlang.Mistake, match="which is an input"):
         run(f'genes "{tmp_path / "panel.csv"}"; roundrobin 3', out=tmp_path)
 
 

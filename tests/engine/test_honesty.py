@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pytest
-from annlang.engine.cohort import assemble
 
 import annlang
-from annlang.engine.folds import Task, fit_fold
+from annlang.engine.folds import Fold, run_fold
+from annlang.engine.roster import assemble
 from annlang.engine.run import make_job
 from annlang.plugin import (
     Backend,
@@ -22,7 +22,7 @@ from annlang.plugin import (
     hookimpl,
 )
 from annlang.registry import Registry
-from synthetic import simulated, votes
+from synthetic import followed, simulated, votes
 
 SEEN = []
 
@@ -109,20 +109,76 @@ def test_every_step_sees_one_folds_training_samples_and_no_other():
 RECIPE = "center; scale; encode 3bit; roundrobin 3; differentiate keep 5, 9; encode raw; backend committee; retrain"
 
 
-def test_a_folds_fit_ignores_its_test_samples_values_and_labels():
-    matrix, sheet = simulated()
-    plan = annlang.plan(f"{RECIPE}; reject 95%")
-    job = make_job(plan, assemble(plan, annlang.read(matrix, labels=sheet)))
-    test = np.arange(40) < 10
-    task = Task(0, 0, 0, job.samples.labels, test, np.empty(0, int))
-    garbled = replace(job.samples, matrix=np.where(test[:, None], 9 - job.samples.matrix, job.samples.matrix))
-    flipped = replace(task, labels=np.where(test, 1 - task.labels, task.labels))
+EVERYTHING = {
+    "classes": f"{RECIPE}; reject 95%",
+    "decided": "labels column class; covariates age; panel 4; backend discriminant; roundrobin 3; calibrate; "
+    "threshold sensitivity 80%",
+    "curves": "labels column class; log2 plus 30; panel 4 alone; backend discriminant; roundrobin 3; curve genes 2; "
+    "curve samples 50%",
+    "aligned": "labels column class; align by batch; panel 4; backend discriminant; roundrobin 3",
+    "survival": "target survival time event; covariates age; align by batch; panel 4; roundrobin 3",
+    "number": "target number time; center; panel 4; roundrobin 3",
+}
 
-    before, after = fit_fold(job, task), fit_fold(replace(job, samples=garbled), flipped)
-    assert (before.limits == after.limits).all()
-    for first, second in zip(before.stages, after.stages, strict=True):
-        assert (first.stage.genes == second.stage.genes).all()
-        assert (first.stage.votes == second.stage.votes).all()
+
+@pytest.mark.parametrize("study", EVERYTHING.values(), ids=EVERYTHING)
+def test_a_test_samples_answer_ignores_its_target_and_the_other_test_samples(study):
+    matrix, sheet = followed(samples=40)
+    plan = annlang.plan(study)
+    job = make_job(plan, assemble(plan, annlang.read(matrix, labels=sheet)))
+    test, samples = np.arange(40) < 10, job.samples
+    others = (test & (np.arange(40) > 0))[:, None]
+    garbled = replace(
+        samples,
+        matrix=np.where(others, 9 - samples.matrix, samples.matrix),
+        covariates=np.where(others, 5 * samples.covariates, samples.covariates),
+    )
+    swapped = samples.target.take(np.where(test, 9 - np.arange(40), np.arange(40)))
+
+    before = run_fold(job, Fold(0, 0, 0, samples.target, test))
+    after = run_fold(replace(job, samples=garbled), Fold(0, 0, 0, swapped, test))
+    assert (before.panel == after.panel).all()
+    for variant, ballot in before.ballots.items():
+        assert ballot.leaning[0] == pytest.approx(after.ballots[variant].leaning[0], rel=1e-5)
+        assert ballot.reasons[0] == after.ballots[variant].reasons[0]
+        assert ballot.leaning[1:] != pytest.approx(after.ballots[variant].leaning[1:])
+
+
+def test_the_inner_loop_and_the_curves_stay_within_each_folds_training_samples():
+    matrix, sheet = simulated()
+    matrix["g0"] = np.arange(40.0)
+    registry = Registry.installed()
+    registry.register(Spies(), "spies")
+    SEEN.clear()
+    study = "validate 2; curve samples 50%; spyprepare; backend centroid; roundrobin 2; calibrate"
+    folds = annlang.run(study, matrix, labels=sheet, jobs=1, registry=registry).predictions["fold"]
+    final, first, second = SEEN[:6], SEEN[6:13], SEEN[13:]
+    for seen, allowed in ((final, folds > 0), (first, folds != 1), (second, folds != 2)):
+        whole, *inner = seen[:6]
+        assert whole == set(folds.index[allowed]) >= frozenset.union(*seen)
+        assert sorted(row for part in inner for row in whole - part) == sorted(whole)
+    assert len(first[6]) == len(second[6]) == 10
+
+
+def test_a_step_that_runs_once_for_all_folds_changes_nothing(monkeypatch):
+    logs, sheet = simulated(effect=1)
+    study = "holdout 6; normalize cpm; log2 plus 1; center; panel 4; backend discriminant; roundrobin 3; calibrate"
+    once = annlang.run(study, 2**logs, labels=sheet)
+    monkeypatch.setattr("annlang.engine.run._prepared_once", lambda recipe, samples: samples)
+    assert len(once.findings.evidence.samples.prepared_by) == 2
+    assert annlang.run(study, 2**logs, labels=sheet).predictions.equals(once.predictions)
+
+
+def test_a_fold_by_cohort_never_trains_on_a_relative_of_its_samples():
+    matrix, sheet = simulated()
+    matrix["g0"] = np.arange(40.0)
+    sheet["site"], sheet["patient"] = np.arange(40) // 20, [f"p{row}" for row in [*range(39), 1]]
+    registry = Registry.installed()
+    registry.register(Spies(), "spies")
+    SEEN.clear()
+    study = "validate by site; spyprepare; backend centroid; roundrobin 2"
+    annlang.run(study, matrix, labels=sheet, column="class", jobs=1, registry=registry)
+    assert SEEN[1:] == [set(range(20, 39)), set(range(20)) - {1}]
 
 
 def test_the_model_ignores_the_holdout(tmp_path):
@@ -144,8 +200,8 @@ def test_on_noise_the_error_stays_at_chance_while_the_apparent_error_falls():
     assert last["apparent_error"].median() < 0.15
 
 
-def test_replicates_with_random_labels_score_at_chance_only_under_group():
-    errors = {"": [], "group patient;": []}
+def test_replicates_with_random_labels_score_at_chance_unless_grouping_is_off():
+    errors = {"group none;": [], "": [], "group patient;": []}
     for seed in range(5):
         patients, sheet = simulated(samples=20, genes=200, effect=0, seed=seed)
         ids = [f"{patient}.{copy}" for patient in patients.index for copy in range(3)]
@@ -154,7 +210,8 @@ def test_replicates_with_random_labels_score_at_chance_only_under_group():
         sheet = sheet.assign(patient=sheet.index).loc[sheet.index.repeat(3)].set_axis(ids)
         for setting, found in errors.items():
             found.append(annlang.run(f"{setting} validate 5; roundrobin 3", matrix, labels=sheet, column="class").error)
-    assert np.median(errors[""]) < 0.15
+    assert np.median(errors["group none;"]) < 0.15
+    assert errors[""] == errors["group patient;"]
     assert 0.35 <= np.median(errors["group patient;"]) <= 0.7
 
 

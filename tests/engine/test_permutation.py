@@ -44,6 +44,6 @@ def test_an_interrupted_run_resumes_only_the_same_study(tmp_path, seed):
     with (tmp_path / ".permutations").open("a") as journal:
         journal.write('\n{"study": "cut sho')
     resumed = annlang.run(STUDY, matrix, labels=sheet, out=tmp_path, report=False, seed=seed)
-    assert resumed.evidence.resumed >= 7 if seed == 1 else resumed.evidence.resumed == 0
+    assert resumed.findings.evidence.resumed >= 7 if seed == 1 else resumed.findings.evidence.resumed == 0
     assert resumed.summary["permutation"] == annlang.run(STUDY, matrix, labels=sheet, seed=seed).summary["permutation"]
     assert not (tmp_path / ".permutations").exists()

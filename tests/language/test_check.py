@@ -104,7 +104,7 @@ def test_a_mistake_is_underlined(capsys):
 
 def test_settings_stand_anywhere_in_any_case():
     plan = annlang.plan('ROUNDROBIN Loo; Holdout BY split Test; SEED 7; labels "a\\b.csv" Column id; reject 90 %')
-    assert (plan.seed, plan.holdout.by, plan.recipe.reject) == (7, ("split", "Test"), Percent(90))
+    assert (plan.seed, plan.holdout.by, plan.recipe.decisions.reject) == (7, ("split", "Test"), Percent(90))
     assert (plan.labels.file, plan.labels.column) == (Path("a/b.csv"), "id")
     assert plan.recipe.steps[-1].choices[0].action.scheme == RoundRobin(folds="loo")
 

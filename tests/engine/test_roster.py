@@ -47,7 +47,7 @@ def test_who_is_trained_on(run, settings, expected):
     ("settings", "says"),
     [
         ("labels column clas", "Did you mean `class`"),
-        ("labels column rare", "Z has 2 samples.*`classes X, Y`"),
+        ("labels column rare", "Z has 2 groups.*`classes X, Y`"),
         ("labels column months", "too many for classes"),
         ("labels column class positive A", "needs two classes"),
         ("classes A, Q", "No sample has `Q`"),
@@ -61,7 +61,7 @@ def test_who_is_trained_on(run, settings, expected):
         ("validate by patient", "blank for s040"),
         ("classes A, B; validate by class", "fewer than two classes"),
         ("survival site status", "not a follow-up time"),
-        ("survival months site", "whether the event happened"),
+        ("survival months site", "which samples had the event"),
     ],
 )
 def test_mistakes_about_samples(run, settings, says):
@@ -128,7 +128,72 @@ def test_copies_of_a_sample_never_lie_on_both_sides_of_a_split():
     results = annlang.run("holdout 8; backend centroid; roundrobin 2", matrix, labels=sheet)
     sides = results.predictions[["set", "fold"]].fillna({"fold": 0}).to_numpy()
     assert (sides[:20] == sides[20:]).all()
-    assert any("s000 = s020" in note for note in results.summary["notes"])
+    assert any("s000 and s020" in note for note in results.summary["notes"])
     sheet["split"] = ["test"] + ["train"] * 39
-    with pytest.raises(Mistake, match="identical values lie on both sides of the holdout: s000 and s020"):
+    results = annlang.run(
+        "holdout by split test; roundrobin 2", matrix, labels=sheet.assign(split=["test"] * 21 + ["train"] * 19)
+    )
+    assert sets(results) == {"train": 19, "relative": 19, "holdout": 2}
+    assert results.summary["holdout"]["samples"] == 2
+    with pytest.raises(Mistake, match="Every held-out sample has a relative in training"):
         annlang.run("holdout by split test; roundrobin 2", matrix, labels=sheet)
+
+
+@pytest.mark.parametrize(
+    "names", [("Solid Tissue Normal", "Primary Tumor"), ("controls", "AD"), ("HC", "CRC"), ("ER-", "ER+")]
+)
+def test_the_positive_class_is_the_condition_and_is_printed(names):
+    matrix, sheet = simulated()
+    results = annlang.run(
+        "backend centroid; roundrobin 2", matrix, labels=sheet.replace(dict(zip("AB", names, strict=True)))
+    )
+    assert results.summary["positive"] == names[1]
+    assert f"the positive class is {names[1]}" in " ".join(repr(results).split())
+
+
+def test_classes_that_mirror_a_batch_are_said_to_in_the_headline():
+    matrix, sheet = simulated()
+    sheet["batch"] = sheet["class"].map({"A": "first", "B": "second"})
+    results = annlang.run("backend centroid; roundrobin 2", matrix, labels=sheet, column="class")
+    assert results.summary["confounded_with"] == ["batch"]
+    assert "cannot be told apart from `batch`" in repr(results)
+    assert 'cannot be told apart from "batch"' in results.methods
+
+
+def test_each_cohort_has_its_own_figures_and_a_failure_is_named():
+    matrix, sheet = simulated(samples=60, effect=4)
+    sheet["site"] = np.repeat(["north", "south", "west"], 20)
+    matrix.iloc[40:, 3:6] += 20
+    results = annlang.run("validate by site; backend centroid; roundrobin 2", matrix, labels=sheet, column="class")
+    west = results.summary["by_cohort"][2]
+    assert (west["name"], west["samples"], west["error"]) == ("west", 20, 0.5)
+    assert "Fails in west: all 20 samples were called B." in repr(results)
+    assert np.mean([one["error"] for one in results.summary["by_cohort"]]) == pytest.approx(results.error)
+
+
+def test_the_holdout_has_survival_figures_of_its_own(run):
+    results = run("survival months status horizon 20; holdout by site west, north")
+    held = results.predictions.query("set == 'holdout'")
+    inside, outside = results.summary["survival"], results.summary["holdout"]["survival"]
+    assert outside["samples"] == len(held) + outside["censored_before_horizon"] == 24
+    assert inside["samples"] == 24
+    assert "the outcome at time 20" in repr(results)
+
+
+def test_stages_that_differ_by_backend_are_named_so():
+    matrix, sheet = simulated()
+    summary = annlang.run("backend centroid; roundrobin 2; backend discriminant; retrain", matrix, labels=sheet).summary
+    assert [stage["name"] for stage in summary["stages"]] == [
+        "backend centroid; roundrobin 2",
+        "backend discriminant; retrain",
+    ]
+
+
+def test_a_wrong_label_in_the_holdout_is_listed_too():
+    matrix, sheet = simulated(samples=60, effect=4)
+    sheet["split"] = ["test"] * 10 + ["train"] * 50
+    sheet.loc["s003", "class"] = "A"
+    summary = annlang.run(
+        "holdout by split test; backend centroid; roundrobin 3", matrix, labels=sheet, column="class"
+    ).summary
+    assert [(one["sample"], one["set"]) for one in summary["possible_label_mistakes"]] == [("s003", "holdout")]

@@ -1,0 +1,102 @@
+"""formula.csv and calculator.xlsx give what the model gives."""
+
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+import annlang
+from real_data import ROOT
+from synthetic import followed
+
+STUDIES = {
+    "two classes": "labels column class; log2 plus 1; panel 5 alone; backend discriminant; calibrate; threshold "
+    "sensitivity 90%",
+    "three classes": "labels column stage; log2 floor 20; center; scale; ftest keep 4; backend centroid; calibrate",
+    "survival": "target survival time event at 2; covariates age, stage; log2 plus 1; scale; panel 4 alone",
+    "number": "target number level; covariates stage; log2; ct; filter variance keep 30; impute; panel 3",
+}
+
+
+@pytest.fixture(scope="module", params=STUDIES)
+def run(request, tmp_path_factory):
+    logs, sheet = followed()
+    counts = np.ceil(100 * 2**logs).rename(columns={"g10": "=1+1", "g0": "-g0"})
+    sheet["class"] = sheet["class"].replace({"B": "=B"})
+    folder = tmp_path_factory.mktemp("formula")
+    study = f"validate off; {STUDIES[request.param]}; roundrobin 3"
+    model = annlang.run(study, counts, labels=sheet, out=folder, report=False).model
+    table = model.predict(counts[:3], labels=sheet)
+    return folder, counts[:3].join(sheet), table
+
+
+def answers(table):
+    figures = table.filter(regex="^(probability_|risk|value)")
+    return figures.iloc[:, 1:] if figures.shape[1] == 2 else figures
+
+
+def test_the_manuals_script_gives_the_models_answers(run, monkeypatch):
+    folder, samples, table = run
+    monkeypatch.chdir(folder)
+    names = {}
+    exec(re.search(r"```py\n(.*?)```", (ROOT / "docs/formula.md").read_text("utf-8"), re.S)[1], names)
+    scores = np.array([names["score"](sample) for _, sample in samples.iterrows()])
+    if "predicted" in table:
+        scores = np.exp(scores) / (np.exp(scores).sum(axis=1, keepdims=True) + (scores.shape[1] == 1))
+    assert scores == pytest.approx(answers(table).to_numpy(), abs=1e-5)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_the_workbook_gives_the_models_answers_and_none_while_a_value_is_absent(run):
+    import openpyxl
+
+    folder, samples, table = run
+    book = openpyxl.load_workbook(folder / "calculator.xlsx")
+    rows = [row for row in book["Calculator"].iter_rows(min_row=6) if row[0].value]
+    for name, value, *_ in rows:
+        assert name.data_type == "s"
+        value.value = samples.iloc[0][name.value]
+    book.save(folder / "whole.xlsx")
+    rows[1][1].value = None
+    book.save(folder / "gap.xlsx")
+    profile = f"-env:UserInstallation={(folder.parent / 'office').as_uri()}"
+    files = ["whole.xlsx", "gap.xlsx"]
+    subprocess.run(
+        ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done", *files],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
+    whole, gap = (
+        {
+            row[4]: row[5]
+            for row in openpyxl.load_workbook(folder / "done" / name, data_only=True).active.values
+            if row[4]
+        }
+        for name in files
+    )
+    expected = table.iloc[0]
+    figures = [value for label, value in whole.items() if re.match("Probability|Risk$|level", label)]
+    assert figures == pytest.approx(answers(table).iloc[0].tolist(), abs=1e-5)
+    assert whole.get("Call", whole.get("Risk group")) == expected.get("predicted", expected.get("group"))
+    assert whole.get("Survival at 2") == pytest.approx(expected.get("survival_2"), abs=1e-5)
+    assert set(filter(None, gap.values())) == {"1 to enter or mend"}
+
+
+@pytest.mark.parametrize(
+    ("recipe", "offer"),
+    [
+        ("panel 5; backend discriminant", "Add `calibrate`"),
+        ("panel 5; calibrate", "`backend discriminant; calibrate` gives one"),
+        ("normalize zscore; panel 5; backend discriminant; calibrate", "`panel N alone` gives one"),
+    ],
+)
+def test_a_model_without_a_short_formula_offers_one_that_has(recipe, offer, tmp_path):
+    matrix, sheet = followed(samples=30)
+    results = annlang.run(
+        f"validate off; {recipe}; roundrobin 2", matrix, labels=sheet, column="class", out=tmp_path, report=False
+    )
+    assert offer in " ".join(repr(results).split())
+    assert not (tmp_path / "formula.csv").exists()
