@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 import annlang
-from annlang.advice import Origin, suggest_study
+from annlang.advice import Origin, Wishes, suggest_study
 from annlang.cli.app import app
 from annlang.plugin import Dataset, Mistake
 from real_data import real
@@ -25,7 +25,7 @@ def study(matrix=RATIOS, genes=None, samples=None, **columns):
         tuple(f"g{column}" for column in range(matrix.shape[1])),
         {name: tuple(map(str, values)) for name, values in {"state": CLASSES, **columns}.items()},
     )
-    text = suggest_study(dataset, Origin("khan"), "state", genes)
+    text = suggest_study(dataset, [Origin("khan")], Wishes(column="state", genes=genes))
     assert annlang.check(text) == []
     return text.splitlines()
 

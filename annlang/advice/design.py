@@ -5,40 +5,54 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+import numpy as np
+
 from annlang.advice.text import Advice, name, names
 from annlang.data import column_values
 from annlang.data.columns import could_be_classes
 from annlang.data.follow_up import read_follow_up
+from annlang.design.patients import patient_columns
+from annlang.design.relatives import find_relatives, join
 from annlang.plugin import Dataset, Mistake, counted, listing
 
 ENOUGH, FEWEST = 5, 3  # independent samples of a class: to learn it reasonably, and to split it at all
-_PATIENT = re.compile(
-    r"(bcr|submitted)?(patient|subject|individual|donor|participant|person|mouse|animal)"
-    r"(id|identifier|no|nr|number|name|code|barcode)?|caseid|pid|ptid|usubjid"
-)
 _TIME = re.compile(r"(os|dfs|pfs|rfs|dss|overall|surv(ival)?|followup|fu)*(time|months|days|years)+|overallsurvival")
 _EVENT = re.compile(r"(os|dfs|pfs|rfs|dss|surv(ival)?|vital|fu)*(event|status|stat|dead|death)")
 _TRAINING = ("train", "training", "discovery")
 _TESTING = ("test", "testing", "holdout", "validation")
 
 
-def design(dataset: Dataset, column: str) -> Iterator[Advice]:
-    labels = column_values(dataset, column)
-    if not could_be_classes(labels):
+def design(dataset: Dataset, column: str | None, several_cohorts: bool) -> Iterator[Advice]:
+    """`column` holds the classes, if they are what is learnt."""
+    labels = column_values(dataset, column) if column else ()
+    if column and not could_be_classes(labels):
         raise Mistake(
             f"The column `{column}` does not hold classes, but {class_sizes(labels) or 'only blanks'}.",
-            "Name another with `--column`.",
+            "Name another with `--column`, or learn it with `--number`.",
         )
+    everyone = np.arange(len(dataset.samples))
+    kinships = find_relatives(dataset, np.flatnonzero(np.array(labels) != "") if column else everyone)
+    if kinships:
+        causes = " or ".join(kinship.cause for kinship in kinships)
+        reason = f"Samples with {causes} stay on one side of every split, or the result would be too good."
+        # Cohorts may number their patients alike, which only the unasked grouping allows for.
+        named = [other for other in patient_columns(dataset) if f"`{other}`" in causes and not several_cohorts]
+        unasked = Advice(f"{reason} If they are not related:", "group none", optional=True)
+        yield Advice(reason, f"group {name(named[0])}") if named else unasked
+    if column:
+        yield from _classes(dataset, column, labels, join(everyone, kinships).tolist())
+        yield from _survival(dataset)
+
+
+def _classes(dataset: Dataset, column: str, labels: Sequence[str], units: Sequence[int]) -> Iterator[Advice]:
     others = {other: column_values(dataset, other) for other in dataset.sample_annotations if other != column}
-    patient = _patient_column(others, labels)
-    units = [value or row for row, value in enumerate(others[patient] if patient else [""] * len(labels))]
     usual = dataset.classes if column == dataset.label_column else ()
     candidates = [label for label, _ in Counter(labels).most_common() if label and (not usual or label in usual)]
 
     split, held = _test_set(others, labels, units, candidates)
     sizes = _sizes(labels, units, held)
     classes = _learnable(candidates, sizes)
-    unit = f"training samples that differ in `{patient}`" if patient else "training samples"
+    unit = "unrelated training samples" if len(set(units)) < len(units) else "training samples"
     if len(classes) < 2:
         raise Mistake(
             f"A study needs two classes, each with {FEWEST} {unit}, but `{column}` has "
@@ -51,25 +65,11 @@ def design(dataset: Dataset, column: str) -> Iterator[Advice]:
             "They stay outside the training and the error.",
             f"classes {names(classes)}",
         )
-    if patient:
-        yield Advice(
-            f"Some samples share a value of `{patient}`. They must stay on one side of every split, or the error "
-            "would be too low.",
-            f"group {name(patient)}",
-        )
-    elif stem := _replicate_stem(dataset.samples, labels):
-        yield Advice(
-            f"Sample names such as {stem} look like replicates, which would make the error too low. If they are, give "
-            "a sample sheet with a column that replicates share, and name it here.",
-            "group COLUMN",
-            optional=True,
-        )
     if split:
         yield Advice(
             f"`{split[0]}` marks a test set of {counted(sum(held), 'sample')}, which only the final model will see.",
             f"holdout by {name(split[0])} {name(split[1])}",
         )
-    yield from _survival(dataset)
 
 
 def class_sizes(labels: Sequence[str]) -> str:
@@ -78,30 +78,6 @@ def class_sizes(labels: Sequence[str]) -> str:
 
 def _letters(column: str) -> str:
     return re.sub(r"[^a-z]", "", column.casefold())
-
-
-def _patient_column(columns: dict[str, tuple[str, ...]], labels: Sequence[str]) -> str | None:
-    for column, values in columns.items():
-        known = [value for value, label in zip(values, labels, strict=True) if value and label]
-        # A column `patient` that says yes or no names nobody.
-        if _PATIENT.fullmatch(_letters(column)) and len(set(known)) < len(known) and not _is_a_switch(values):
-            return column
-    return None
-
-
-def _is_a_switch(values: Sequence[str]) -> bool:
-    return "" not in values and len(set(values)) <= 2
-
-
-def _replicate_stem(samples: Sequence[str], labels: Sequence[str]) -> str | None:
-    """Two names like `309_1` and `309_2`, where such families are many and each lies within one class."""
-    stems = [re.sub(r"[-_. ](rep|r)?\d{1,2}$", "", sample, flags=re.IGNORECASE) for sample in samples]
-    families = Counter(stems)
-    pure = len(set(zip(stems, labels, strict=True))) == len(families)
-    if not (pure and FEWEST * len(set(labels)) <= len(families) <= len(samples) / 2):
-        return None
-    largest = families.most_common(1)[0][0]
-    return " and ".join([sample for sample, stem in zip(samples, stems, strict=True) if stem == largest][:2])
 
 
 def _sizes(labels: Sequence[str], units: Sequence[object], held: Sequence[bool]) -> Counter[str]:
@@ -124,8 +100,9 @@ def _test_set(
             continue
         classes = _learnable(candidates, _sizes(labels, units, held))
         sides = {(unit, out) for label, unit, out in zip(labels, units, held, strict=True) if label in classes}
-        whole = len(sides) == len({unit for unit, _ in sides})
-        if len(classes) > 1 and whole and any(out for _, out in sides):
+        torn = len(sides) - len({unit for unit, _ in sides})
+        # A stray copy is left out of the holdout's figures, but a split that ignores patients is no test set.
+        if len(classes) > 1 and torn < sum(out for _, out in sides) / 10:
             return (column, values[held.index(True)]), held
     return None, [False] * len(labels)
 
@@ -142,7 +119,8 @@ def _survival(dataset: Dataset) -> Iterator[Advice]:
         except Mistake:
             continue
         yield Advice(
-            f"`{time}` and `{event}` look like follow-up. For survival curves of the predicted groups:",
+            f"`{time}` and `{event}` look like follow-up, which `annlang new --survival` would learn. "
+            "For survival curves of the predicted groups:",
             f"survival {name(time)} {name(event)}",
             optional=True,
         )

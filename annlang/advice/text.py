@@ -9,7 +9,19 @@ from annlang.plugin import Mistake, ReadOptions
 
 WIDTH = 80
 _UNWRITABLE = re.compile(r'["\x00-\x1f\x7f-\x9f\u2028\u2029]')
-_OPTION_NAMES = {*asdict(ReadOptions()), "by", "column", "horizon", "not", "positive", "where"}
+_OPTION_NAMES = {
+    *asdict(ReadOptions()),
+    "by",
+    "column",
+    "horizon",
+    "happened",
+    "at",
+    "labels",
+    "annotate",
+    "not",
+    "positive",
+    "where",
+}
 
 
 @dataclass(frozen=True)

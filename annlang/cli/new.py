@@ -2,57 +2,114 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from annlang.cli.data_options import (
-    Annotate,
-    Column,
-    Id,
-    Ignore,
-    Labels,
-    Match,
-    Measure,
-    Missing,
-    Rows,
-    Undetected,
-    Worksheet,
-    file_options,
-)
+from annlang.cli import data_options as given
+from annlang.plugin import Mistake, counted
+
+_EACH = " With several files, give one for all, or one for each in order."
 
 
 def new(
-    data: Annotated[str, typer.Argument(help="A data file, a folder, a pattern or the name of a dataset.")],
-    labels: Labels = None,
-    column: Column = None,
-    genes: Annotated[int | None, typer.Option(metavar="N", min=1, help="The panel's size [default: 5 to 40]")] = None,
-    sheet: Worksheet = None,
-    rows: Rows = None,
-    id: Id = None,
-    ignore: Ignore = None,
-    measure: Measure = None,
-    missing: Missing = None,
-    undetected: Undetected = None,
-    annotate: Annotate = None,
-    match: Match = None,
+    data: Annotated[
+        list[str],
+        typer.Argument(help="A data file, a folder, a pattern or a dataset's name; or a file for each cohort."),
+    ],
+    labels: Annotated[list[Path] | None, typer.Option(metavar="FILE", help=f"The sample sheet.{_EACH}")] = None,
+    labels_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="The sheet's column of sample ids.")] = None,
+    column: given.Column = None,
+    survival: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="TIME EVENT", help="Learn this follow-up.")
+    ] = None,
+    happened: Annotated[str | None, typer.Option(metavar="VALUE", help="What marks an event, if in doubt.")] = None,
+    number: Annotated[str | None, typer.Option(metavar="COLUMN", help="Learn this number.")] = None,
+    covariates: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Columns to use beside the genes.")
+    ] = None,
+    genes: Annotated[int | None, typer.Option(metavar="N", min=1, help="The panel's size [default: 20 or 10]")] = None,
+    assay: Annotated[
+        bool, typer.Option("--assay", help="A test that needs only its own genes, with a formula.")
+    ] = False,
+    transfer: Annotated[
+        bool, typer.Option("--transfer", help="For use in other cohorts. Several files imply it.")
+    ] = False,
+    sheet: given.Worksheet = None,
+    rows: given.Rows = None,
+    id: given.Id = None,
+    ignore: given.Ignore = None,
+    measure: given.Measure = None,
+    missing: given.Missing = None,
+    undetected: given.Undetected = None,
+    annotate: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help=f"A table about the genes.{_EACH}")
+    ] = None,
+    match: given.Match = None,
 ) -> None:
-    """Print a commented study that suits the data. Save it with `> study.study`, then run it."""
-    from annlang.advice import Origin, suggest_study
+    """Print a commented study that suits the data. Save it with `> my.study`, then run it."""
+    from annlang.advice import Origin, Wishes, suggest_study
     from annlang.registry import default_registry
-    from annlang.sources import open_data
+    from annlang.sources import CohortSource, cohort_names, open_cohorts, open_data
 
-    options = file_options(sheet, rows, id, ignore, measure, missing, undetected)
-    registry = default_registry()
-    dataset = open_data(data, registry, options, labels=labels, label_column=column, annotate=annotate, match=match)
+    if sum(map(bool, (column, survival, number))) > 1:
+        raise Mistake("A study learns one thing.", "Give one of `--column`, `--survival` and `--number`.")
+    if happened and not survival:
+        raise Mistake("`--happened` belongs with `--survival`.")
+    (shared_sheet, sheets), (shared_table, tables) = (
+        _shared("labels", labels, data),
+        _shared("annotate", annotate, data),
+    )
+    named = tuple(name.strip() for names in covariates or () for name in names.split(",") if name.strip())
+    wishes = Wishes(
+        shared_sheet, labels_id, shared_table, match, column, survival, happened, number, named, genes, assay, transfer
+    )
+    options, registry = given.file_options(sheet, rows, id, ignore, measure, missing, undetected), default_registry()
+    hints: dict[str, Any] = {"labels": shared_sheet, "annotate": shared_table, "match": match, "labels_id": labels_id}
+    hints |= {"label_column": column, "annotation_columns": wishes.named_columns}
+    sources = [
+        CohortSource(name, source, options, own_sheet, own_table)
+        for name, source, own_sheet, own_table in zip(cohort_names(data), data, sheets, tables, strict=True)
+    ]
+    is_named = [not Path(source).is_file() and registry.find("dataset", source) for source in data]
+    if len(data) > 1 and any(is_named):
+        raise Mistake("A cohort is a file or a folder, and not a dataset's name.")
+    dataset = (
+        open_cohorts(sources, registry, **hints) if len(data) > 1 else open_data(data[0], registry, options, **hints)
+    )
+
     # A study's paths are relative to the study, so those that were typed hold only if it is saved here.
     anchor = Path() if _output_is_saved_here() else Path.cwd()
-    sheet_path, table_path = (anchor / path.expanduser() if path else None for path in (labels, annotate))
-    is_named = not Path(data).is_file() and registry.find("dataset", data)
-    origin = Origin(data if is_named else anchor / Path(data).expanduser(), sheet_path, options, table_path, match)
-    # As UTF-8, because the encoding of a redirected stream may lack a letter of a path.
-    typer.echo(suggest_study(dataset, origin, column, genes).encode(), nl=False)
+
+    def placed(path: Path | None) -> Path | None:
+        return anchor / path.expanduser() if path else None
+
+    origins = [
+        Origin(
+            one.data if any(is_named) else anchor / Path(one.data).expanduser(),
+            options,
+            one.name,
+            placed(one.labels),
+            placed(one.annotate),
+        )
+        for one in sources
+    ]
+    study = suggest_study(dataset, origins, replace(wishes, labels=placed(shared_sheet), annotate=placed(shared_table)))
+    typer.echo(study.encode(), nl=False)  # as UTF-8: the encoding of a redirected stream may lack a letter of a path
+
+
+def _shared(option: str, paths: list[Path] | None, data: list[str]) -> tuple[Path | None, list[Path | None]]:
+    """The file that serves all cohorts, and each one's own."""
+    if not paths or len(paths) == 1:
+        return paths[0] if paths else None, [None] * len(data)
+    if len(paths) != len(data):
+        raise Mistake(
+            f"`--{option}` is given {len(paths)} times, for {counted(len(data), 'data file')}.",
+            "Give one for all, or one for each.",
+        )
+    return None, [*paths]
 
 
 def _output_is_saved_here() -> bool:
