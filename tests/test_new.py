@@ -8,6 +8,7 @@ from annlang.advice import Origin, Wishes, suggest_study
 from annlang.cli.app import app
 from annlang.plugin import Dataset, Mistake
 from real_data import real
+from synthetic import followed
 
 pytestmark = pytest.mark.filterwarnings("error")
 RANDOM = np.random.default_rng(0)
@@ -43,11 +44,11 @@ def new(*arguments):
     [
         (RATIOS, []),
         (LOGGED, []),
-        (LOGGED + BRIGHTNESS, ["normalize median"]),
-        (np.broadcast_to(np.log2(1 + 2 ** (2 * LOGGED[0] - 15)), LOGGED.shape), []),
+        (LOGGED + BRIGHTNESS, ["alone"]),
+        (np.log2(1 + 2 ** (2 * LOGGED[0] - 15 + RATIOS / 20)), []),
         (2**RATIOS, ["log2"]),
         (2**LOGGED, ["log2"]),
-        (2 ** (LOGGED + BRIGHTNESS), ["log2", "normalize zscore"]),
+        (2 ** (LOGGED + BRIGHTNESS), ["log2", "alone"]),
         (np.where(LOGGED > 6, 2**LOGGED, 50 * np.sign(RATIOS)), ["log2 floor 50"]),
         (COUNTS, ["filter detected above 10%", "normalize tmm", "log2 plus 1"]),
         (COUNTS / 3.7, ["filter detected above 10%", "normalize tmm", "log2 plus 1"]),
@@ -56,14 +57,15 @@ def new(*arguments):
     ],
 )
 def test_the_preparation_suits_the_values(matrix, steps):
-    assert starting(study(matrix), "filter", "normalize", "log2") == steps
+    lines = study(matrix)
+    assert starting(lines, "filter", "normalize", "log2") + ["alone"] * ("panel 20 alone" in lines) == steps
 
 
-def test_the_panel_is_a_ladder_unless_a_size_is_asked_for():
-    assert starting(study(), "panel") == ["panel 5, 10, 20, 40"]
-    assert starting(study(genes=12), "panel") == ["panel 12"]
-    assert starting(study(RATIOS[:, :8]), "panel") == ["panel 5, 8"]
-    assert starting(study(RATIOS[:, :1]), "panel") == []
+def test_the_panel_has_one_size_and_a_curve():
+    assert starting(study(), "panel", "curve") == ["panel 20", "curve genes 2, 5, 10, 20, 40"]
+    assert starting(study(genes=12), "panel", "curve") == ["panel 12", "curve genes 2, 5, 10, 12, 20, 40"]
+    assert starting(study(RATIOS[:, :8]), "panel", "curve") == ["panel 8", "curve genes 2, 5, 8"]
+    assert starting(study(COUNTS, genes=10), "panel", "normalize") == ["panel 10 alone"]
     with pytest.raises(Mistake, match="cannot be chosen from 200"):
         study(genes=201)
 
@@ -96,8 +98,8 @@ def test_a_patient_column_groups(column, values, grouped):
 
 
 def test_replicates_in_the_names_are_pointed_out():
-    assert "# group COLUMN" in study(samples=[f"{row % 10}_{row // 10}" for row in range(40)])
-    assert "# group COLUMN" not in study(samples=[f"{label}_{row}" for row, label in enumerate(CLASSES)])
+    assert "# group none" in study(samples=[f"{row % 10}_{row // 10}" for row in range(40)])
+    assert "# group none" not in study(samples=[f"{label}_{row}" for row, label in enumerate(CLASSES)])
 
 
 def test_a_test_set_is_held_out_unless_it_parts_a_patient():
@@ -181,3 +183,26 @@ def test_high_in_means_more_rna_for_ct_values(tmp_path):
     text = saved_study(tmp_path, cycles)
     assert starting(text.splitlines(), "log2", "ct") == ["ct"]
     assert tuple(annlang.run(text).panel[["gene", "class"]].iloc[0]) == ("g7", "ill")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "statements"),
+    [
+        ("a.csv --column class --assay", ["panel 10 alone", "calibrate"]),
+        ("a.csv --column class --transfer", ["align"]),
+        ("a.csv b.csv --column class", ["validate by cohort", "align"]),
+        ("a.csv b.csv --labels sheet.csv --column class", ["labels column class"]),
+        ("a.csv --survival time event --covariates age,stage", ["target survival time event", "covariates age, stage"]),
+        ("a.csv b.csv --number level --covariates age", ["target number level", "backend ridge"]),
+    ],
+)
+def test_each_kind_of_study_runs_as_it_is_written(arguments, statements, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    matrix, sheet = followed(effect=2)
+    (matrix[:60] + 8).T.to_csv("a.csv")
+    (100 * 2 ** matrix[60:]).T.to_csv("b.csv")
+    sheet.to_csv("sheet.csv")
+    text = new(*arguments.split(), "--labels", "sheet.csv")
+    assert set(statements) <= set(text.splitlines())
+    last = annlang.run(text).summary["stages"][-1]
+    assert last["error"] < 0.15 if "class" in arguments else last["interval"][0] > 0.5

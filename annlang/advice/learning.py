@@ -10,8 +10,12 @@ CURVE = (2, 5, 10, 20, 40)
 USUAL_PANEL, SMALL_PANEL = 20, 10
 
 
+def panel_size(available: int, wishes: Wishes) -> int:
+    return wishes.genes or min(available, SMALL_PANEL if wishes.assay or wishes.survival else USUAL_PANEL)
+
+
 def learning(available: int, wishes: Wishes, alone: bool) -> Iterator[Advice]:
-    size = wishes.genes or min(available, SMALL_PANEL if wishes.assay or wishes.survival else USUAL_PANEL)
+    size = panel_size(available, wishes)
     if size > available:
         raise Mistake(f"A panel of {size:,} genes cannot be chosen from {available:,}.", "Lower `--genes`.")
     if alone and size < 2:

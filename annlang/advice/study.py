@@ -8,7 +8,7 @@ import numpy as np
 
 from annlang.advice.conventions import missing_code
 from annlang.advice.design import class_sizes, design
-from annlang.advice.learning import learning
+from annlang.advice.learning import SMALL_PANEL, learning, panel_size
 from annlang.advice.text import Advice, layout_text, name, names, quoted
 from annlang.advice.values import preparation
 from annlang.advice.wishes import Origin, Wishes
@@ -45,7 +45,9 @@ def suggest_study(dataset: Dataset, origins: Sequence[Origin], wishes: Wishes) -
         sources = [Advice(f"{size} {note}", f"data {_source(origin, layout)}")]
         called, has_limit = f"{Path(origin.data).stem} {layout.sheet} {layout.measure}", (layout.undetected or 0) >= 30
         steps = [_ALIGN] if wishes.transfer else list(preparation(matrix, dataset.genes, called, has_limit))
-        alone = wishes.assay and not wishes.transfer
+        alone = not wishes.transfer and (
+            wishes.assay or _costs_little_alone(steps, panel_size(len(dataset.genes), wishes))
+        )
         steps = [step for step in steps if not (alone and step.statements.startswith("normalize"))]
     naming = [f"annotate {_path(wishes.annotate)}"] if wishes.annotate else []
     naming += [f"match {name(wishes.match)}"] if wishes.match else []
@@ -59,6 +61,12 @@ def suggest_study(dataset: Dataset, origins: Sequence[Origin], wishes: Wishes) -
         *learning(len(dataset.genes), wishes, alone),
     ]
     return "\n\n".join(map(str, advice)) + "\n"
+
+
+def _costs_little_alone(steps: Sequence[Advice], size: int) -> bool:
+    """Whether the panel should do the normalising. docs/panels.md has the costs: only counts pay, in a larger panel."""
+    needed = [step.statements for step in steps if step.statements.startswith("normalize") and not step.optional]
+    return bool(needed) and size > 1 and (size <= SMALL_PANEL or "normalize tmm" not in needed)
 
 
 def _with_missing_code(origin: Origin, layout: ReadOptions, matrix: Floats) -> tuple[ReadOptions, Floats, str]:

@@ -13,7 +13,7 @@ VALUES_EXAMINED = 1_000_000
 FEWEST_TO_NORMALIZE = 100  # genes; in fewer, a sample's overall level may be the signal itself
 FEWEST_AFTER_FILTER = 20
 UNEVEN = 0.25  # a deviation between samples, in log2 units: about a fifth
-ALL_GENES = "A new sample will need all genes measured for this, not only the panel."
+ALL_GENES = "A new sample will need all genes measured for this, not only the panel; `annlang new --assay` avoids that."
 
 
 def preparation(matrix: Floats, genes: Sequence[str], origin: str, has_limit: bool) -> Iterator[Advice]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annlang.plugin import Floats, Indices, Target, Transform
+from annlang.plugin import Arithmetic, Floats, Indices, Target, Transform
 from annlang_panel.clues import gather_clues, leaders
 from annlang_panel.levels import thinning_errors, without_levels
 from annlang_panel.search import Search
@@ -26,6 +26,9 @@ class OwnLevel(Transform):
         totals = np.maximum(weights.sum(axis=1), np.finfo(float).tiny)
         levels = np.nansum(weights * (matrix - self.profile), axis=1) / totals
         return (matrix - levels[:, None]).astype(np.float32)
+
+    def formula(self) -> Arithmetic:
+        return Arithmetic(shifts=float(self.weights @ self.profile), level_weights=self.weights)
 
 
 class SearchAlone(Search):
