@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from annlang.output.report.sheet import Sheet
 
 import annlang
+from annlang.output.report import write_report, write_validation_report
+from annlang.output.report.drawing.chart import Chart
 from synthetic import simulated
 
 HOSTILE = [
@@ -25,24 +26,26 @@ HOSTILE = [
 
 @pytest.fixture(scope="session")
 def draw(tmp_path_factory):
-    """Saves results, keeping each figure's sheet."""
+    """Writes the report of a run's results, or of predictions by name, keeping each chart."""
 
-    def saved(results):
-        folder, by_content, svg = tmp_path_factory.mktemp("report"), {}, Sheet.svg
+    def written(results):
+        folder, by_content, svg = tmp_path_factory.mktemp("report"), {}, Chart.svg
 
-        def keep(sheet):
-            by_content[content := svg(sheet)] = sheet
+        def keep(chart):
+            by_content[content := svg(chart)] = chart
             return content
 
+        findings = getattr(results, "findings", None)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Sheet, "svg", keep)
-            results.save(folder)
-        sheets = {path.stem: by_content[path.read_bytes()] for path in folder.glob("figures/*.svg")}
+            patch.setattr(Chart, "svg", keep)
+            write_report(findings, folder) if findings else write_validation_report(results, folder)
+        charts = {path.stem: by_content[path.read_bytes()] for path in folder.glob("figures/*.svg")}
         page = (folder / "report.html").read_text(encoding="utf-8")
-        assert "could not be" not in page
-        return SimpleNamespace(results=results, folder=folder, sheets=sheets, page=page)
+        assert "could not be drawn" not in page
+        assert "could not be made" not in page
+        return SimpleNamespace(results=results, findings=findings, folder=folder, charts=charts, page=page)
 
-    return saved
+    return written
 
 
 @pytest.fixture(scope="session")
@@ -72,3 +75,76 @@ def one_gene(draw, tmp_path_factory):
     sheet.to_csv(folder / "samples.csv")
     study = "survival time event; validate 2; permute 19; backend committee; ftest keep 1; roundrobin 2"
     return draw(annlang.run(study, str(folder / "values.csv"), labels=folder / "samples.csv", column="class"))
+
+
+def with_outcomes(samples, seed):
+    """Ensembl ids and barcodes. The first genes tell the class, the hazard and a number; `age` adds to the last two."""
+    matrix, sheet = simulated(samples=samples, genes=20, effect=1.5, seed=seed)
+    random, signal = np.random.default_rng(seed), (matrix["g3"] - matrix["g0"]).to_numpy()
+    sheet["age"] = random.normal(60, 10, samples).round()
+    sheet["dose"] = (signal + sheet["age"] / 10 + random.normal(size=samples)).round(2)
+    death, leaving = (
+        random.exponential(5 * np.exp(-0.6 * signal + (60 - sheet["age"]) / 30)),
+        random.uniform(0, 15, samples),
+    )
+    sheet["time"], sheet["event"] = np.minimum(death, leaving).round(2) + 0.01, 1 * (death < leaving)
+    matrix.columns = [f"ENSG{column:011}.12" for column in range(20)]
+    matrix.index = sheet.index = [f"TCGA-AB-{seed}{row:03}-01A" for row in range(samples)]
+    return matrix, sheet
+
+
+@pytest.fixture(scope="session")
+def run_with_outcomes(draw):
+    def drawn(study):
+        matrix, sheet = with_outcomes(110, seed=1)
+        return draw(annlang.run(f"holdout 30; validate 3; {study}", matrix, labels=sheet))
+
+    return drawn
+
+
+@pytest.fixture(scope="session")
+def assay(run_with_outcomes):
+    return run_with_outcomes("""labels column class; curve genes 2, 4, 8; curve samples 50%
+        panel 4; backend discriminant; roundrobin 3; calibrate prevalence 10%; threshold sensitivity 90%""")
+
+
+@pytest.fixture(scope="session")
+def prognosis(run_with_outcomes):
+    return run_with_outcomes(
+        "target survival time event; covariates age; permute 3; panel 3, 5; backend cox; roundrobin 2"
+    )
+
+
+@pytest.fixture(scope="session")
+def number(run_with_outcomes):
+    return run_with_outcomes("target number dose; permute 3; panel 4; backend ridge; roundrobin 2")
+
+
+@pytest.fixture(scope="session")
+def horizon(run_with_outcomes):
+    return run_with_outcomes("""survival time event horizon 4
+        backend discriminant; roundrobin 3; backend centroid; retrain; backend discriminant; retrain; reject 70%""")
+
+
+@pytest.fixture(scope="session")
+def sites(draw):
+    """Four aligned sites, in the last of which the classes are swapped."""
+    matrix, sheet = simulated(samples=120, genes=40, effect=3)
+    sheet["site"] = np.repeat(["Oslo", "Lima", "Pune", "Kobe"], [34, 34, 32, 20])
+    matrix += np.random.default_rng(0).normal(0, 3, (4, 40))[sheet["site"].factorize()[0]]
+    sheet.loc[sheet["site"] == "Kobe", "class"] = sheet["class"].map({"A": "B", "B": "A"})
+    study = "labels column class; validate by site; align by site; panel 8; backend discriminant; roundrobin 3"
+    return draw(annlang.run(study, matrix, labels=sheet))
+
+
+@pytest.fixture(scope="session")
+def validate(draw):
+    """The external validation of a drawn run's model, in a new file for each name."""
+
+    def drawn(run, *names):
+        files = {name: with_outcomes(60, seed) for seed, name in enumerate(names, start=2)}
+        return draw(
+            {name: run.results.model.prediction(matrix, labels=sheet) for name, (matrix, sheet) in files.items()}
+        )
+
+    return drawn

@@ -7,40 +7,57 @@ import pytest
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
 
-@pytest.mark.skipif(BROWSER is None, reason="no Chromium on PATH")
-def test_the_report_works_alone_and_offline(hostile, tmp_path):
+@pytest.fixture(scope="module")
+def browser():
     playwright = pytest.importorskip("playwright.sync_api")
+    if BROWSER is None:
+        pytest.skip("no Chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        launched = driver.chromium.launch(executable_path=BROWSER, args=["--disable-gpu", "--disable-quic"])
+        yield launched
+        launched.close()
+
+
+def test_the_report_works_alone_and_offline(browser, hostile, tmp_path):
     address = shutil.copy(hostile.folder / "report.html", tmp_path / "sent.html").as_uri()
     complaints, requests = [], []
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=BROWSER, args=["--disable-gpu", "--disable-quic"])
-        page = browser.new_page(offline=True)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda complaint: complaints.append(complaint))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address)
+    page = browser.new_page(offline=True)
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda complaint: complaints.append(complaint))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(address)
 
-        assert page.inner_text("h1") == "<i>Title</i> $x$"
-        assert "<b>bold</b>" in page.inner_text("#sample-table")
-        assert page.locator("td b, h1 i, img:not(figure > img)").count() == 0
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * len(
-            hostile.sheets
-        )
+    assert page.inner_text("h1") == "<i>Title</i> $x$"
+    assert "<b>bold</b>" in page.inner_text("#sample-table")
+    assert page.locator("td b, h1 i, img:not(figure > img)").count() == 0
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * len(hostile.charts)
 
-        ranks, heading = page.locator("#gene-table td:first-child"), page.locator("#gene-table th").first
-        ascending = [str(rank) for rank in hostile.results.panel["rank"]]
-        page.locator("#gene-table th", has_text="Gene").click()
-        assert ranks.all_inner_texts() != ascending
-        heading.click()
-        assert ranks.all_inner_texts() == ascending
-        heading.locator("button").press("Enter")
-        assert ranks.all_inner_texts() == ascending[::-1]
-        assert heading.get_attribute("aria-sort") == "descending"
+    ranks, heading = page.locator("#gene-table td:nth-child(2)"), page.locator("#gene-table th").nth(1)
+    ascending = [str(rank) for rank in hostile.results.panel["rank"]]
+    page.locator("#gene-table th", has_text="Gene").click()
+    assert ranks.all_inner_texts() != ascending
+    heading.click()
+    assert ranks.all_inner_texts() == ascending
+    heading.locator("button").press("Enter")
+    assert ranks.all_inner_texts() == ascending[::-1]
+    assert heading.get_attribute("aria-sort") == "descending"
 
-        for medium, width in (("screen", 1200), ("screen", 380), ("print", 688)):  # the last is A4 less its margins
-            page.emulate_media(media=medium)
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, (medium, width)
-        browser.close()
+    for medium, width in (("screen", 1200), ("screen", 380), ("print", 688)):  # the last is A4 less its margins
+        page.emulate_media(media=medium)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, (medium, width)
     assert complaints == []
     assert [url for url in requests if not url.startswith("data:")] == [address]
+
+
+def test_on_a_phone_ids_stay_whole_and_in_sight_beside_the_call(browser, assay):
+    page = browser.new_page(offline=True, viewport={"width": 360, "height": 700})
+    page.goto((assay.folder / "report.html").as_uri())
+    lines = "cell => { const text = new Range(); text.selectNodeContents(cell); return text.getClientRects().length }"
+    gene, cells = page.locator("#gene-table td").first, page.locator("#sample-table tbody tr:first-child td")
+    assert gene.inner_text().startswith("ENSG")
+    assert gene.evaluate(lines) == cells.first.evaluate(lines) == 1
+    assert cells.nth(2).inner_text() in ("right", "wrong")
+    assert cells.nth(2).evaluate("cell => cell.getBoundingClientRect().right") <= 360
+    page.locator("#samples .table").evaluate("box => box.scrollLeft = 1000")
+    assert cells.first.bounding_box()["x"] >= 0

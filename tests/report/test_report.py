@@ -1,15 +1,21 @@
-import copy
 import logging
 import subprocess
 import sys
 import warnings
 
 import matplotlib
-import pytest
-from annlang.output.report.answer import answers
-from annlang.output.report.gallery import Gallery
+from report_reading import table_in, texts_in
 
-from annlang.output.report import accuracy, document, gallery
+from annlang.output.report import of_run, registers, write_report
+from annlang.output.report.assessment import assessments_of
+from annlang.output.report.charts import accuracy
+from annlang.output.report.drawing.chart import Chart
+from annlang.output.report.page.document import document
+from annlang.output.report.page.parts import Page, Section
+
+
+def page_of(drawings):
+    return Page("report", "", "", {}, {}, [], [], [Section("Accuracy", drawings=drawings)])
 
 
 def broken(*arguments):
@@ -17,7 +23,7 @@ def broken(*arguments):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, annlang.output.report; sys.exit(bool({'matplotlib', 'scipy', 'jinja2'} & set(sys.modules)))"
+    code = "import sys, annlang.output.report; sys.exit(bool({'matplotlib', 'jinja2'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -31,25 +37,23 @@ def test_a_run_gives_the_same_bytes_whatever_the_users_settings_and_leaves_them_
 
 
 def test_missing_glyphs_pass_in_silence(hostile, tmp_path, monkeypatch, recwarn, caplog, capfd):
-    monkeypatch.setattr(gallery, "SECTIONS", {"Accuracy": {"confusion": "accuracy"}})
-    monkeypatch.setattr("annlang.output.report.style._other_scripts", lambda: ["No Such Font"])
-    assert gallery.draw_figures(hostile.results, tmp_path).failures == []
+    page = page_of({"confusion": lambda: accuracy.confusion(assessments_of(hostile.findings))})
+    monkeypatch.setattr(of_run, "run_page", lambda findings: page)
+    monkeypatch.setattr("annlang.output.report.drawing.style._other_scripts", lambda: ["No Such Font"])
+    write_report(hostile.findings, tmp_path)
+    assert (tmp_path / "figures" / "confusion.png").exists()
     assert (recwarn.list, caplog.text, capfd.readouterr().err) == ([], "", "")
 
 
-def test_a_figure_that_fails_is_named_and_the_others_are_drawn(one_gene, tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "SECTIONS", {"Accuracy": {"roc": "accuracy", "confusion": "accuracy"}})
-    monkeypatch.setattr(accuracy, "roc", broken)
-    one_gene.results.save(tmp_path)
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+def test_a_figure_that_fails_is_named_and_the_others_are_drawn(tmp_path):
+    page = document(page_of({"roc": broken, "blank": lambda: Chart("Blank")}), tmp_path)
     assert "could not be drawn: roc (ValueError)" in page
     assert "private" not in page
-    assert {path.name for path in tmp_path.glob("figures/*")} == {"confusion.svg", "confusion.png"}
+    assert {path.name for path in tmp_path.iterdir()} == {"blank.svg", "blank.png"}
 
 
 def test_a_report_that_fails_loses_no_results(one_gene, tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "SECTIONS", {})
-    monkeypatch.setattr(document, "document", broken)
+    monkeypatch.setattr(of_run, "run_page", broken)
     one_gene.results.save(tmp_path)
     assert "could not be made" in (tmp_path / "report.html").read_text()
     assert (tmp_path / "results.json").read_text() == one_gene.results.json()
@@ -64,35 +68,29 @@ def test_the_report_names_files_but_not_their_folder(one_gene):
 def test_a_long_sample_table_leaves_out_right_calls_first(hostile, monkeypatch):
     samples = hostile.results.predictions
     doubtful = samples[(samples["truth"] != samples["predicted"]) | ~samples["diagnosed"]]
-    monkeypatch.setattr(document.tables, "MOST_SAMPLES", len(doubtful))
-    names = document.tables.sample_table(hostile.results).columns[0].cells
-    assert [cell.text for cell in names] == doubtful["sample"].tolist()
-    assert "are left to predictions.csv" in document.document(hostile.results, Gallery())
+    monkeypatch.setattr(registers, "MOST_SAMPLES", len(doubtful))
+    table = registers.sample_table(samples, hostile.findings.summary.classes, "", {})
+    assert [cell.text for cell in table.columns[0].cells] == doubtful["sample"].tolist()
+    assert "are left to predictions.csv" in table.caption
 
 
-@pytest.mark.parametrize(
-    ("error", "interval", "test", "verdict"),
-    [
-        (0.02, [0.0, 0.1], None, "Very likely"),
-        (0.2, [0.1, 0.35], None, "Probably"),
-        (0.3, [0.2, 0.45], None, "Not shown"),
-        (0.7, [0.55, 0.8], None, "Not shown"),
-        (0.3, [0.2, 0.45], {"runs": 99, "p": 0.01}, "Yes"),
-        (0.2, [0.1, 0.35], {"runs": 99, "p": 0.2}, "Not shown"),
-        (0.2, [0.1, 0.35], {"runs": 9, "p": 0.1}, "Probably"),
-        (0.2, [0.1, 0.35], {"runs": 9, "p": 0.5}, "Not shown"),
-        (0.42, [0.3, 0.55], {"runs": 99, "p": 0.01}, "No better than guessing"),
-    ],
-)
-def test_better_than_chance_goes_no_further_than_the_evidence(one_gene, error, interval, test, verdict):
-    summary = copy.deepcopy(one_gene.results.summary) | {"permutation": test}
-    summary["stages"][-1] |= {"error": error, "interval": interval, "guessing_error": 0.4, "apparent_error": 0.0}
-    how_well, chance, _ = answers(summary, ["g0"], True)
-    assert (how_well.short, chance.short) == (f"{error:.1%} error", verdict)
+def test_the_sample_table_says_why_a_call_was_withheld_and_who_scored_it(horizon):
+    rows, samples = table_in(horizon.page, "sample"), horizon.results.predictions
+    assert [row["Withheld because"] for row in rows] == samples["reason"].tolist()
+    assert [row["Call"] == "withheld" for row in rows] == (~samples["diagnosed"]).tolist()
+    assert [row["Scored by"] == "outer loop" for row in rows] == samples["fold"].notna().tolist()
 
 
-def test_the_apparent_error_is_never_the_headline(hostile):
-    summary = hostile.results.summary | {"validation": None}
-    assert answers(summary, [], True)[0].short == f"{summary['holdout']['error']:.1%} holdout error"
-    how_well, chance, _ = answers(summary | {"holdout": None}, [], True)
-    assert (how_well.short, chance.short) == ("Not measured", "Unknown")
+def test_stages_that_differ_by_backend_are_named_by_it(horizon):
+    names = [row["Stage"] for row in table_in(horizon.page, "stage")]
+    assert names[1:] == ["2. backend centroid; retrain", "3. backend discriminant; retrain"]
+    assert "2 backend centroid; retrain" in [text.get_text() for text in texts_in(horizon.charts["errors"])]
+
+
+def test_tables_give_each_cohort_and_each_point_of_a_curve(sites, assay):
+    cohorts = [(row["Tested in"], row["Error"], bool(row["Fails because"])) for row in table_in(sites.page, "cohort")]
+    expected = sites.results.summary["by_cohort"]
+    assert cohorts == [(one["name"], f"{one['error']:.1%}", one["name"] == "Kobe") for one in expected]
+    for name, points in (("gene-curve", "genes"), ("sample-curve", "samples")):
+        errors = [f"{one['error']:.1%}" for one in assay.results.summary["curves"][points]]
+        assert [row["Error"] for row in table_in(assay.page, name)] == errors

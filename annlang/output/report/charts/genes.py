@@ -33,11 +33,10 @@ def gene_values(view: PanelView) -> Chart | None:
         medians = [np.nanmedian(values[(view.labels == label) & ~view.held_out]) for label in places]
         axes.hlines(medians, places - 0.36, places + 0.36, color=INK, linewidth=0.9, zorder=3)
         axes.set_xlim(-0.6, len(places) - 0.4)
-        axes.set_xticks([])
-        axes.xaxis.set_label_coords(0.5, -0.04)
+        axes.set(xticks=[], xlabel="")
         if not 0.01 < np.nanmax(np.abs(values)) < 1e4:
             axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-    chart.bottom -= 0.15  # there are no tick labels
+    chart.bottom -= 0.3  # the legend takes the place of the axis
     held_out_key = [("Held out (open)", dots(GREY, hollow=True))] if view.held_out.any() else []
     chart.legend(view.outcome_keys + held_out_key)
     chart.caption = (

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import Colormap, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
-from matplotlib.transforms import Affine2D
+from matplotlib.ticker import FixedLocator, MaxNLocator
+from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
+from annlang.output.report.drawing.artists import Cells, plain_ticks
 from annlang.output.report.drawing.style import (
     ACCENT,
     GREY,
@@ -59,12 +61,11 @@ class Chart:
         axes = self.figure.add_axes((0, 0, 1, 1), facecolor="none")
         self._boxes[axes] = left, top, width, height
         for axis, label, side in ((axes.xaxis, x, "bottom"), (axes.yaxis, y, "left")):
-            axis.set_visible(bool(label))
+            axis.set_visible(False)  # `laid_out` draws its ticks and label
             axes.spines[side].set_visible(bool(label))
             axis.set_label_text(label)
             axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_label_coords(0.5, -0.21 / height)
-        axes.yaxis.set_label_coords(-0.38 / width, 0.5)
+            axis.set_major_formatter(_number)
         self.bottom = max(self.bottom, top + height + (UNDER_AXIS if x else 0))
         return axes
 
@@ -95,20 +96,21 @@ class Chart:
         """Read upwards, ending at `y`."""
         style = {"ha": "right", "rotation": 90, "rotation_mode": "anchor"} | style
         self._write(x + 0.35 * size / 72, y, text, size=size, **style)
-        self.bottom = max(self.bottom, y + (width_of(text, size) if style["ha"] == "right" else 0))
+        if style["ha"] == "right":
+            self.bottom = max(self.bottom, y + width_of(text, size))
 
     def _write(self, x: float, y: float, text: str, **style: Any) -> None:
-        self.figure.text(x, y, text, family=families_for(text), transform=self.transform, **style)
+        if text:
+            self.figure.text(x, y, text, family=families_for(text), transform=self.transform, **style)
 
     def line(self, x: Any, y: Any, **style: Any) -> None:
         self.figure.add_artist(Line2D(x, y, transform=self.transform, **style))
 
     def cells(self, left: float, top: float, width: float, height: float, colours: np.ndarray) -> None:
-        """Rows x columns x RGB or RGBA, as bytes."""
-        # Some programs smooth an SVG's pictures, which then must not be one pixel to a cell.
-        rows, columns = (max(1, 400 // count) if count > 1 else 1 for count in colours.shape[:2])
-        enlarged = colours.repeat(rows, axis=0).repeat(columns, axis=1)
-        self.axes(left, top, width, height).imshow(enlarged, aspect="auto", interpolation="none")
+        """Rows x columns x RGBA, as bytes."""
+        box = TransformedBbox(Bbox.from_bounds(left, top, width, height), self.transform)
+        self.figure.add_artist(Cells(box, colours))
+        self.bottom = max(self.bottom, top + height)
 
     def strip(self, left: float, top: float, width: float, height: float, colours: Sequence[str]) -> None:
         """One cell for each colour, along the longer side."""
@@ -139,12 +141,18 @@ class Chart:
             x += mark + width_of(text, size) + 0.21
         self.bottom = y + 0.04
 
+    @cached_property
     def laid_out(self) -> Figure:
+        """Nothing may be placed after this."""
         across, down = self.inches
         self.figure.set_size_inches(across, down)
-        self._flip.clear().scale(1, -1).translate(0, down)
+        self._flip.scale(1, -1).translate(0, down)
         for axes, (left, top, width, height) in self._boxes.items():
             axes.set_position((left / across, 1 - (top + height) / down, width / across, height / down))
+            for artist in plain_ticks(axes, self.figure.dpi_scale_trans):
+                self.figure.add_artist(artist)
+            self.text(left + width / 2, top + height + 0.26, axes.get_xlabel(), ha="center")
+            self.upright(left - 0.44, top + height / 2, axes.get_ylabel(), SIZE, ha="center")
             points = [line for line in axes.lines if line.get_linestyle() == "None"]
             crowded = sum(np.size(line.get_xdata()) for line in points) > _MOST_VECTOR_POINTS
             for line in points:
@@ -153,11 +161,11 @@ class Chart:
 
     def svg(self) -> bytes:
         content = io.BytesIO()
-        self.laid_out().savefig(content, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+        self.laid_out.savefig(content, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
         return content.getvalue()
 
     def pixels(self) -> np.ndarray:
-        canvas = FigureCanvasAgg(self.laid_out())
+        canvas = FigureCanvasAgg(self.laid_out)
         canvas.draw()
         return np.asarray(canvas.buffer_rgba())
 
@@ -200,14 +208,18 @@ def log_counts(axes: Axes, counts: Floats, apart: float) -> None:
         if np.log(count / ticks[-1]) > np.log(counts[-1] / counts[0]) * apart:
             ticks.append(count)
     axes.set_xscale("log")
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
+    axes.xaxis.set_major_locator(FixedLocator(ticks))
+    axes.xaxis.set_major_formatter(_number)
 
 
 def whiskers(places: Any, lows: Any, highs: Any) -> tuple[Floats, Floats]:
     """Intervals as one line: where each stands, and its ends."""
     places, lows, highs = np.broadcast_arrays(places, lows, highs)
     return joined(np.column_stack([places, places])), joined(np.column_stack([lows, highs]))
+
+
+def _number(value: float, _: float) -> str:
+    return f"{round(value, 12) + 0:,g}".replace("-", "\N{MINUS SIGN}")
 
 
 def in_percent(axis: Any) -> None:

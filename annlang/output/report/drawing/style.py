@@ -31,19 +31,14 @@ _FOR_OTHER_SCRIPTS = [
 
 def settings() -> dict[Any, Any]:
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if not key.startswith("backend")}
-    ticks = {"labelsize": 6.5, "major.size": 2.5, "major.width": 0.6, "major.pad": 2, "color": INK}
     return {
         **defaults,
-        **{f"{axis}tick.{key}": value for axis in "xy" for key, value in ticks.items()},
         "font.sans-serif": _FACES,
         "font.size": SIZE,
         "text.color": INK,
         "text.parse_math": False,  # a name with dollar signs is not a formula
         "text.hinting": "no_hinting",  # so that text is as wide in the PNG as in the SVG
         "axes.edgecolor": INK,
-        "axes.labelcolor": INK,
-        "axes.labelpad": 3,
-        "axes.formatter.limits": (-4, 6),
         "axes.linewidth": 0.6,
         "axes.spines.top": False,
         "axes.spines.right": False,

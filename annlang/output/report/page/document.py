@@ -23,6 +23,7 @@ def document(page: Page, figures: Path) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
+        optimized=False,  # it takes longer than it saves
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
