@@ -25,6 +25,7 @@ class Lesson:
     scoring: Scoring  # the round robin: one model is trained without each fold of each repeat
     encoder: Encoder
     backend: Backend
+    candidates: int  # as in Training
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +114,7 @@ def train_stage(lesson: Lesson, place: Place, parallel_map: Map, monitor: Monito
         monitor,
         lesson.task.target,
         lesson.covariates.shape[1],
+        lesson.candidates,
     )
     author = Author.of(lesson.backend)
     with author.guarded():

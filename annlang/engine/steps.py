@@ -129,7 +129,8 @@ class Runner:
             self._computed[scheme] = Scoring(
                 groups, draw_folds(scheme.folds, scheme.repeats, task.strata, groups, random)
             )
-        lesson = Lesson(state.values, self.covariates, task, self._computed[scheme], state.encoder, backend)
+        candidates = len(state.columns) if any(narrowing.ranked for narrowing in state.narrowings) else 0
+        lesson = Lesson(state.values, self.covariates, task, self._computed[scheme], state.encoder, backend, candidates)
         stage = self._stage(state, lesson, "models", Monitor() if self.final else None)
         return replace(state, scheme=scheme, backend=backend, stage=stage)
 

@@ -131,10 +131,17 @@ class StepChecker:
         declarations = list(dict.fromkeys(look_up(self._vocabulary, kind, token) for token in items[0]))
         owner = f"{head} {', '.join(declaration.word for declaration in declarations)}"
         found = instances(declarations, owner, items[1:], statement, self._mistakes)
+        if not any(item[0].keyword == "balance" for item in items):
+            found = {self._suited(word): label for word, label in found.items()}
         self._chosen[kind] = list(found)
         for declaration in declarations if kind == "backend" else ():
             self._check_target(declaration, statement)
         return [Choice(word, label) for word, label in found.items()]
+
+    def _suited(self, word: Any) -> Any:
+        """After an aligner, `balance` is the default: the next cohort will have a mix of classes of its own."""
+        aligned = any(isinstance(choice.action, Aligner) for step in self.steps for choice in step.choices)
+        return with_options(word, {"balance": True}) if aligned and getattr(word, "balance", None) is False else word
 
     def _current(self, kind: str) -> list[Any]:
         if kind not in self._chosen:
@@ -144,8 +151,8 @@ class StepChecker:
             declaration = self._vocabulary.find(kind, name)
             if declaration is None:
                 raise Mistake(f"The default {kind} `{name}` is not installed.", " ".join(self._vocabulary.broken))
-            self._chosen[kind] = [declaration()]
-            self.steps.append(Step(f"{head} {name}", None, (Choice(declaration()),)))
+            self._chosen[kind] = [self._suited(declaration())]
+            self.steps.append(Step(f"{head} {name}", None, (Choice(self._chosen[kind][0]),)))
         return self._chosen[kind]
 
     def _train(self, declaration: Any, items: Sequence[Item], statement: Statement) -> list[Choice]:

@@ -12,7 +12,7 @@ from annlang.model.archive import save
 from annlang.model.formula import NoFormula, formula_of
 from annlang.output.calculator import write_calculator
 from annlang.output.formula import formula_table
-from annlang.output.report import REPORT_FILES, write_report
+from annlang.output.report import REPORT_FILES, write_report, write_validation_report
 from annlang.output.spreadsheet import write_csv
 from annlang.results.figures import Summary, as_json
 from annlang.results.findings import Findings
@@ -81,6 +81,7 @@ def save_validation(predictions: dict[str, Prediction], folder: Path, inputs: Se
         (scratch / "validation.json").write_text(prediction_text(predictions), encoding="utf-8")
         (scratch / "methods.txt").write_text("\n\n".join(methods) + "\n", encoding="utf-8", errors="replace")
         write_csv(joined_table(predictions), scratch / "predictions.csv")
+        write_validation_report(predictions, scratch)
 
 
 def _json_text(content: object) -> str:

@@ -40,6 +40,7 @@ class Training:
     monitor: Monitor | None = None
     target: Target | None = None  # the engine always gives it
     covariates: int = 0  # the last inputs are covariates, standardised; with no genes, they are all the inputs
+    candidates: int = 0  # from how many genes a selector chose these, on the same samples; 0 if none did
 
     def balanced_weights(self) -> Floats:
         """Models x classes: a weight for each sample of a class, so that classes count equally and the mean is 1."""

@@ -156,3 +156,19 @@ def test_check_refuses_what_cannot_work(study, says):
     (mistake,) = annlang.check(study)
     assert says in str(mistake)
     assert mistake.span
+
+
+@pytest.mark.parametrize(
+    ("study", "balance"),
+    [
+        ("backend centroid", False),
+        ("align; backend centroid", True),
+        ("align", True),
+        ("align; backend centroid balance off", False),
+    ],
+)
+def test_balance_is_the_default_after_an_aligner(study, balance):
+    backends = [
+        action for action in annlang.plan(f"{study}; roundrobin 3").recipe.actions if hasattr(action, "balance")
+    ]
+    assert [backend.balance for backend in backends] == [balance]

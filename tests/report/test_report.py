@@ -4,7 +4,6 @@ import sys
 import warnings
 
 import matplotlib
-from report_reading import table_in, texts_in
 
 from annlang.output.report import of_run, registers, write_report
 from annlang.output.report.assessment import assessments_of
@@ -12,6 +11,7 @@ from annlang.output.report.charts import accuracy
 from annlang.output.report.drawing.chart import Chart
 from annlang.output.report.page.document import document
 from annlang.output.report.page.parts import Page, Section
+from report_reading import table_in, texts_in
 
 
 def page_of(drawings):
