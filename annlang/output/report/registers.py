@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from annlang.output.gene_names import annotation_columns
-from annlang.output.report.page.parts import Column, PageTable, figure_column, text_column
+from annlang.output.report.page.parts import PageColumn, PageTable, figure_column, text_column
 from annlang.results.findings import Findings
 
 MOST_GENES, MOST_SAMPLES = 1000, 5000
@@ -63,7 +63,7 @@ def sample_table(samples: pd.DataFrame, classes: Sequence[str], caption: str, or
     return PageTable("sample", caption, columns)
 
 
-def _classes(samples: pd.DataFrame, classes: Sequence[str]) -> list[Column]:
+def _classes(samples: pd.DataFrame, classes: Sequence[str]) -> list[PageColumn]:
     kind = "probability" if f"probability_{classes[0]}" in samples else "vote"
     support = {f"{kind.title()} {name}": samples[f"{kind}_{name}"] for name in classes}
     if len(classes) == 2:
@@ -78,7 +78,7 @@ def _classes(samples: pd.DataFrame, classes: Sequence[str]) -> list[Column]:
     ]
 
 
-def _risks(samples: pd.DataFrame) -> list[Column]:
+def _risks(samples: pd.DataFrame) -> list[PageColumn]:
     times = [name for name in samples if name.startswith("survival_")]
     return [
         text_column("Risk group", samples["group"], "class"),
@@ -89,7 +89,7 @@ def _risks(samples: pd.DataFrame) -> list[Column]:
     ]
 
 
-def _values(samples: pd.DataFrame) -> list[Column]:
+def _values(samples: pd.DataFrame) -> list[PageColumn]:
     return [
         figure_column("Predicted", samples["value"], "{:.4g}".format),
         figure_column("Truth", samples["truth"], "{:.4g}".format),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from annlang.output.report.assessment import Assessment, places
-from annlang.output.report.page.parts import Cell, Column, PageTable, figure_column, text_column
+from annlang.output.report.page.parts import Cell, PageColumn, PageTable, figure_column, text_column
 from annlang.results.figures import CohortFigures, Interval, Summary
 from annlang.results.wording import interval, percent
 from annlang.tasks import MEASURES, Figures
@@ -12,11 +12,13 @@ from annlang.tasks.numbers import NumberFigures
 from annlang.tasks.survival import SurvivalFigures
 
 
-def _intervals(bounds: Iterable[Interval | None], form: str = ".1%") -> Column:
-    return Column("95% interval", "figure", [Cell(interval(one, form), one[0]) if one else Cell("") for one in bounds])
+def _intervals(bounds: Iterable[Interval | None], form: str = ".1%") -> PageColumn:
+    return PageColumn(
+        "95% interval", "figure", [Cell(interval(one, form), one[0]) if one else Cell("") for one in bounds]
+    )
 
 
-def _merit(target: str, rows: Sequence[Figures | None]) -> list[Column]:
+def _merit(target: str, rows: Sequence[Figures | None]) -> list[PageColumn]:
     """Columns that a target lacks are blank, and so are not shown."""
     measure = MEASURES[target]
     classes = [one if isinstance(one, ClassFigures) else None for one in rows]

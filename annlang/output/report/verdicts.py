@@ -36,6 +36,8 @@ def result_of(one: Assessment, unseen: UnseenFigures | None = None) -> str:
     figures, further = one.figures, wording.further_figures(one.figures)
     value = one.measure.text(figures.value)
     where = f"{one.place} ({counted(one.samples, 'sample')})"
+    if figures.value is None:
+        return f"In {where}, the {one.measure.name} cannot be measured; {listing(further)}."
     if one.target == "classes" and not (unseen and unseen.undiagnosed):
         value, where = wording.headline_value(one.target, figures, one.samples), one.place
     text = (

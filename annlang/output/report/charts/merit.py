@@ -26,6 +26,7 @@ from annlang.plugin import counted
 from annlang.results.figures import CohortFigures, Summary
 from annlang.results.wording import outer_loop, p_text
 from annlang.tasks import MEASURES, Figures
+from annlang.tasks.classes import ClassFigures
 from annlang.tasks.task import Measure
 
 _MOST_COHORTS = 30
@@ -139,28 +140,24 @@ def as_measure(axis: Axis, measure: Measure) -> None:
 
 
 def gene_curve(summary: Summary) -> Chart | None:
-    points = summary.curves.genes if summary.curves else []
-    chart = _curve(summary, "genes", "Genes in the panel", {point.genes: point.figures for point in points})
-    if chart:
-        chart.caption = (
-            "Each outer fold chose and trained a panel of each size. The headline does not depend on these; had you "
-            f"picked the best size from here, its figure would be a little optimistic.{chart.caption}"
-        )
-    return chart
+    by_size = {point.genes: point.figures for point in (summary.curves.genes if summary.curves else ())}
+    caption = (
+        "Each outer fold chose and trained a panel of each size. The headline does not depend on these; if you pick "
+        "the best size from here, its figure is a little optimistic."
+    )
+    return _curve(summary, "genes", "Genes in the panel", by_size, caption)
 
 
 def sample_curve(summary: Summary) -> Chart | None:
-    points = summary.curves.samples if summary.curves else []
-    chart = _curve(summary, "samples", "Training samples in a fold", {point.samples: point.figures for point in points})
-    if chart:
-        chart.caption = (
-            "Each outer fold repeated the whole recipe on a part of its training samples. If the curve still improves "
-            f"at its right end, more samples are likely to help.{chart.caption}"
-        )
-    return chart
+    by_size = {point.samples: point.figures for point in (summary.curves.samples if summary.curves else ())}
+    caption = (
+        "Each outer fold repeated the whole recipe on a part of its training samples. If the curve still improves at "
+        "its right end, more samples are likely to help."
+    )
+    return _curve(summary, "samples", "Training samples in a fold", by_size, caption)
 
 
-def _curve(summary: Summary, of: str, label: str, by_size: dict[int, Figures]) -> Chart | None:
+def _curve(summary: Summary, of: str, label: str, by_size: dict[int, Figures], caption: str) -> Chart | None:
     measure = MEASURES[summary.target]
     known = sorted((size, one.value, *one.interval) for size, one in by_size.items() if one.interval)
     if not known:
@@ -181,8 +178,13 @@ def _curve(summary: Summary, of: str, label: str, by_size: dict[int, Figures]) -
     else:
         axes.set_xlim(0, sizes[-1] * 1.06)
     chart.legend([("With 95% interval", JOINED_DOTS), (_guessing(measure), DASHED)])
-    chart.caption = " It counts the plain votes, before any calibration or cut-off." * bool(summary.threshold)
+    chart.caption = caption + _plain_votes(summary)
     return chart
+
+
+def _plain_votes(summary: Summary) -> str:
+    decided = summary.threshold or (isinstance(summary.headline, ClassFigures) and summary.headline.brier is not None)
+    return " This counts the plain votes, before any calibration or cut-off." * bool(decided)
 
 
 def permutation(summary: Summary) -> Chart | None:
@@ -217,7 +219,7 @@ def permutation(summary: Summary) -> Chart | None:
     chart.caption = (
         f"The whole study, with any selection, was repeated on {counted(test.runs, 'shuffle')} of the labels, which "
         f"leave nothing to learn. Their median {measure.name} (a) is {honest}, against {measure.text(nulls[0][1])} on "
-        f"the real labels{', before any calibration or cut-off' * bool(summary.threshold)}. Their median apparent "
+        f"the real labels.{_plain_votes(summary)} The shuffles' median apparent "
         f"{measure.name} (b) is {apparent}; a gap between the two medians shows how far the apparent {measure.name} "
         "flatters this recipe."
     )

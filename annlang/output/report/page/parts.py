@@ -9,7 +9,7 @@ import pandas as pd
 from annlang.output.report.drawing.gallery import Drawings
 
 _LONGEST_CELL = 200
-Kind = Literal["figure", "text", "id", "call", "class"]  # an id is never broken, and a class gets its colour
+CellKind = Literal["figure", "text", "id", "call", "class"]  # an id is never broken, and a class gets its colour
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,9 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Column:
+class PageColumn:
     heading: str
-    kind: Kind
+    kind: CellKind
     cells: list[Cell]
 
 
@@ -29,10 +29,10 @@ class Column:
 class PageTable:
     name: str
     caption: str
-    columns: list[Column]
+    columns: list[PageColumn]
 
     @property
-    def filled(self) -> list[Column]:
+    def filled(self) -> list[PageColumn]:
         return [column for column in self.columns if any(cell.text for cell in column.cells)]
 
 
@@ -68,12 +68,12 @@ class Page:
     sections: Sequence[Section]
 
 
-def text_column(heading: str, values: Iterable[object], kind: Kind = "text") -> Column:
+def text_column(heading: str, values: Iterable[object], kind: CellKind = "text") -> PageColumn:
     texts = ("" if value is None else str(value) for value in values)
     cells = [Cell(text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…") for text in texts]
-    return Column(heading, kind, cells)
+    return PageColumn(heading, kind, cells)
 
 
-def figure_column(heading: str, values: Iterable[Any], written: Callable[[Any], str] = "{:,}".format) -> Column:
+def figure_column(heading: str, values: Iterable[Any], written: Callable[[Any], str] = "{:,}".format) -> PageColumn:
     cells = [Cell("") if pd.isna(value) else Cell(written(value), float(f"{value:.6g}")) for value in values]
-    return Column(heading, "figure", cells)
+    return PageColumn(heading, "figure", cells)
