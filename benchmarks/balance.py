@@ -1,6 +1,7 @@
 """Should `balance` be on by default? Error and balanced error with and without it, on real studies.
 
 Each study is run as it is, and again with its smallest class cut to a quarter of its largest.
+panels/studies.py names the public source of each.
 """
 
 import argparse

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measuring import command, heading, row, seconds, simulated, write_files
+from measuring import command, full_sheet, heading, row, seconds, simulated, write_files
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
@@ -36,6 +36,14 @@ STUDIES = {
     **{f"backend {word}": f"backend {word}; roundrobin 5" for word in BACKENDS},
     "panel 20": CHEAP_END.replace("ftest keep", "panel"),
     "panel 20 alone": "panel 20 alone; backend discriminant; roundrobin 5",
+    "curve genes": "panel 20; backend discriminant; roundrobin 5; curve genes 2, 5, 10, 20, 40",
+    "curve samples": "panel 20; backend discriminant; roundrobin 5; curve samples 25%, 50%, 75%",
+    "calibrate": "panel 20; backend discriminant; roundrobin 5; calibrate",
+    "threshold": "labels column case; panel 20; backend discriminant; roundrobin 5; threshold sensitivity 90%",
+    "align": "align by site; panel 20; backend discriminant; roundrobin 5",
+    "covariates": "covariates age; panel 20; backend discriminant; roundrobin 5",
+    "target survival": "target survival time event; panel 10; roundrobin 5",
+    "target number": "target number level; panel 10; roundrobin 5",
     "sensitivity keep 20": "backend committee; roundrobin 5; sensitivity keep 20; retrain",
     "differentiate keep 20": "roundrobin 5; differentiate keep 20; retrain",
     "permute 9": f"permute 9; {CHEAP_END}",
@@ -45,13 +53,14 @@ Works = dict[str, tuple[Callable[[], object] | None, Callable[[], object]]]  # t
 
 def features(size: tuple[int, int], folder: Path) -> tuple[float, Works]:
     logs, labels = simulated(*size)
+    sheet = full_sheet(logs, labels)
     counts = np.round(50 * 2**logs)
-    files = {False: write_files(logs, labels, folder / "logs"), True: write_files(counts, labels, folder / "counts")}
+    files = {False: write_files(logs, sheet, folder / "logs"), True: write_files(counts, labels, folder / "counts")}
     reference = make_pipeline(StandardScaler(), SelectKBest(k=20), LogisticRegression())
     out, model = folder / "out", folder / "model.annlang"
     works: Works = {
         name: (
-            partial(annlang.run, study, counts if name in ON_COUNTS else logs, labels=labels),
+            partial(annlang.run, study, counts if name in ON_COUNTS else logs, labels=sheet),
             partial(command, "run", "-e", study, *files[name in ON_COUNTS], "--out", out, "--no-report"),
         )
         for name, study in STUDIES.items()

@@ -29,7 +29,21 @@ def simulated(samples: int, genes: int, classes: int = 3) -> tuple[pd.DataFrame,
     return matrix, pd.Series([f"class{label}" for label in labels], ids, name="class")
 
 
-def write_files(matrix: pd.DataFrame, labels: pd.Series, folder: Path) -> list[str]:
+def full_sheet(matrix: pd.DataFrame, labels: pd.Series, cohorts: int = 2) -> pd.DataFrame:
+    """The classes, two of them merged, and a column for each other feature."""
+    random, count = np.random.default_rng(1), len(labels)
+    level = matrix.iloc[:, :500:100].sum(axis=1) / 3
+    return labels.to_frame().assign(
+        case=np.where(labels == labels.iloc[0], "yes", "no"),
+        level=level + random.normal(size=count),
+        time=random.exponential(np.exp(-level)),
+        event=1 * (random.random(count) < 0.7),
+        age=random.normal(60, 10, count),
+        site=np.arange(count) * cohorts // count,
+    )
+
+
+def write_files(matrix: pd.DataFrame, labels: pd.Series | pd.DataFrame, folder: Path) -> list[str]:
     """The arguments of `annlang run` that name them."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "values.tsv").open("w") as file:

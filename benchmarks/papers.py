@@ -1,4 +1,7 @@
-"""The table of docs/papers.md: each published figure beside ours, as the median and range over ten seeds."""
+"""The table of docs/papers.md: each published figure beside ours, as the median and range over ten seeds.
+
+The data are those of Khan et al. (2001) and Alizadeh et al. (2000), as annlang's datasets give them.
+"""
 
 import argparse
 from collections.abc import Callable
@@ -29,6 +32,10 @@ def chosen(stage: int, position: int) -> Measure:
     return lambda results: results.summary["stages"][stage]["selections"][position]["genes"]
 
 
+def added(figure: str) -> Measure:
+    return lambda results: 100 * results.summary["added_value"][figure]
+
+
 def single_wrong_votes(results: annlang.Results) -> float:
     figures = results.summary["holdout"]
     return figures["single_model_error"] * figures["samples"] * results.summary["stages"][-1]["models"]
@@ -57,6 +64,11 @@ FIGURES: dict[str, list[tuple[str, str, Measure]]] = {
         ("Apparent errors of 20", "0", errors(-1, "apparent_error")),
         ("**Follow-up: single networks' wrong votes, of 400**", "5", single_wrong_votes),
         ("**Follow-up: the poll's errors of 20**", "0", holdout("poll_errors")),
+    ],
+    "lymphoma-survival": [
+        ("**Concordance of `ipi` alone, %**", "", added("covariates_alone")),
+        ("**With 10 genes, %**", "", added("with_genes")),
+        ("**The genes add something (p at most 0.05)**", "yes", lambda results: added("p")(results) <= 5),
     ],
     "oneill-diagnosis": [
         ("All genes: apparent errors of 96", "6", errors(0, "apparent_error")),

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from measuring import command, heading, row, simulated, write_files
+from measuring import command, full_sheet, heading, row, simulated, write_files
 
 from annlang.registry import default_registry
 
@@ -16,6 +16,29 @@ WORKER_STUDIES = {
         "data khan; permute 49; encode 3bit; roundrobin 10 x2; differentiate top 25% agree 4; retrain hidden 6",
     ],
 }
+
+
+EVERY_FEATURE = {
+    "Classes": "labels column case; backend discriminant; calibrate; threshold sensitivity 90%; reject 95%",
+    "Survival": "target survival time event",
+}
+FOR_EVERY_TARGET = (
+    "validate by site; covariates age; align by site; panel 20 alone; roundrobin 5 x4; "
+    "curve genes 2, 5, 10, 20, 40; curve samples 25%, 50%, 75%"
+)
+
+
+def every_feature(folder: Path) -> None:
+    files = []
+    for genes, cohorts in ((20_000, 3), (2_000, 3), (20_000, 30)):
+        matrix, labels = simulated(2_000, genes)
+        files.append(write_files(matrix, full_sheet(matrix, labels, cohorts), folder / f"{genes}-{cohorts}"))
+    heading("Every feature", "20,000 x 2,000: seconds", "GB", "10 times the genes costs", "10 times the cohorts costs")
+    for name, own in EVERY_FEATURE.items():
+        study = ["run", "-e", f"{own}; {FOR_EVERY_TARGET}", "--out", folder / "out"]
+        full, fewer, more = (command(*study, *arguments) for arguments in files)
+        ratios = f"{full.seconds / fewer.seconds:.1f}x", f"{more.seconds / full.seconds:.1f}x"
+        row([name, f"{full.seconds:.0f}", f"{max(full.gigabytes, more.gigabytes):.1f}", *ratios])
 
 
 def growth(backends: list[str], folder: Path) -> None:
@@ -44,10 +67,12 @@ def workers(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    every = [entry.declaration.word for entry in default_registry().entries("backend")]
+    declared = [entry.declaration for entry in default_registry().entries("backend")]
+    every = [backend.word for backend in declared if "classes" in backend.targets]
     parser.add_argument("--backends", nargs="*", default=every)
     backends = parser.parse_args().backends
     with tempfile.TemporaryDirectory() as folder:
+        every_feature(Path(folder))
         workers(Path(folder))
         if backends:
             growth(backends, Path(folder))

@@ -127,7 +127,7 @@ def test_the_study_runs_from_another_folder(tmp_path, monkeypatch):
     counts.to_csv(tmp_path / "zählung 1.csv")
     pd.DataFrame({"sample": counts.columns, "class": CLASSES}).to_csv(tmp_path / "sheet.csv", index=False)
     monkeypatch.chdir(tmp_path)
-    saved = tmp_path / "elsewhere" / "study.study"
+    saved = tmp_path / "elsewhere" / "my.study"
     saved.parent.mkdir()
     saved.write_text(new("zählung 1.csv", "--labels", "sheet.csv", "--genes", 3, "--rows", "genes"), encoding="utf-8")
     monkeypatch.chdir(saved.parent)

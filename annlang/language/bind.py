@@ -51,9 +51,16 @@ def bind(
     return bound if len(mistakes) == earlier_mistakes else None
 
 
+def in_order(options: Sequence[Option]) -> list[Option]:
+    """As they are typed. A file leads, since `data` reads any other first item as a dataset's name."""
+    has_file = any(option.positional and Path in option.types for option in options)
+    return sorted(options, key=lambda option: not (has_file and option.positional))
+
+
 def usage(owner: str, options: Sequence[Option]) -> str:
-    ordered = sorted(options, key=lambda option: not (option.positional and Path in option.types))  # a file leads
-    return " ".join([owner, *(option.usage if option.required else f"[{option.usage}]" for option in ordered)])
+    return " ".join(
+        [owner, *(option.usage if option.required else f"[{option.usage}]" for option in in_order(options))]
+    )
 
 
 def _positional_for(item: Item, unfilled: list[Option], named: dict[str, Option]) -> Option | None:

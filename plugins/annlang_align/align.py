@@ -14,7 +14,7 @@ class Align(Aligner):
     Each gene is centred and scaled within each cohort, allowing for the cohort's mix of classes, so it needs no
     `log2`, `normalize` or `scale`. A new cohort is aligned from the panel's genes alone, never from its labels, and
     genes that fail there count for less. Fewer than five samples are aligned by `predict --reference`, or else each
-    alone, which is less accurate. A cohort that seems to hold one class, but does not show which, is withheld.
+    alone, which is less accurate. It turns the backend's `balance` on.
     """
 
     word = "align"

@@ -32,7 +32,7 @@ def module_of(heading, monkeypatch):
 
 def test_the_tutorials_code_is_the_examples(example):
     files = [path.read_text("utf-8") for path in [example / "pyproject.toml", *example.glob("*/*.py")]]
-    assert len(code_in(TUTORIAL)) == 6
+    assert len(code_in(TUTORIAL)) == 4
     for code in code_in(TUTORIAL):
         assert any(code in file for file in files), code
 
