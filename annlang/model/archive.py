@@ -15,7 +15,7 @@ from annlang.data.covariates import Covariate
 from annlang.guard import Author, PluginFault
 from annlang.language.target_words import FollowUp
 from annlang.language.vocabulary import Vocabulary, annlang_version
-from annlang.model.migrations import FORMAT, migrated
+from annlang.model.migrations import FORMAT, migrated, screen_of
 from annlang.model.packing import Arrays, pack, unpack
 from annlang.model.predictor import Part, Predictor, Unseen
 from annlang.model.trained import TrainedModel
@@ -113,7 +113,7 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
         plugins[found.author] = description["distribution"], description["version"]
         return found
 
-    index = migrated(index, array)
+    index = migrated(index)
     genes, classes = tuple(index["genes"]), tuple(index["classes"])
     predictor = Predictor(
         inputs=len(genes),
@@ -130,7 +130,7 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
         covariates=tuple(Covariate(name, tuple(levels)) for name, levels in index["covariates"].items()),
         genes=genes,
         predictor=predictor,
-        screen=unpack(index["screen"], array, __name__),
+        screen=screen_of(index, array, predictor),
         plugins=plugins,
     )
 

@@ -1,101 +1,74 @@
-"""Is a new sample fit to be diagnosed at all? A model's vote on data of the wrong kind can look perfectly sure."""
+"""What a model keeps of its training values, to tell whether a new sample is fit to be predicted."""
 
-import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from annlang.model.scale_probe import ScaleProbe
+from annlang.model.levels import Scale, medians
+from annlang.model.likeness import MOST_WITNESSES, Likeness, evenly, sentinels_among
+from annlang.model.predictor import Predictor
 from annlang.plugin import Fitted, Floats, Indices, Mask
-from annlang.plugin.matrices import LARGEST_LOG, blocks, gene_means
 
-MISSING = "most panel values are missing"
-FLAT = "all its values are the same"
-OTHER_SCALE = "values are on another scale than in training"
+_MOST_SAMPLES, _MOST_CANDIDATES = 300, 1500
 
-_SMALLEST_BATCH = 5
+
+class TrainingValues(NamedTuple):
+    matrix: Floats  # as it was read
+    genes: Sequence[str]
+    rows: Indices  # the training samples
+    groups: Indices  # for each row of the matrix
+    cohorts: Indices
+    repeated: Collection[str] = ()  # ids that another file may give to another copy
 
 
 @dataclass(frozen=True, eq=False)
 class Screen(Fitted):
     typical: Floats  # each input's training median, which fills in for an absent gene
-    expected: float  # how many panel values a training sample had, on average
+    panel_values: float  # how many a training sample had, on average
+    input_values: float
     flat_is_normal: bool  # some training sample had one value for all inputs, as with a single gene
-    probe: ScaleProbe
-    # The rest describes the prepared panel values: as they are if they are logs, and else their asinh.
-    logged: bool
-    means: Floats
-    low: Floats
-    high: Floats
-    level_range: Floats  # the lowest and highest of the training samples' mean distances from `means`
-    spread: float  # of a typical gene
+    likeness: Likeness
 
     @classmethod
-    def fit(cls, matrix: Floats, labels: Indices, panel: Indices, prepared: Floats) -> "Screen":
-        measured = ~np.isnan(matrix[:, panel])
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # genes with no value at all
-            logged = not max(np.nanmax(prepared), -np.nanmin(prepared)) > LARGEST_LOG
-            values = prepared if logged else np.arcsinh(prepared)
-            low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-            screen = cls(
-                typical=_medians(matrix),
-                expected=float(measured.sum() / len(matrix)),
-                flat_is_normal=bool(_flat(matrix).any()),
-                probe=ScaleProbe.fit(matrix, labels),
-                logged=logged,
-                means=gene_means(values)[0].astype(np.float32),
-                low=low,
-                high=high,
-                level_range=np.zeros(2),
-                spread=float(np.nan_to_num(np.nanmean(high - low) / 4)),
-            )
-        levels = screen.levels(prepared, measured)
-        return replace(screen, level_range=np.array([levels.min(), levels.max()]))
-
-    def lacks_values(self, measured: Mask) -> Mask:
-        """`measured` is samples x panel genes."""
-        return measured.sum(axis=1) < max(self.expected / 2, 1)
+    def fit(cls, training: TrainingValues, needed: Indices, predictor: Predictor) -> "Screen":
+        """`needed` are the columns that the predictor reads."""
+        inputs = training.matrix[np.ix_(training.rows, needed)]
+        measured = (~np.isnan(inputs)).mean(axis=0)
+        typical = np.where(measured > 0, medians(inputs), np.nan)
+        return cls(
+            typical=typical,
+            panel_values=float(measured[predictor.input_columns()].sum()),
+            input_values=float(measured.sum()),
+            flat_is_normal=bool(_flat(inputs).any()),
+            likeness=fit_likeness(training, needed, typical, predictor),
+        )
 
     def is_flat(self, matrix: Floats) -> Mask:
         """As a failed array or an empty library is."""
         return _flat(matrix) & (not self.flat_is_normal)
 
-    def levels(self, prepared: Floats, measured: Mask) -> Floats:
-        gaps = self._comparable(prepared) - self.means
-        known = measured & ~np.isnan(gaps)
-        return gaps.sum(axis=1, where=known, dtype=np.float64) / np.maximum(known.sum(axis=1), 1)
 
-    def off_scale(self, matrix: Floats, prepared: Floats, measured: Mask) -> Mask:
-        values, leeway = self._comparable(prepared), (self.high - self.low) / 2
-        informative = measured & (leeway > 0)
-        far = informative & ((values < self.low - leeway) | (values > self.high + leeway))
-        # A common factor or offset moves every gene a little, though it may take none out of its range.
-        shifted = self._beyond(self.levels(prepared, measured), self.spread * (1 + 1 / len(self.means)))
-        return (2 * far.sum(axis=1) > informative.sum(axis=1)) | shifted | self.probe.doubts_samples(matrix)
-
-    def shifted_batch(self, levels: Floats | None) -> bool:
-        """Whether the middle sample of a file lies beyond every training sample."""
-        if levels is None or len(levels) < _SMALLEST_BATCH:
-            return False
-        return bool(self._beyond(np.median(levels, keepdims=True), self.spread / 2)[0])
-
-    def _beyond(self, levels: Floats, leeway: float) -> Mask:
-        return (levels < self.level_range[0] - leeway) | (levels > self.level_range[1] + leeway)
-
-    def _comparable(self, prepared: Floats) -> Floats:
-        return prepared if self.logged else np.arcsinh(prepared)
+def fit_likeness(training: TrainingValues, needed: Indices, typical: Floats, predictor: Predictor) -> Likeness:
+    rows, genes = evenly(training.rows, _MOST_SAMPLES), training.genes
+    watched = evenly(predictor.input_columns(), MOST_WITNESSES)
+    panel = needed[watched]
+    # A file is surest to have the genes that the model needs.
+    pool = needed if len(needed) > MOST_WITNESSES else np.arange(len(genes))
+    others = evenly(np.setdiff1d(pool, panel), _MOST_CANDIDATES)
+    columns = np.array([*panel, *(column for column in others if genes[column] not in training.repeated)])
+    values = training.matrix[np.ix_(rows, columns)]
+    bright = typical.copy()  # a panel gene at its floor would not answer to a change of level
+    bright[watched] = np.fmax(typical[watched], np.fmax.reduce(values[:, : len(panel)]))
+    scale = None if predictor.alignment else Scale.for_model(values, bright, predictor)
+    kept = np.flatnonzero(~np.isnan(values[:, : len(panel)]).all(axis=0))
+    in_panel = len(kept)
+    if len(columns) > len(panel):
+        kept = np.append(kept, len(panel) + sentinels_among(values[:, len(panel) :]))
+    names = [genes[column] for column in columns[kept]]
+    return Likeness.fit(values[:, kept], names, in_panel, scale, training.groups[rows], training.cohorts[rows])
 
 
 def _flat(matrix: Floats) -> Mask:
     return np.fmax.reduce(matrix, axis=1) == np.fmin.reduce(matrix, axis=1)
-
-
-def _medians(matrix: Floats) -> Floats:
-    """As np.nanmedian, which is many times slower; 0 for a gene with no value."""
-    medians = []
-    for genes in blocks(matrix.shape[1], len(matrix)):
-        ordered = np.sort(matrix[:, genes].T.copy(), axis=1)  # NaN sorts last
-        last = np.maximum(np.sum(~np.isnan(ordered), axis=1) - 1, 0)
-        rows = np.arange(len(ordered))
-        medians.append(ordered[rows, last // 2] / 2 + ordered[rows, (last + 1) // 2] / 2)
-    return np.nan_to_num(np.concatenate(medians))

@@ -9,13 +9,37 @@ from annlang.data.covariates import Covariate
 from annlang.guard import Author, PluginFault, frozen
 from annlang.language.target_words import FollowUp
 from annlang.model.predictor import PanelValues, Predictor, Unseen
-from annlang.model.screen import FLAT, MISSING, OTHER_SCALE, Screen
-from annlang.plugin import Mask, Mistake, counted
+from annlang.model.screen import Screen
+from annlang.plugin import Floats, Keep, Mask, Mistake, counted
 from annlang.tasks.ballot import Ballot
 
+MISSING = "most panel values are missing"
+SPARSE = "too many values are missing to normalize it"
+FLAT = "all its values are the same"
+OTHER_SCALE = "values are on another scale than in training"
+UNLIKE = "values do not fit their genes as in training"
+MOST_ABSENT = 0.25
+
+_AS_IN_TRAINING = (
+    "Give the values as the study read them, before its own Prepare steps. For another laboratory or platform, "
+    "train with `align` (`annlang new --transfer`)."
+)
 _WRONG_SCALE = (
     "No answer is given: these values are not on the scale of the training data (such as unlogged against "
-    "logged, or counts against ratios). Give them as the study read them, before its own Prepare steps."
+    f"logged, or counts against ratios), or have the wrong gene ids. {_AS_IN_TRAINING}"
+)
+_WRONG_IDS = (
+    "No answer is given: these genes do not behave as they did in training. Check that the ids have not slipped by a "
+    "row or been sorted apart from their values, and that the tissue and the scale are the same. A model for "
+    "other laboratories or platforms needs `align` (`annlang new --transfer`)."
+)
+_UNCHECKED = (
+    "annlang could not check that the gene ids and the scale are right: these few values would often pass with their "
+    "ids shuffled. A file with more genes or more samples tells more."
+)
+_UNCHECKED_COHORT = (
+    "annlang could not check that the gene ids are right: under `align` only a cohort's correlations show that, "
+    "and these tell too little. A file with more genes or more samples tells more."
 )
 
 
@@ -47,29 +71,75 @@ class TrainedModel:
         """The genes that the models read. A step such as `normalize` can need more: see `genes`."""
         return tuple(self.genes[column] for column in self.predictor.input_columns())
 
-    def score(self, unseen: Unseen, absent: Mask | None = None, *, one_file: bool = False) -> Scored:
+    def can_fill(self, absent: Mask) -> bool:
+        """Whether a step that looks across genes would do nearly the same without these."""
+        scale, amounts = self.screen.likeness.scale, np.abs(np.nan_to_num(self.screen.typical))
+        if self.predictor.transform and absent[self.predictor.input_columns()].mean() > MOST_ABSENT:
+            return False
+        # A few genes can hold most of a library's reads.
+        heavy = bool(scale and scale.knee) and amounts[absent].sum() > MOST_ABSENT * amounts.sum()
+        return not (self._normalizes and (absent.mean() > MOST_ABSENT or heavy))
+
+    def lacks_panel(self, measured: Mask) -> Mask:
+        """`measured` is samples x `genes`."""
+        return measured[:, self.predictor.input_columns()].sum(axis=1) < max(self.screen.panel_values / 2, 1)
+
+    def score(
+        self, unseen: Unseen, absent: Mask | None = None, *, one_file: bool = False, witnessed: Floats | None = None
+    ) -> Scored:
         """The matrix has the columns of `genes`. Those marked `absent` hold NaN, and are filled from training.
 
         The samples of `one_file` share their scale and their gene ids, so the evidence against those adds up.
+        `witnessed` is what `Likeness.witnessed` finds in the samples' whole file, followed by any reference.
         """
-        given, predictor, screen = frozen(unseen.matrix), self.predictor, self.screen
-        filled = given if absent is None or predictor.alignment else np.where(absent, screen.typical, given)
-        measured = ~np.isnan(given[:, predictor.input_columns()])
+        given, screen = frozen(unseen.matrix), self.screen
+        measured = ~np.isnan(given)
+        panel = self._panel_values(replace(unseen, matrix=self._filled(given, absent)), measured)
+        ballot, notes = self.predictor.ballot(panel, unseen.covariates), list(panel.notes)
+        if absent is not None:
+            notes.append(f"{counted(int(absent.sum()), 'absent gene')} took a typical value, in every sample.")
+
+        faults = {
+            SPARSE: self._normalizes & (measured.sum(axis=1) < screen.input_values / 2),
+            FLAT: screen.is_flat(given),
+            MISSING: self.lacks_panel(measured),
+        }
+        witnessed = screen.likeness.witnessed(given, self.genes) if witnessed is None else witnessed
+        count, references = len(given), (0, witnessed.shape[1] - len(given))
+        sound = np.pad(~np.any(list(faults.values()), axis=0), references)
+        cohorts = np.zeros(len(sound), np.intp) if unseen.cohorts is None or references[1] else unseen.cohorts
+        verdict = screen.likeness.judge(witnessed, cohorts, sound, one_file)
+        if verdict.whole_file:
+            notes.append(_WRONG_SCALE if verdict.other_scale[sound].mean() > 0.5 else _WRONG_IDS)
+        elif one_file and sound.any() and not screen.likeness.would_notice(witnessed, cohorts, sound):
+            notes.append(_UNCHECKED_COHORT if self.predictor.alignment else _UNCHECKED)
+        ballot = ballot.withholding(verdict.unlike[:count], np.where(verdict.other_scale, OTHER_SCALE, UNLIKE)[:count])
+        for reason, faulty in faults.items():
+            ballot = ballot.withholding(faulty, reason)
+        return Scored(ballot, panel, tuple(notes))
+
+    @property
+    def _normalizes(self) -> bool:
+        """Whether a Prepare step looks across genes. Only after such a step has a saved model any left to drop."""
+        return any(isinstance(part.fitted, Keep) for part in self.predictor.preparation)
+
+    def _filled(self, given: Floats, absent: Mask | None) -> Floats:
+        scale = self.screen.likeness.scale
+        if absent is None or scale is None:  # an aligner minds the gaps itself
+            return given
+        return np.where(absent, scale.expected(given, self.screen.typical), given)
+
+    def _panel_values(self, unseen: Unseen, measured: Mask) -> PanelValues:
+        predictor = self.predictor
         try:
-            panel = predictor.panel_values(predictor.prepared(replace(unseen, matrix=filled)))
+            prepared = predictor.prepared(unseen)
+            if predictor.transform and not predictor.alignment:
+                # What filled a gap, such as `impute`, would count towards the sample's level and shift the other genes.
+                values = prepared.matrix.copy()
+                values[:, predictor.genes] += np.where(measured[:, predictor.input_columns()], 0, np.nan)
+                prepared = replace(prepared, matrix=frozen(values))
+            return predictor.panel_values(prepared)
         except PluginFault:
             raise
         except Mistake as mistake:
-            hint = "The model prepares the values itself, so give them on the scale of its training data."
-            raise Mistake(f"The model cannot prepare this data. {mistake.message}", hint) from mistake
-        ballot, notes = predictor.ballot(panel, unseen.covariates), panel.notes
-        if absent is not None:
-            notes = (*notes, f"{counted(int(absent.sum()), 'absent gene')} took the training median, in every sample.")
-        if not (predictor.alignment or predictor.transform):
-            off = screen.off_scale(given, panel.values, measured)
-            levels = screen.levels(panel.values, measured)
-            if one_file and (off.mean() > 0.5 or screen.probe.doubts_batch(given) or screen.shifted_batch(levels)):
-                off, notes = np.ones_like(off), (*notes, _WRONG_SCALE)
-            ballot = ballot.withholding(off, OTHER_SCALE)
-        ballot = ballot.withholding(screen.is_flat(given), FLAT).withholding(screen.lacks_values(measured), MISSING)
-        return Scored(ballot, panel, notes)
+            raise Mistake(f"The model cannot prepare this data. {mistake.message}", _AS_IN_TRAINING) from mistake

@@ -1,5 +1,7 @@
 """A file of new samples, as a saved model needs it: its genes, covariates, batches and any true answers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from annlang.data import column_values, label_column
@@ -14,6 +16,10 @@ from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Num
 _OTHER_PLATFORM = (
     "For another platform's ids, give `--annotate FILE --match COLUMN`, and train with `match` and `align` "
     "(`annlang new --transfer`)."
+)
+_TOO_MANY_TO_FILL = (
+    "Measure them: the model sets each sample's level by all its genes, and too much is absent to be filled in. "
+    "A model that needs only a small panel is trained with `panel N alone` (`annlang new --assay`)."
 )
 
 
@@ -30,17 +36,20 @@ def has_columns(dataset: Dataset, *columns: str | None) -> bool:
 
 def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, fill: bool) -> tuple[Floats, Mask]:
     """The values of the model's genes, and which of those are absent."""
-    # A format with fixed ids keeps its other columns as annotations.
-    ids = dataset.gene_annotations.get(id_column or "", dataset.genes)
+    ids = _gene_ids(dataset, id_column)
     columns = locate(model.genes, ids)
     lacking = [gene for gene, column in zip(model.genes, columns, strict=True) if column < 0]
-    if len(lacking) == len(columns) or (lacking and not fill):
+    absent = columns < 0
+    if absent.all() or (lacking and not (fill and model.can_fill(absent))):
         found = len(columns) - len(lacking)
         better = [name for name, values in dataset.gene_annotations.items() if len({*values} & {*model.genes}) > found]
         if better:
             hint = f"The column `{better[0]}` matches more of them: give `--id {better[0]}`."
+        elif found and not model.can_fill(absent):
+            hint = _TOO_MANY_TO_FILL
         elif found:
-            hint = "Measure them, or give `--fill-absent-genes` to use their training medians."
+            helps = not model.lacks_panel(~absent[None])[0]
+            hint = f"Measure them{', or give `--fill-absent-genes` to use typical values' * helps}."
         else:
             hint = f"The data's ids look like {listing(ids[:3])}; `--id COLUMN` names other ids. {_OTHER_PLATFORM}"
         raise Mistake(
@@ -56,7 +65,17 @@ def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, f
             "the training data, so the copies cannot be told apart.",
             "Keep the training file's genes and their order, or give each copy its name from panel.csv.",
         )
-    return np.where(columns < 0, np.nan, dataset.matrix[:, columns]), columns < 0
+    return np.where(absent, np.nan, dataset.matrix[:, columns]), absent
+
+
+def witnessed_in(model: TrainedModel, datasets: Sequence[Dataset], id_column: str | None) -> Floats:
+    """The values by which the model tells whether these samples are like its training data."""
+    return np.hstack([model.screen.likeness.witnessed(one.matrix, _gene_ids(one, id_column)) for one in datasets])
+
+
+def _gene_ids(dataset: Dataset, id_column: str | None) -> Sequence[str]:
+    # A format with fixed ids keeps its other columns as annotations.
+    return dataset.gene_annotations.get(id_column or "", dataset.genes)
 
 
 def batches_of(model: TrainedModel, dataset: Dataset) -> Indices | None:

@@ -17,7 +17,7 @@ from annlang.results.assessing import Tested, unseen_figures
 from annlang.results.figures import UnseenFigures
 from annlang.results.frames import prediction_table
 from annlang.results.methods import unseen_sentences
-from annlang.results.new_samples import batches_of, has_columns, model_matrix, truth_of
+from annlang.results.new_samples import batches_of, has_columns, model_matrix, truth_of, witnessed_in
 from annlang.results.outlook import outlook
 from annlang.statistics.scoring import Scoring
 from annlang.tasks.decision import TOO_FAR
@@ -82,7 +82,8 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
         if reference
         else None,
     )
-    scored = model.score(unseen, absent if absent.any() else None, one_file=True)
+    witnessed = witnessed_in(model, [dataset, reference] if reference else [dataset], request.id_column)
+    scored = model.score(unseen, absent if absent.any() else None, one_file=True, witnessed=witnessed)
     ballot, notes = scored.ballot, [*dataset.remarks, *scored.notes]
 
     truth = truth_of(model, dataset, request.column, request.has_sheet)

@@ -33,6 +33,8 @@ def score_samples(roster: Roster, evidence: Evidence, model: TrainedModel) -> Sa
     ballot.put(rows, inside)
     if len(rest := np.setdiff1d(np.arange(count), rows)):
         matrix = roster.dataset.matrix[np.ix_(rest, locate(model.genes, roster.dataset.genes))]
-        final = model.score(Unseen(matrix, roster.covariate_values[rest], roster.cohorts.numbers[rest], in_study=True))
+        unseen = Unseen(matrix, roster.covariate_values[rest], roster.cohorts.numbers[rest], in_study=True)
+        witnessed = model.screen.likeness.witnessed(roster.dataset.matrix, roster.dataset.genes)[:, rest]
+        final = model.score(unseen, witnessed=witnessed)
         ballot.put(rest, final.ballot)
     return SampleScores(ballot, folds, rest, final)

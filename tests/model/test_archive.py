@@ -33,14 +33,13 @@ def rewritten(saved, target, change):
     return target
 
 
-def test_it_holds_json_and_arrays_and_nothing_of_other_genes_or_of_samples(saved):
+def test_it_holds_json_and_arrays_and_nothing_of_single_samples(saved):
     with zipfile.ZipFile(saved) as archive:
         index = archive.read("model.json").decode()
         arrays = [np.load(archive.open(name), allow_pickle=False) for name in archive.namelist()[1:]]
     assert json.loads(index)["committee"]["distribution"] == "annlang"
-    assert "g50" not in index
     assert "s001" not in index
-    assert not any(60 in array.shape for array in arrays)
+    assert not any(40 in array.shape for array in arrays)
 
 
 def pickled(index, members):
@@ -52,7 +51,7 @@ def pickled(index, members):
 @pytest.mark.parametrize(
     ("change", "says"),
     [
-        (lambda index, members: index.update(format=2), "format 2, which is newer"),
+        (lambda index, members: index.update(format=3), "format 3, which is newer"),
         (lambda index, members: index["encoding"].update(word="mine", distribution="annlang-mine"), "annlang-mine"),
         (lambda index, members: index["encoding"]["state"].update(fitted="Popen"), "damaged"),
         (lambda index, members: index["genes"].pop() and index["classes"].pop(), "damaged"),

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import annlang
+from annlang.model.predictor import Unseen
 from annlang.plugin import Mistake
 from annlang.registry import default_registry
 from real_data import real
@@ -17,9 +18,10 @@ PREPARE = [
     "filter missing below 30%; log2 plus 1; normalize median; impute",
     "filter mean keep 50; log2 plus 1; filter variance keep 40; normalize zscore; filter mean keep 30",
 ]
-ENCODERS, BACKENDS = (
-    [entry.declaration.word for entry in default_registry().entries(k)] for k in ("encoder", "backend")
-)
+ENCODERS = [entry.declaration.word for entry in default_registry().entries("encoder")]
+BACKENDS = [
+    one.declaration.word for one in default_registry().entries("backend") if "classes" in one.declaration.targets
+]
 # Every Prepare line, encoder and backend comes up, each beside several of the others.
 RECIPES = [
     f"{PREPARE[n % len(PREPARE)]}; center; encode {ENCODERS[n % len(ENCODERS)]}; backend {BACKENDS[n % len(BACKENDS)]}"
@@ -88,7 +90,7 @@ def test_unlogged_khan_samples_get_no_diagnosis_even_one_at_a_time(selection):
     logs = pd.DataFrame(khan.matrix, khan.samples, khan.genes)[list(model.genes)]
     assert model.predict(logs)["diagnosed"].mean() > 0.95
     assert not model.predict(2**logs)["diagnosed"].any()
-    assert (model.score(2 ** logs.to_numpy()).reasons != "").all()
+    assert not model.trained.score(Unseen(2 ** logs.to_numpy())).ballot.given.any()
 
 
 def test_counts_and_their_logs_are_told_apart_but_a_deeper_library_is_welcome():
@@ -121,7 +123,7 @@ def test_a_failed_sample_is_not_diagnosed(trained):
 
 def test_a_common_factor_or_offset_is_another_scale(trained):
     logs, sheet = simulated(effect=3)
-    assert (trained.score(logs[list(trained.genes)].to_numpy() + 8).reasons != "").all()
+    assert not trained.trained.score(Unseen(logs[list(trained.genes)].to_numpy() + 8)).ballot.given.any()
     counts = np.round(300 * 2**logs)
     model = annlang.run("validate off; log2 plus 1; ftest keep 6; roundrobin 3", counts, labels=sheet).model
     assert not model.predict(counts / 8)["diagnosed"].any()

@@ -1,0 +1,131 @@
+"""What some genes looked like in training, and how far new samples stray from that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annlang.model.levels import Scale
+from annlang.plugin import Fitted, Floats, Indices, Mask
+from annlang.plugin.matrices import gene_means, slices
+
+# A sample's measures: how high its values lie; how widely they spread; how badly each is foretold by the others;
+# and how much better that is than a guess that does not know which gene is which.
+LEVEL, SPREAD, MISFIT, PATTERN = range(4)
+_FEWEST_GENES = 3  # for any measure but the level
+_FACTORS, _FOLDS = 20, 4
+_CAUTION = 25  # correlations lean towards none, as if on this many samples
+_FREE = 30  # how far a sample's level may move, in a typical gene's standard deviations
+_TAIL = 0.03  # not the very extremes: one freak training sample must not switch the test off
+_LEEWAY = np.array([0.35, 0.15, 0.3, 0])  # new samples are never quite like the old ones
+_FAINT = 0.05  # a pattern that foretells the genes this little better than a blind guess is none
+_REACH = 1.4  # how far a lone sample may lie from the middle, as a multiple of the tail's distance
+_MARGIN = 4.5  # by how much, in log-likelihood, another account of a lone sample must be the better one
+
+
+@dataclass(frozen=True, eq=False)
+class Portrait(Fitted):
+    """A factor model of values that are logs, or like logs."""
+
+    means: Floats
+    deviations: Floats
+    loadings: Floats  # genes x factors, in deviations
+    usual: Floats  # each measure's low, middle and high value, in training samples that the model had not seen
+
+    @classmethod
+    def fit(cls, values: Floats, groups: Indices, trust: float = 1) -> "Portrait":
+        """`trust` is the share of the genes' correlations that new samples are expected to keep."""
+        numbers = np.unique(groups, return_inverse=True)[1]
+        folds = (numbers if numbers.max() >= _FOLDS else np.arange(len(values))) % _FOLDS
+        unseen = [cls._of(values[folds != fold], trust).measures(values[folds == fold]) for fold in np.unique(folds)]
+        usual = np.quantile(np.vstack(unseen), [_TAIL, 0.5, 1 - _TAIL], axis=0)
+        # A few samples seldom show the whole range.
+        return replace(cls._of(values, trust), usual=usual + (usual - usual[1]) * 6 / len(values))
+
+    @classmethod
+    def _of(cls, values: Floats, trust: float) -> "Portrait":
+        means, counts = gene_means(values)
+        centred = np.nan_to_num(values - means)
+        squares = np.square(centred).sum(axis=0)
+        deviations = np.sqrt((squares + 3 * (squares.sum() / max(counts.sum(), 1) or 1)) / (counts + 2))
+        softened = np.clip(centred / deviations, -3, 3)
+        softened /= np.sqrt(np.maximum(np.square(softened).sum(axis=0), len(values)) + _CAUTION)
+        wide = len(values) < len(means)
+        variances, axes = np.linalg.eigh(softened @ softened.T if wide else softened.T @ softened)
+        kept = slice(-1 - min(_FACTORS, len(values) // 4), None)
+        loadings = softened.T @ axes[:, kept] if wide else axes[:, kept] * np.sqrt(np.abs(variances[kept]))
+        return cls(means, deviations, (loadings * np.sqrt(trust)).astype(np.float32), np.zeros((3, 4)))
+
+    def measures(self, values: Floats) -> Floats:
+        """Samples x measures, from the values that each sample has."""
+        return np.vstack([self._measures(values[rows]) for rows in slices(len(values), 512)])
+
+    def _measures(self, values: Floats) -> Floats:
+        known = ~np.isnan(values)
+        known = known[:1] if (known == known[0]).all() else known  # then one inverse serves all
+        counts = np.maximum(known.sum(axis=1), 1)
+
+        def mean(matrix: Floats) -> Floats:
+            return np.where(known, matrix, 0).sum(axis=1) / counts
+
+        # Each gene's miss when it is foretold from the others, by the leave-one-out rule of ridge regression.
+        unit, precisions = self.deviations.mean(), 1 / (1 - np.square(self.loadings).sum(axis=1))
+        loadings, weights = np.column_stack([_FREE * unit / self.deviations, self.loadings]), known * precisions
+        size = loadings.shape[1]
+        products = (loadings[:, :, None] * loadings[:, None]).reshape(len(loadings), -1)
+        inverses = np.linalg.inv((weights @ products).reshape(-1, size, size) + np.eye(size))
+        standard = np.where(known, values - self.means, 0) / self.deviations
+        factors = (inverses @ ((weights * standard) @ loadings)[..., None])[..., 0]
+        freedom = np.maximum(1 - weights * (inverses.reshape(len(known), -1) @ products.T), 1e-9)
+        misses = mean(np.abs(standard - factors @ loadings.T) * np.sqrt(precisions / freedom))
+        widths = mean(np.log(self.deviations / unit / np.sqrt(precisions * freedom)))
+
+        # The small constants keep a few values that agree by chance from looking extreme.
+        own = values - mean(values)[:, None]
+        blind = mean(np.abs(own)) / unit * counts / np.maximum(counts - 1, 1)
+        expected = mean(np.square(self.means - mean(self.means)[:, None]) + np.square(self.deviations))
+        spread = np.log(mean(np.square(own)) / np.maximum(expected, 1e-30) + 1 / counts) / 2
+        pattern = np.log(blind + 1 / counts) - np.log(misses + 1 / counts) - widths
+        shape = np.column_stack([spread, np.log(misses + 1 / counts), pattern])
+        return np.column_stack([factors[:, 0] * _FREE, np.where(counts[:, None] < _FEWEST_GENES, 0, shape)])
+
+    def strays(self, values: Floats, beside: Floats, scale: Scale | None, doubts: Sequence[float]) -> Mask:
+        """Doubts x samples x measures: whether each lies where no training sample would.
+
+        `beside` holds other rows of the file, whose ids may be the true ones. A doubt of 1 gives a lone sample all the
+        benefit of the doubt, and a lower one draws the limits closer.
+        """
+        measures, (low, middle, high) = self.measures(values), self.usual
+        counts, doubt = np.maximum((~np.isnan(values)).sum(axis=1), 1), np.array(doubts)[:, None]
+        reach = (_REACH * doubt * np.sqrt(len(self.means) / counts))[..., None]
+        below = measures < middle - reach * (middle - low) - _LEEWAY
+        above = measures > middle + reach * (high - middle) + _LEEWAY
+        margin = _MARGIN * doubt**2 / counts
+        strays = below | above
+        strays[..., MISFIT] = above[..., MISFIT]
+        strays[..., PATTERN] = (
+            below[..., PATTERN] & (measures[:, PATTERN] < -margin) & (measures[:, MISFIT] > low[MISFIT])
+        )
+
+        # Two slips can keep a sample within those limits, but then it fits clearly better when they are undone.
+        clearly = 2 * margin + 0.7 / np.sqrt(counts)
+        for other in beside:  # in a sorted file, a gene is much like the next
+            gains = self.measures(other) - measures
+            strays[..., PATTERN] |= np.minimum(gains[:, PATTERN], -gains[:, MISFIT]) > clearly
+        if scale and not scale.knee and (rows := ~(values <= 0).any(axis=1)).any():  # ratios are near their logs + 1
+            stretch = np.nansum(np.log(values[rows] * np.log(2)), axis=1)
+            costs = [
+                self._cost(one, counts[rows], scale) for one in (measures[rows], self.measures(np.log2(values[rows])))
+            ]
+            strays[:, rows, SPREAD] |= (costs[0] - costs[1] - stretch) / counts[rows] > margin[:, rows] + 0.05
+        strays[..., PATTERN] &= middle[PATTERN] > _FAINT  # else every alarm would be a false one
+        strays[..., LEVEL] &= bool(scale and not scale.level_is_free)
+        strays[..., [SPREAD, MISFIT]] &= bool(scale)
+        strays[:, counts < _FEWEST_GENES, SPREAD:] = False
+        return strays
+
+    def _cost(self, measures: Floats, counts: Indices, scale: Scale) -> Floats:
+        """Minus the log-likelihood, but for a constant."""
+        low, middle, high = self.usual[:, LEVEL]
+        level = (measures[:, LEVEL] - middle) / ((high - low) / 4 + 0.05) * (not scale.level_is_free)
+        return counts * measures[:, MISFIT] + np.square(level) / 2
