@@ -56,6 +56,7 @@ SETTINGS = [
     Setting(f"validate 3; permute 19; {CENTROID}", 40, 0),
     Setting(f"survival time event; {CENTROID}", 80, 0),
     *(Setting(f"validate 5; {PANEL}; calibrate; threshold sensitivity 90%", 80, effect) for effect in (0, 0.8)),
+    Setting(f"validate 5; {PANEL}; threshold sensitivity 90%", 150, 0.8, mix=(0.8, 0.2)),
     *(Setting(study, patients, effect) for study in (COX, RIDGE) for patients in (40, 150) for effect in (0, 0.4)),
     *(Setting(study, 100, 1) for study in (COX, RIDGE)),
     *(

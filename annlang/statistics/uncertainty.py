@@ -88,9 +88,10 @@ def bounded(figure: Figure, fewest: float, scoring: Scoring) -> Estimate:
     lean = 1 / len(np.unique(scoring.groups))
     trial = figure.value * (1 - figure.value) + lean
     variance = squares(figure.influence, scoring.groups) + lean / fewest
+    drift = 0 if scoring.drift is None else trial * float(scoring.drift.mean()) ** 2
 
     def limits(factor: float) -> tuple[float, float]:
-        found = between_cohorts(Spread(variance * factor, math.inf), figure.influence, scoring)
+        found = between_cohorts(Spread(variance * factor + drift, math.inf), figure.influence, scoring)
         return wilson_interval(figure.value, trial * (Z_95 / found.reach) ** 2)
 
     # Models that are nearly always right agree, whatever they were trained on, so less is shared far from a half.

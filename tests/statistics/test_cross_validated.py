@@ -81,6 +81,21 @@ def test_repeats_that_disagree_narrow_the_interval():
     assert width(shares.share(wrong, folded(100, 5, 5))) < 0.85 * width(shares.share(same, folded(100, 5, 5)))
 
 
+def test_a_cut_off_from_few_patients_leaves_the_other_class_unsure_however_large_it_is():
+    aimed, right = np.arange(2000) < 20, np.arange(2000)[None] % 7 < 5
+    plain, cut = folded(2000), folded(2000).with_cut_off(aimed, 0.9)
+    assert width(shares.share(right[:, ~aimed], plain.take(~aimed))) < 0.1
+    assert width(shares.share(right[:, ~aimed], cut.take(~aimed))) > 0.4
+
+
+def test_few_folds_leave_room_for_a_better_final_model():
+    values, noise = np.random.default_rng(5).normal(size=(2, 2000))
+    two, ten = (numbers.r_squared((values + noise / 2)[None], values, folded(2000, folds)) for folds in (2, 10))
+    assert two.interval[1] > ten.interval[1] + 0.1
+    two, ten = (shares.share(noise[None] > 1, folded(2000, folds)) for folds in (2, 10))
+    assert two.interval[0] < ten.interval[0] / 2
+
+
 def test_cohorts_that_disagree_widen_the_interval():
     cohorts = Scoring(np.arange(600), np.arange(600)[None] // 150, by_cohort=True)
     even, lopsided = np.arange(600)[None] % 8 == 0, np.arange(600)[None] < 75
