@@ -4,6 +4,7 @@ The final model, every outer and inner fold, every permutation and the scikit-le
 its own training samples and no others.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -65,28 +66,34 @@ def fit(
 
     Fits of like recipes on the same samples, at the same place, share their work through one `memory`.
     """
+    *stages, last = _stages(recipe, samples, place, final, parallel_map, memory)
+
+    def honest_votes() -> Ballot:
+        if memory:
+            memory.clear()  # it holds copies of the matrix, as the inner fits will
+        return inner_loop(recipe, samples, place, parallel_map)
+
+    experience = Experience(recipe.decisions, final, last.stage.held_out, honest_votes)
+    rule = samples.task.last_rule(last.predictor.rule, experience)
+    return Fit((*stages, replace(last, predictor=replace(last.predictor, rule=rule))))
+
+
+def _stages(
+    recipe: Recipe, samples: Samples, place: Place, final: bool, parallel_map: Map, memory: Memory | None
+) -> Iterator[FittedStage]:
     every_gene = np.arange(samples.matrix.shape[1])
     state = State(samples.matrix, every_gene, every_gene)
     if memory is not None:
         state = memory.setdefault("start", state)
     scaling = CovariateScaling.fit(samples.covariates)
-    covariates, stages = scaling.apply(samples.covariates), []
+    covariates = scaling.apply(samples.covariates)
     for position, steps in enumerate(recipe.segments):
         runner = Runner(recipe, samples, covariates, place.at("stage", position), final, parallel_map)
         earlier_narrowings = len(state.narrowings)
         state, choices, candidates = best_candidate(runner, state, steps, memory)
         assert state.stage is not None
         predictor, narrowings = _predictor(state, len(every_gene), scaling), state.narrowings[earlier_narrowings:]
-        stages.append(
-            FittedStage(steps[-1].text, state.stage, predictor, state.scheme, narrowings, choices, candidates)
-        )
-
-    last = stages.pop()
-    experience = Experience(
-        recipe.decisions, final, last.stage.held_out, lambda: inner_loop(recipe, samples, place, parallel_map)
-    )
-    rule = samples.task.last_rule(last.predictor.rule, experience)
-    return Fit((*stages, replace(last, predictor=replace(last.predictor, rule=rule))))
+        yield FittedStage(steps[-1].text, state.stage, predictor, state.scheme, narrowings, choices, candidates)
 
 
 def inner_loop(recipe: Recipe, samples: Samples, place: Place, parallel_map: Map) -> Ballot:

@@ -108,8 +108,7 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
     ballots, sizes, prepared, notes = {}, {}, {}, list[str]()
 
     def fitted(recipe: Recipe, samples: Samples = training) -> Fit:
-        shared = memory if samples is training else None
-        return fit(recipe, samples, place, final=False, parallel_map=parallel_map, memory=shared)
+        return fit(recipe, samples, place, final=False, parallel_map=parallel_map, memory=memory)
 
     def test(variant: Variant, predictor: Predictor, size: int | None = None, given: Unseen = unseen) -> None:
         if (key := (predictor.preparation, given)) not in prepared:
@@ -119,14 +118,14 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
         if variant == Variant("stage", len(job.recipe.segments) - 1):
             notes.extend(panel.notes)
 
+    for size, recipe in job.gene_curve.items() if real else ():
+        test(Variant("genes", size), fitted(recipe).last.predictor)
     whole = fitted(job.recipe if real else job.recipe.undecided)
-    last = whole.last
+    last, memory = whole.last, None
     for position, stage in enumerate(whole.stages):
         if fold.test.any() and (real or stage is last):
             test(Variant("stage", position), stage.predictor)
     if real:
-        for size, recipe in job.gene_curve.items():
-            test(Variant("genes", size), fitted(recipe).last.predictor)
         for share in job.sample_curve:
             rows = draw_share(share.share, training.task.strata, training.groups, place.at("share").random())
             predictor = fitted(job.recipe.undecided, training.subset(rows)).last.predictor

@@ -25,27 +25,9 @@ def best_candidate(
 ) -> tuple[State, tuple[Choice, ...], tuple[Candidate, ...]]:
     """The candidate whose single models err least; ties go to fewer genes, then to the first listed."""
     objections: list[Objection] = []
-
-    def outcomes(state: State, taken: tuple[Choice, ...]) -> Iterator[tuple[tuple[Choice, ...], State]]:
-        if len(taken) == len(steps):
-            yield taken, state
-            return
-        step = steps[len(taken)]
-        shared = {} if memory is None else memory.setdefault(("shared", id(state)), {})
-        for choice in step.choices:
-            known, key = {} if memory is None else memory, (id(state), id(choice))
-            try:
-                after = known[key] = known.get(key) or runner.apply(state, step, choice.action, shared)
-            except Objection as objection:
-                objections.append(objection)
-                continue
-            except Mistake as mistake:
-                raise mistake.at(step.span) from mistake.__cause__
-            yield from outcomes(after, (*taken, choice))
-
     candidates: list[Candidate] = []
     best = None
-    for choices, state in outcomes(start, ()):
+    for choices, state in _outcomes(runner, start, steps, (), objections, memory):
         if all(len(step.choices) == 1 for step in steps):
             return state, choices, ()
         assert state.stage is not None
@@ -55,6 +37,31 @@ def best_candidate(
     if best is None:
         raise objections[0]
     return *best, tuple(candidates)
+
+
+def _outcomes(
+    runner: Runner,
+    state: State,
+    steps: Sequence[Step],
+    taken: tuple[Choice, ...],
+    objections: list[Objection],
+    memory: Memory | None,
+) -> Iterator[tuple[tuple[Choice, ...], State]]:
+    if len(taken) == len(steps):
+        yield taken, state
+        return
+    step = steps[len(taken)]
+    shared = {} if memory is None else memory.setdefault(("shared", id(state)), {})
+    for choice in step.choices:
+        known, key = {} if memory is None else memory, (id(state), id(choice))
+        try:
+            after = known[key] = known.get(key) or runner.apply(state, step, choice.action, shared)
+        except Objection as objection:
+            objections.append(objection)
+            continue
+        except Mistake as mistake:
+            raise mistake.at(step.span) from mistake.__cause__
+        yield from _outcomes(runner, after, steps, (*taken, choice), objections, memory)
 
 
 def label_of(choices: Sequence[Choice]) -> str:

@@ -112,3 +112,37 @@ def test_a_new_study_finds_its_files_wherever_it_is_saved(folder, place):
         subprocess.run([*COMMAND, "new", "values.tsv", "--labels", "samples.csv"], cwd=folder, stdout=study, check=True)
     assert ('data "values.tsv"' in (folder / place).read_text()) == (place == "study.study")
     assert annlang("run", place, "--no-report", cwd=folder).returncode == 0
+
+
+@pytest.fixture
+def trained(folder):
+    study = f"{FILES}; validate off; panel 6; backend discriminant; roundrobin 3"
+    annlang("run", "-e", study, "--out", "results", "--no-report", cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("name", ["samples.csv", "results/predictions.csv"])
+def test_predict_replaces_only_its_own_table(trained, name):
+    before = (trained / name).read_bytes()
+    assert annlang("predict", "results", "values.tsv", "--out", name, cwd=trained).returncode == 2
+    assert (trained / name).read_bytes() == before
+
+
+def test_a_file_that_is_refused_whole_exits_2_and_json_says_so(trained):
+    (1000 * 2 ** simulated(seed=1)[0]).T.to_csv(trained / "unlogged.csv")
+    done = annlang("predict", "results", "unlogged.csv", "--labels", "samples.csv", "--json", cwd=trained)
+    answer = json.loads(done.stdout)
+    assert (done.returncode, answer["refused"], "error" in answer) == (2, True, False)
+    assert not any(row["diagnosed"] for row in answer["predictions"])
+
+
+def test_two_files_are_validated_with_one_command(trained):
+    matrix = simulated(seed=1)[0]
+    matrix[:16].T.to_csv(trained / "oslo.csv")
+    matrix[16:].T.to_csv(trained / "delhi.csv")
+    arguments = ["predict", "results", "oslo.csv", "delhi.csv", "--labels", "samples.csv", "--json"]
+    cohorts = json.loads(annlang(*arguments, "--report", "external", cwd=trained).stdout)["by_cohort"]
+    assert [(one["name"], one["samples"], one["errors"]) for one in cohorts] == [("oslo", 16, 0), ("delhi", 24, 0)]
+    assert "delhi" in (trained / "external/report.html").read_text("utf-8")
+    assert "0 of 24" in (trained / "external/methods.txt").read_text("utf-8")
+    assert annlang(*arguments, "--report", "results", cwd=trained).returncode == 2
