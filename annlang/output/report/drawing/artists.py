@@ -17,7 +17,7 @@ from annlang.output.report.drawing.style import INK
 _TICK, _TICK_PAD, _TICK_TYPE = 2.5, 2.0, 6.5  # points
 
 
-class Cells(Artist):
+class ColourGrid(Artist):
     """A grid of colours that fills a box."""
 
     def __init__(self, box: TransformedBbox, colours: np.ndarray) -> None:

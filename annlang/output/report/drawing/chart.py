@@ -16,7 +16,7 @@ from matplotlib.ticker import FixedLocator, MaxNLocator
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from PIL import Image
 
-from annlang.output.report.drawing.artists import Cells, plain_ticks
+from annlang.output.report.drawing.artists import ColourGrid, plain_ticks
 from annlang.output.report.drawing.style import (
     ACCENT,
     GREY,
@@ -109,7 +109,7 @@ class Chart:
     def cells(self, left: float, top: float, width: float, height: float, colours: np.ndarray) -> None:
         """Rows x columns x RGBA, as bytes."""
         box = TransformedBbox(Bbox.from_bounds(left, top, width, height), self.transform)
-        self.figure.add_artist(Cells(box, colours))
+        self.figure.add_artist(ColourGrid(box, colours))
         self.bottom = max(self.bottom, top + height)
 
     def strip(self, left: float, top: float, width: float, height: float, colours: Sequence[str]) -> None:
