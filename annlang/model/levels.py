@@ -5,10 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.model.predictor import Predictor, Unseen
-from annlang.plugin import Fitted, Floats, Mistake
+from annlang.plugin import Fitted, Floats, Keep, Mistake
 from annlang.plugin.matrices import blocks, looks_logged
 
-_SLIGHT = 0.7  # a change of level that does less than this, beside the same change in half of the panel, is ignored
+# A model that minds the level answers twice as much to a change in all genes as in half of its panel.
+_UNCORRECTED = 1.7
+
+
+def normalizes(predictor: Predictor) -> bool:
+    """Whether a Prepare step looks across genes. Only after such a step has a final model any genes left to drop."""
+    return any(isinstance(part.fitted, Keep) for part in predictor.preparation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +29,13 @@ class Scale(Fitted):
     @classmethod
     def for_model(cls, values: Floats, sample: Floats, predictor: Predictor) -> "Scale":
         """Found by trying a sample at other levels, so that it holds for any plugin's steps."""
+        if not (predictor.transform or normalizes(predictor)):
+            return cls.of(values)
         responses = [_response(predictor, sample, moved) for moved in (sample * 1.5, sample + 1)]
         logged = looks_logged(values)
-        if min(responses) > _SLIGHT and not predictor.transform:
-            return cls.of(values)
-        if 3 * responses[int(not logged)] + 0.01 < responses[int(logged)]:  # the model knows better, as with Ct values
+        if 3 * responses[not logged] + 0.01 < responses[logged]:  # the model knows better, as with Ct values
             logged = not logged
-        return cls(0.0 if logged else _knee(values), True)
+        return cls(0.0 if logged else _knee(values), bool(predictor.transform or responses[logged] < _UNCORRECTED))
 
     def like_logs(self, values: Floats, typical: Floats) -> Floats:
         if not self.knee:

@@ -12,7 +12,7 @@ from annlang.model.portrait import SPREAD, Portrait
 from annlang.plugin import Fitted, Floats, Indices, Mask
 from annlang.plugin.matrices import gene_means
 
-MOST_WITNESSES = 300  # of the panel, and again of other genes
+MOST_WITNESSES = 400  # of the panel, and again of other genes
 _SMALLEST_COHORT = 5
 _SHUFFLES, _SAMPLES_SHUFFLED = 20, 50
 _KEPT_ELSEWHERE = 0.8  # the share of the genes' correlations that another platform is taken to keep
@@ -55,24 +55,24 @@ class Likeness(Fitted):
 
     def judge(self, witnessed: Floats, cohorts: Indices, judged: Mask, one_file: bool) -> Verdict:
         """Samples that are not `judged` can still show what their cohort is like."""
-        scale, whole_file = self.scale, False
+        scale, whole_file = self.scale, None
         least = _LEAST_DOUBT if scale else _LEAST_DOUBT_ALIGNED
-        unlike, other_scale = np.zeros((2, len(judged)), bool)
-        for (
-            portrait
-        ) in self.portraits:  # where both can speak, the wider one has the last word on the file and the cause
+        unlike, other_scale, seen = np.zeros((3, len(judged)), bool)
+        # The wider portrait knows best. After it, the panel's own heeds only gross faults, as a rare class is none.
+        for portrait in reversed(self.portraits):
             size = len(portrait.means)
             values = np.stack([_comparable(one[:, :size], self.typical[:size], scale, cohorts) for one in witnessed])
             rows = judged & (3 * (~np.isnan(values[0])).sum(axis=1) > size)
             if not rows.any():
                 continue
-            doubts = 1, least + (1 - least) / np.sqrt(rows.sum())
-            alone, together = portrait.strays(values[0, rows], values[1:, rows], scale, doubts)
-            if one_file and 2 * rows.sum() > judged.sum():
-                whole_file = bool(together.any(axis=1).mean() > 0.5)
-            unlike[rows] |= alone.any(axis=1)
-            other_scale[rows] = np.where(together.any(axis=1), together[:, : SPREAD + 1].any(axis=1), other_scale[rows])
-        return Verdict(unlike | whole_file, other_scale, whole_file)
+            doubts = 1.5, 1, least + (1 - least) / np.sqrt(rows.sum())
+            grossly, alone, together = portrait.strays(values[0, rows], values[1:, rows], scale, doubts)
+            if one_file and whole_file is None and 2 * rows.sum() > judged.sum():
+                whole_file = together.any(axis=1).mean() > 0.5
+            unlike[rows] |= np.where(seen[rows, None], grossly, alone).any(axis=1)
+            other_scale[rows] |= together[:, : SPREAD + 1].any(axis=1) & ~seen[rows]
+            seen |= rows
+        return Verdict(unlike | bool(whole_file), other_scale, bool(whole_file))
 
     def would_notice(self, witnessed: Floats, cohorts: Indices, judged: Mask) -> bool:
         """Whether this very file would nearly always be refused if its gene ids were shuffled."""
@@ -89,10 +89,12 @@ class Likeness(Fitted):
 
 
 def _comparable(values: Floats, typical: Floats, scale: Scale | None, cohorts: Indices) -> Floats:
+    """Log-like values or, without a scale, standard ones within each cohort that is large enough."""
     if scale:
         return scale.like_logs(values, typical)
     standard = np.full(values.shape, np.nan)
-    for cohort in np.flatnonzero(np.bincount(cohorts) >= _SMALLEST_COHORT):
+    numbers, sizes = np.unique(cohorts, return_counts=True)
+    for cohort in numbers[sizes >= _SMALLEST_COHORT]:
         own = values[cohorts == cohort]
         logs = Scale.of(own).like_logs(own, typical)
         logs -= gene_means(logs)[0]

@@ -8,9 +8,10 @@ import numpy as np
 from annlang.data.covariates import Covariate
 from annlang.guard import Author, PluginFault, frozen
 from annlang.language.target_words import FollowUp
+from annlang.model.levels import normalizes
 from annlang.model.predictor import PanelValues, Predictor, Unseen
 from annlang.model.screen import Screen
-from annlang.plugin import Floats, Keep, Mask, Mistake, counted
+from annlang.plugin import Floats, Mask, Mistake, counted
 from annlang.tasks.ballot import Ballot
 
 MISSING = "most panel values are missing"
@@ -78,7 +79,7 @@ class TrainedModel:
             return False
         # A few genes can hold most of a library's reads.
         heavy = bool(scale and scale.knee) and amounts[absent].sum() > MOST_ABSENT * amounts.sum()
-        return not (self._normalizes and (absent.mean() > MOST_ABSENT or heavy))
+        return not (normalizes(self.predictor) and (absent.mean() > MOST_ABSENT or heavy))
 
     def lacks_panel(self, measured: Mask) -> Mask:
         """`measured` is samples x `genes`."""
@@ -100,7 +101,7 @@ class TrainedModel:
             notes.append(f"{counted(int(absent.sum()), 'absent gene')} took a typical value, in every sample.")
 
         faults = {
-            SPARSE: self._normalizes & (measured.sum(axis=1) < screen.input_values / 2),
+            SPARSE: normalizes(self.predictor) & (measured.sum(axis=1) < screen.input_values / 2),
             FLAT: screen.is_flat(given),
             MISSING: self.lacks_panel(measured),
         }
@@ -117,11 +118,6 @@ class TrainedModel:
         for reason, faulty in faults.items():
             ballot = ballot.withholding(faulty, reason)
         return Scored(ballot, panel, tuple(notes))
-
-    @property
-    def _normalizes(self) -> bool:
-        """Whether a Prepare step looks across genes. Only after such a step has a saved model any left to drop."""
-        return any(isinstance(part.fitted, Keep) for part in self.predictor.preparation)
 
     def _filled(self, given: Floats, absent: Mask | None) -> Floats:
         scale = self.screen.likeness.scale
