@@ -7,6 +7,7 @@ import numpy as np
 from annlang.plugin import Backend, Committee, Floats, Indices, Linear, Mask, Training, option
 from annlang.plugin.matrices import blocks
 from annlang.plugin.voting import NEVER, TYPICAL_LEAD, softmax
+from annlang_panel.penalties import standing_out
 from annlang_panel.softening import Softening, caution, soften_inputs
 
 BELIEF = 2 / 3  # chosen genes look better than they are, so their evidence is discounted against the class sizes
@@ -52,7 +53,8 @@ class Discriminant(Backend):
 
     Each gene is centred, scaled and softly limited to about 1.5 standard deviations. A sample then goes to the class
     whose mean is nearest, allowing for the correlations between genes, which are trusted more as the samples grow in
-    number. There is nothing to tune. Votes order the samples; they are not probabilities.
+    number. After a selection, a gene that stands far above a panel of lucky ones counts for more. There is nothing to
+    tune. Votes order the samples; they are not probabilities.
     """
 
     word = "discriminant"
@@ -71,15 +73,19 @@ class Discriminant(Backend):
 
     def fit(self, training: Training) -> Discriminants:
         softening, values, stretches = soften_inputs(training)
+        genes, covariates = np.hsplit(values, [values.shape[1] - training.covariates])
+        favours: Floats = np.ones(genes.shape[1])
+        if training.candidates and genes.size:
+            favours = standing_out(genes, covariates, training.labels, training.candidates)
 
         def fit_some(some: slice) -> tuple[Floats, Floats]:
-            return self._fit_together(values, training, training.train[some])
+            return self._fit_together(values, training, training.train[some], favours)
 
         parts = training.map(fit_some, blocks(len(training.train), values.size))
         weights, biases = (np.concatenate(part, dtype=np.float32) for part in zip(*parts, strict=True))
         return Discriminants(softening, weights * stretches, biases)
 
-    def _fit_together(self, values: Floats, training: Training, train: Mask) -> tuple[Floats, Floats]:
+    def _fit_together(self, values: Floats, training: Training, train: Mask, favours: Floats) -> tuple[Floats, Floats]:
         """Weights and biases. The first axis of each array here is the models'."""
         members = train[:, None] & (training.labels == np.arange(training.classes)[:, None])
         counts = members.sum(axis=2)
@@ -90,7 +96,7 @@ class Discriminant(Backend):
         np.subtract(values, residuals, out=residuals)
         residuals *= train[..., None]
         offsets = (means - centres) * seen[..., None]
-        weights = _solve_shrunken(residuals, counts, offsets, training.covariates)
+        weights = _solve_shrunken(residuals, counts, offsets, favours)
         priors = 0 if self.balance else np.log(np.maximum(counts, 1))
         biases = np.where(seen, priors - (weights * (means + centres)).sum(axis=2) / 2, NEVER)
         leads = _median_leads(values @ weights.transpose(0, 2, 1) + biases[:, None], train)
@@ -106,30 +112,30 @@ def _median_leads(scores: Floats, train: Mask) -> Floats:
     return (leads[models, (sizes - 1) // 2] + leads[models, sizes // 2]) / 2
 
 
-def _solve_shrunken(residuals: Floats, counts: Indices, offsets: Floats, covariates: int) -> Floats:
+def _solve_shrunken(residuals: Floats, counts: Indices, offsets: Floats, favours: Floats) -> Floats:
     """offsets @ inverse of the residuals' covariance, which is shrunk towards its diagonal. It overwrites residuals.
 
     The covariates are few and were not chosen, so they are taken at their word. Only what they leave unexplained of
-    the genes is shrunk and discounted.
+    the genes is shrunk and discounted. A gene's penalty is divided by its favour.
     """
     sizes = counts.sum(axis=1)[:, None, None]
     freedom = np.maximum(1, sizes - (counts > 0).sum(axis=1)[:, None, None])
     residuals /= np.sqrt(freedom, dtype=np.float32)
-    genes = residuals.shape[2] - covariates
+    genes, covariates = len(favours), residuals.shape[2] - len(favours)
     if not covariates:
-        return _solve_for_genes(residuals, offsets, caution(sizes))
+        return _solve_for_genes(residuals, offsets, caution(sizes), favours)
     rows, known = np.split(residuals, [genes], axis=2)
     offsets, known_offsets = np.split(offsets, [genes], axis=2)
     products = known.transpose(0, 2, 1) @ known
     inverse = np.linalg.inv(products + COVARIATE_RIDGE / sizes * np.eye(covariates)).astype(np.float32)
     slopes = inverse @ known.transpose(0, 2, 1) @ rows
-    weights = _solve_for_genes(rows - known @ slopes, offsets - known_offsets @ slopes, caution(sizes))
+    weights = _solve_for_genes(rows - known @ slopes, offsets - known_offsets @ slopes, caution(sizes), favours)
     return np.concatenate([weights, known_offsets @ inverse - weights @ slopes.transpose(0, 2, 1)], axis=2)
 
 
-def _solve_for_genes(rows: Floats, offsets: Floats, ridges: Floats) -> Floats:
+def _solve_for_genes(rows: Floats, offsets: Floats, ridges: Floats, favours: Floats) -> Floats:
     _, samples, genes = rows.shape
-    deviations = np.sqrt(np.einsum("mij,mij->mj", rows, rows) + LEAST_VARIANCE)[:, None]
+    deviations = np.sqrt((np.einsum("mij,mij->mj", rows, rows) + LEAST_VARIANCE) / favours, dtype=np.float32)[:, None]
     rows /= deviations
     columns, targets = rows.transpose(0, 2, 1), (offsets / deviations).transpose(0, 2, 1)
     if genes <= samples:

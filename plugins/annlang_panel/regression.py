@@ -8,10 +8,12 @@ import numpy as np
 from annlang.plugin import Backend, Committee, Floats, Linear, Mask, Numbers, Survival, Target, Training
 from annlang.plugin.hazards import fit_cox_models
 from annlang.plugin.matrices import blocks
-from annlang_panel.residuals import left_by, unexplained
-from annlang_panel.softening import COVARIATE_PENALTY, REGRESSION_STRETCH, Softening, caution, soften_inputs
+from annlang_panel.penalties import gene_penalties
+from annlang_panel.softening import COVARIATE_PENALTY, REGRESSION_STRETCH, Softening, soften_inputs
 
-CANDIDATES = 2000  # fewer genes than this are taken to be the best of so many, and to look better than they are
+PENALISED = (
+    "a ridge penalty on each standardised, tanh-limited gene, set by empirical Bayes with allowance for selection."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +60,14 @@ class Regression(Backend):
         spreads[spreads == 0] = 1
         values /= spreads
         genes, covariates = np.hsplit(values, [values.shape[1] - training.covariates])
+        if genes.size:  # with each gene in a unit of its own, one penalty serves all
+            units = np.sqrt(gene_penalties(genes, covariates, target, training.candidates))
+            genes /= units
+            spreads[: len(units)] *= units
         scores, axes = _components(genes)
         inputs = np.hstack([scores, covariates], dtype=np.float64)
         penalties = np.full(inputs.shape[1], COVARIATE_PENALTY)
-        penalties[: scores.shape[1]] = gene_penalty(scores, genes.shape[1], covariates, target) if scores.size else 0
+        penalties[: scores.shape[1]] = 1
 
         def fit_some(some: slice) -> tuple[Floats, Floats]:
             return self.solve(inputs, target, penalties, training.train[some])
@@ -73,27 +79,6 @@ class Regression(Backend):
             weights = np.hstack([(on_scores @ axes).astype(np.float32) @ genes, on_covariates])
         weights /= spreads
         return Regressions(softening, weights * stretches, biases - weights @ centres)
-
-
-def gene_penalty(scores: Floats, genes: int, covariates: Floats, target: Numbers | Survival) -> float:
-    """The ridge penalty with the best fit, less a price for each degree of freedom that is higher after a selection."""
-    residuals = left_by(covariates, target)
-    columns = unexplained(scores, covariates, residuals.weights)
-    squares, axes = np.linalg.eigh(columns.T @ columns)
-    squares = np.maximum(squares, 1e-6)
-    pulls = (residuals.slopes / np.sqrt(residuals.weights))[:, None] * (columns @ axes) / np.sqrt(squares)
-    gains = np.square(pulls.sum(axis=0))
-    # Even genes that look no better than luck keep a little weight, so that the samples still have an order.
-    penalties = (3 * caution(residuals.outcomes) * residuals.outcomes + 4 * genes) * 0.7 ** np.arange(24)
-    kept = squares / (squares + penalties[:, None])
-    explained, freedom = kept * (2 - kept) @ gains, kept.sum(axis=1)
-    if isinstance(target, Survival):  # Takeuchi's criterion, on the score test: early events have wild residuals
-        losses = 2 * kept @ np.square(pulls).sum(axis=0) - explained
-    else:  # generalised cross-validation
-        samples = len(scores)
-        spare = np.maximum(samples - 1 - covariates.shape[1] - freedom, 1e-6)
-        losses = samples * np.log(np.maximum(samples - explained, 1e-3) / spare**2)
-    return penalties[np.argmin(losses + 2 * np.log(max(1, CANDIDATES / genes)) * freedom)]
 
 
 def _components(genes: Floats) -> tuple[Floats, Floats | None]:
@@ -110,18 +95,16 @@ def _components(genes: Floats) -> tuple[Floats, Floats | None]:
 class Cox(Regression):
     """Cox proportional-hazards models with a ridge penalty, for `target survival`.
 
-    Genes are softly limited to about 3 standard deviations, and penalised more the weaker their evidence. Covariates
-    enter as they are, almost unpenalised. Tied times follow Efron. There is nothing to tune.
+    Genes are softly limited to about 3 standard deviations. Each is penalised less, the further its evidence goes
+    beyond the luck of selection. Covariates enter as they are, almost unpenalised. Tied times follow Efron. There is
+    nothing to tune.
     """
 
     word = "cox"
     targets = ("survival",)
 
     def methods(self) -> str:
-        return (
-            "The models were Cox proportional-hazards regressions, with Efron's method for ties and a ridge penalty on "
-            "the standardised, tanh-limited gene values."
-        )
+        return "The models were Cox proportional-hazards regressions, with Efron's method for ties and " + PENALISED
 
     def work(self, samples: int, inputs: int) -> int:
         return samples + inputs
@@ -142,7 +125,7 @@ class Ridge(Regression):
     targets = ("number",)
 
     def methods(self) -> str:
-        return "The models were linear regressions with a ridge penalty on the standardised, tanh-limited gene values."
+        return "The models were linear regressions with " + PENALISED
 
     def solve(self, values: Floats, target: Target, penalties: Floats, train: Mask) -> tuple[Floats, Floats]:
         assert isinstance(target, Numbers)

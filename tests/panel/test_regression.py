@@ -7,7 +7,7 @@ from sklearn import linear_model
 from annlang.plugin import Numbers, Survival, Training
 from annlang.plugin.hazards import fit_cox
 from annlang_panel import Cox, Ridge
-from annlang_panel.regression import gene_penalty
+from annlang_panel.penalties import gene_penalties
 from annlang_panel.softening import LIMIT, REGRESSION_STRETCH
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -31,7 +31,8 @@ def job(backend, samples=60, inputs=6, covariates=0):
 def plain_scores(values, target, train, penalty):
     if isinstance(target, Survival):
         return (values - values.mean(axis=0)) @ fit_cox(values[train], target.take(train), penalty)
-    return linear_model.Ridge(penalty).fit(values[train], target.values[train]).predict(values)
+    values = values / np.sqrt(penalty + 1e-6)
+    return linear_model.Ridge(1).fit(values[train], target.values[train]).predict(values)
 
 
 def standardised(values):
@@ -43,7 +44,7 @@ def standardised(values):
 def test_votes_are_those_of_a_plain_ridge_fit_to_limited_values(backend, inputs):
     training = job(backend, inputs=inputs)
     values = standardised(np.tanh(standardised(training.inputs.astype(float)) / LIMIT / REGRESSION_STRETCH))
-    penalty = gene_penalty(values, inputs, values[:, :0], training.target)
+    penalty = gene_penalties(values, values[:, :0], training.target, 0)
     expected = [plain_scores(values, training.target, train, penalty) for train in training.train]
     np.testing.assert_allclose(backend.fit(training).votes(training.inputs)[..., 0], expected, atol=1e-4)
 
@@ -77,14 +78,6 @@ def test_constant_inputs_give_every_sample_the_same_vote(backend, inputs):
     training = job(backend, inputs=inputs, covariates=1)
     training.inputs[:] = 0.1
     assert not np.ptp(backend.fit(training).votes(job(backend, inputs=inputs).inputs), axis=1).any()
-
-
-def test_a_clear_signal_is_hardly_shrunk_and_lucky_genes_are():
-    random = np.random.default_rng(0)
-    values, noise = random.normal(size=(100, 2000)), random.normal(size=100)
-    lucky = values[:, np.argsort(-np.abs(noise @ values))[:10]]
-    assert gene_penalty(lucky, 10, lucky[:, :0], Numbers(noise)) > 150
-    assert gene_penalty(values[:, :10], 10, lucky[:, :0], Numbers(values[:, :10].sum(axis=1) + noise)) < 10
 
 
 def test_survival_is_not_fitted_closely_to_thousands_of_idle_genes():
