@@ -92,7 +92,7 @@ def _term(row: pd.Series, levelled: bool) -> str:
 def _sum(terms: list[tuple[float, str]]) -> str:
     text = ""
     for number, name in filter(lambda term: term[0], terms):
-        size = [f"{abs(number):.4g}"] * (abs(number) != 1 or not name)
+        size = [f"{abs(number):.4g}"] * bool(abs(number) != 1 or not name)
         text += (f" {_MINUS} " if number < 0 else " + ") + f" {_TIMES} ".join(filter(None, [*size, name]))
     return text.removeprefix(" + ").strip() or "0"
 

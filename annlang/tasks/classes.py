@@ -14,6 +14,7 @@ from annlang.tasks.decision import Calibration, ClassRule, fit_cut_off, fit_limi
 from annlang.tasks.task import Experience, Measure, Task, correlations, separates
 
 _FEWEST_TO_FAIL = 3  # samples of a class
+_USEFUL_WITH_CUT_OFF = 0.6  # a balanced accuracy; a cut-off may give up most of one class on purpose
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class ClassFigures:
     brier: float | None  # under `calibrate`
     per_class: dict[str, ClassRates]
     confusion: list[list[float]]  # truth x call
+    failure: str | None  # why the model is of no use on these samples, if so
 
     @property
     def value(self) -> float:
@@ -43,15 +45,15 @@ class ClassFigures:
     def chance(self) -> float:
         return self.guessing_error
 
-    @property
-    def failure(self) -> str | None:
-        """Why the model is of no use on these samples, if so."""
-        names, counts = list(self.per_class), np.array(self.confusion)
-        actual, called = counts.sum(axis=1), counts.sum(axis=0)
-        if np.count_nonzero(called) == 1 < np.count_nonzero(actual):
-            return f"all {counted(round(actual.sum()), 'sample')} were called {names[called.nonzero()[0][0]]}"
-        missed = [name for c, name in enumerate(names) if 2 * counts[c, c] < actual[c] >= _FEWEST_TO_FAIL]
-        return f"most samples of {listing(missed)} were missed" if missed else None
+
+def _failure(counts: Floats, names: tuple[str, ...], has_cut_off: bool) -> str | None:
+    actual, called = counts.sum(axis=1), counts.sum(axis=0)
+    if np.count_nonzero(called) == 1 < np.count_nonzero(actual):
+        return f"all {counted(round(actual.sum()), 'sample')} were called {names[called.nonzero()[0][0]]}"
+    if has_cut_off and actual.all() and np.mean(np.diag(counts) / actual) >= _USEFUL_WITH_CUT_OFF:
+        return None
+    missed = [name for c, name in enumerate(names) if 2 * counts[c, c] < actual[c] >= _FEWEST_TO_FAIL]
+    return f"most samples of {listing(missed)} were missed" if missed else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +114,7 @@ class ClassTask(Task[Classes, ClassFigures]):
                 for c, name in enumerate(names)
             },
             confusion=table.tolist(),
+            failure=_failure(table, names, isinstance(rule, ClassRule) and rule.cut_off is not None),
         )
 
     def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference:
