@@ -1,10 +1,12 @@
 """Which charts each target has, by the names of their files, and what else both kinds of report show."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 from annlang.model.trained import TrainedModel
+from annlang.output.formula import formula_lines
 from annlang.output.report import tables
 from annlang.output.report.assessment import Assessment
 from annlang.output.report.charts import accuracy, clustering, cohorts, genes, numbers, scaling, survival
@@ -54,7 +56,10 @@ def accuracy_tables(assessments: Sequence[Assessment]) -> list[PageTable | None]
 
 
 def formula_section(model: TrainedModel) -> Section:
-    return Section("Formula")
+    if len(lines := formula_lines(model)) == 1:
+        return Section("Formula", lines)
+    a_term_to_a_line = re.sub(r"\) ([+\N{MINUS SIGN}]) ", r")\n      \1 ", "\n\n".join(lines))
+    return Section("Formula", verbatim=a_term_to_a_line)
 
 
 def model_in_words(model: TrainedModel) -> str:
