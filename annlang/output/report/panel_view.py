@@ -82,6 +82,8 @@ class PanelView:
     @cached_property
     def zero_is_a_reference(self) -> bool:
         """As in log ratios or centred values. Of intensities, the genes' own levels would swamp any correlation."""
+        if self.findings.model.predictor.transform:  # its zero is the sample's level, about which the genes keep theirs
+            return False
         return bool(min(np.mean(self.values < 0), np.mean(self.values > 0)) >= _EITHER_SIDE)
 
     @cached_property
