@@ -25,9 +25,9 @@ def gene_penalties(genes: Floats, covariates: Floats, target: Numbers | Survival
     shared = SHARED / count
     products, kept = _beyond_shared(columns, np.column_stack([columns[:, strong], response]), shared)
     misfits, volumes = _beyond_strong(products)
-    costs = (
-        max(1, samples - 1 - covariates.shape[1]) * np.log(misfits) + volumes - np.log1p(-kept).sum(axis=1)[:, None]
-    ) / 2
+    spare = max(1, samples - 1 - covariates.shape[1])
+    costs = (spare * np.log(misfits) + volumes - np.log1p(-kept).sum(axis=1)[:, None]) / 2
+    costs += np.log1p(SHARED)[:, None]  # thousands of genes can pass for the noise, so a near perfect fit needs proof
 
     candidates, sizes = max(candidates, count), np.arange(len(strong) + 1)
     # The ways to pick so many strong genes; and for the others, Foster and George's inflation of their variance.
