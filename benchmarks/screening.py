@@ -2,6 +2,8 @@
 
     python benchmarks/screening.py DATA_FOLDER [sets] [cohorts]
 
+"Or not checked" also counts the samples of which the output says that it could not check them.
+
 The folder holds the public sets that benchmarks/panels/studies.py names under sets/, each as expression.tsv.gz and
 samples.tsv. Under cohorts/, each folder holds one NAME.tsv.gz for each cohort and a samples.tsv with their classes
 (from MetaOmics, curatedBladderData, genefu, curatedCRCData, GlioVis, MetaPCA and curatedTBData).
@@ -67,10 +69,10 @@ def trials(model: TrainedModel, test: pd.DataFrame, panel_only: bool, seed: int)
         lone = [outcome(model, sample[None], ids, True) for sample in values[:: max(1, len(values) // LONE)][:LONE]]
         yield {
             "fault": fault,
-            "alone": outcome(model, values, ids, False)[0].mean(),
-            "alone, or not checked": np.mean([withheld[0] or unsure for withheld, unsure in lone]),
+            "sample by sample": outcome(model, values, ids, False)[0].mean(),
+            "lone, or not checked": np.mean([withheld[0] or unsure for withheld, unsure in lone]),
             "in a file": in_file.mean(),
-            "in a file, or not checked": max(in_file.mean(), unchecked),
+            "in a file, or not checked": 1.0 if unchecked else in_file.mean(),
         }
 
 

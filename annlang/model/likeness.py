@@ -70,7 +70,8 @@ class Likeness(Fitted):
             if one_file and whole_file is None and 2 * rows.sum() > judged.sum():
                 whole_file = together.any(axis=1).mean() > 0.5
             unlike[rows] |= np.where(seen[rows, None], grossly, alone).any(axis=1)
-            other_scale[rows] |= together[:, : SPREAD + 1].any(axis=1) & ~seen[rows]
+            rescaled = together[:, : SPREAD + 1].any(axis=1) & portrait.keeps_order(values[0, rows])
+            other_scale[rows] |= rescaled & ~seen[rows]
             seen |= rows
         return Verdict(unlike | bool(whole_file), other_scale, bool(whole_file))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annlang.model.levels import Scale
+from annlang.model.levels import Scale, medians
 from annlang.plugin import Fitted, Floats, Indices, Mask
 from annlang.plugin.matrices import gene_means, slices
 
@@ -18,7 +18,8 @@ _CAUTION = 25  # correlations lean towards none, as if on this many samples
 _FREE = 30  # how far a sample's level may move, in a typical gene's standard deviations
 _TAIL = 0.03  # not the very extremes: one freak training sample must not switch the test off
 _LEEWAY = np.array([0.35, 0.15, 0.3, 0])  # new samples are never quite like the old ones
-_FAINT = 0.05  # a pattern that foretells the genes this little better than a blind guess is none
+_FAINT = 0.05  # a measure that differs by less than this tells nothing
+_CHANCE_GAIN = 0.7  # over the root of their number: how much better other genes' values can fit by chance
 _REACH = 1.4  # how far a lone sample may lie from the middle, as a multiple of the tail's distance
 _MARGIN = 4.5  # by how much, in log-likelihood, another account of a lone sample must be the better one
 
@@ -103,29 +104,38 @@ class Portrait(Fitted):
         margin = _MARGIN * doubt**2 / counts
         strays = below | above
         strays[..., MISFIT] = above[..., MISFIT]
-        strays[..., PATTERN] = (
-            below[..., PATTERN] & (measures[:, PATTERN] < -margin) & (measures[:, MISFIT] > low[MISFIT])
-        )
+        # A sample that fits closely, as one with all its genes at a floor may, needs no pattern.
+        blind_is_better = (measures[:, PATTERN] < -margin) & (measures[:, MISFIT] > low[MISFIT])
+        strays[..., PATTERN] = below[..., PATTERN] & blind_is_better
 
         # Two slips can keep a sample within those limits, but then it fits clearly better when they are undone.
-        clearly = 2 * margin + 0.7 / np.sqrt(counts)
         for other in beside:  # in a sorted file, a gene is much like the next
             gains = self.measures(other) - measures
-            strays[..., PATTERN] |= np.minimum(gains[:, PATTERN], -gains[:, MISFIT]) > clearly
-        if scale and not scale.knee and (rows := ~(values <= 0).any(axis=1)).any():  # ratios are near their logs + 1
-            stretch = np.nansum(np.log(values[rows] * np.log(2)), axis=1)
-            costs = [
-                self._cost(one, counts[rows], scale) for one in (measures[rows], self.measures(np.log2(values[rows])))
-            ]
-            strays[:, rows, SPREAD] |= (costs[0] - costs[1] - stretch) / counts[rows] > margin[:, rows] + 0.05
+            gain = np.minimum(gains[:, PATTERN], -gains[:, MISFIT])
+            strays[..., PATTERN] |= gain > 2 * margin + _CHANCE_GAIN / np.sqrt(counts)
+        if scale and not scale.knee:  # ratios near 1 are much like their logs plus a constant
+            strays[..., SPREAD] |= self._gain_from_logs(values, measures, counts, scale) > margin + _FAINT
+
         strays[..., PATTERN] &= middle[PATTERN] > _FAINT  # else every alarm would be a false one
         strays[..., LEVEL] &= bool(scale and not scale.level_is_free)
         strays[..., [SPREAD, MISFIT]] &= bool(scale)
         strays[:, counts < _FEWEST_GENES, SPREAD:] = False
         return strays
 
-    def _cost(self, measures: Floats, counts: Indices, scale: Scale) -> Floats:
-        """Minus the log-likelihood, but for a constant."""
-        low, middle, high = self.usual[:, LEVEL]
-        level = (measures[:, LEVEL] - middle) / ((high - low) / 4 + 0.05) * (not scale.level_is_free)
-        return counts * measures[:, MISFIT] + np.square(level) / 2
+    def keeps_order(self, values: Floats) -> Mask:
+        """Whether the high genes are still mostly high, as they are on any scale. Ratios have no such order to lose."""
+        if self.means.std() < self.deviations.mean():
+            return np.ones(len(values), bool)
+        agrees = (values > medians(values.T)[:, None]) == (self.means > np.median(self.means))
+        return agrees.mean(axis=1, where=~np.isnan(values)) > 0.65
+
+    def _gain_from_logs(self, values: Floats, measures: Floats, counts: Indices, scale: Scale) -> Floats:
+        """In log-likelihood for each gene; 0 for a sample that has no logarithm."""
+        positive, (low, middle, high) = ~(values <= 0).any(axis=1), self.usual[:, LEVEL]
+        if not positive.any():
+            return np.zeros(len(values))
+        values = np.where(np.reshape(positive, (-1, 1)), values, 1)
+        both = np.stack([measures, self.measures(np.log2(values))])
+        levels = (both[..., LEVEL] - middle) / ((high - low) / 4 + _FAINT) * (not scale.level_is_free)
+        as_given, as_logs = both[..., MISFIT] + np.square(levels) / 2 / counts
+        return positive * (as_given - as_logs - np.nansum(np.log(values * np.log(2)), axis=1) / counts)

@@ -107,13 +107,15 @@ class TrainedModel:
         }
         witnessed = screen.likeness.witnessed(given, self.genes) if witnessed is None else witnessed
         count, references = len(given), (0, witnessed.shape[1] - len(given))
+        # A reference is not judged, and is of one cohort with the samples.
         sound = np.pad(~np.any(list(faults.values()), axis=0), references)
         cohorts = np.zeros(len(sound), np.intp) if unseen.cohorts is None or references[1] else unseen.cohorts
         verdict = screen.likeness.judge(witnessed, cohorts, sound, one_file)
-        if verdict.whole_file:
-            notes.append(_WRONG_SCALE if verdict.other_scale[sound].mean() > 0.5 else _WRONG_IDS)
-        elif one_file and sound.any() and not screen.likeness.would_notice(witnessed, cohorts, sound):
-            notes.append(_UNCHECKED_COHORT if self.predictor.alignment else _UNCHECKED)
+        if one_file and sound.any():
+            if verdict.unlike[sound].all():
+                notes.append(_WRONG_SCALE if verdict.other_scale[sound].mean() > 0.5 else _WRONG_IDS)
+            elif not screen.likeness.would_notice(witnessed, cohorts, sound):
+                notes.append(_UNCHECKED_COHORT if self.predictor.alignment else _UNCHECKED)
         ballot = ballot.withholding(verdict.unlike[:count], np.where(verdict.other_scale, OTHER_SCALE, UNLIKE)[:count])
         for reason, faulty in faults.items():
             ballot = ballot.withholding(faulty, reason)

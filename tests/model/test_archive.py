@@ -11,7 +11,7 @@ import annlang
 from annlang.plugin import Mistake
 from synthetic import simulated, votes
 
-STORED = Path(__file__).parent / "format_1"
+STORED, STORED_2 = Path(__file__).parent / "format_1", Path(__file__).parent / "format_2"
 
 
 @pytest.fixture(scope="module")
@@ -88,3 +88,19 @@ def test_models_of_format_1_still_give_their_votes(name):
     found = annlang.load_model(STORED / name).predict(STORED / "samples.csv")
     assert votes(found).to_numpy() == pytest.approx(votes(expected).to_numpy(), abs=1e-4)
     assert found["diagnosed"].tolist() == expected["diagnosed"].tolist()
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in STORED.glob("*.annlang")))
+def test_models_of_format_1_still_refuse_another_scale(name):
+    logs = np.log2(pd.read_csv(STORED / "samples.csv", index_col=0).T)
+    assert annlang.load_model(STORED / name).prediction(logs).refused
+
+
+@pytest.mark.parametrize("name", ["assay", "prognosis", "aligned"])
+def test_models_of_format_2_still_give_their_answers(name):
+    """They are of invented data. Never write these files again: migrate on loading."""
+    found = annlang.load_model(STORED_2 / f"{name}.annlang").predict(
+        STORED_2 / "samples.csv", labels=STORED_2 / "sheet.csv"
+    )
+    expected = pd.read_csv(STORED_2 / f"{name}.csv", keep_default_na=False)
+    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, atol=1e-4)

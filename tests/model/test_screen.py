@@ -198,7 +198,8 @@ def test_golubs_test_file_passes_but_not_with_its_ids_off_by_one_row():
     study = f"log2 floor 200; panel 20; backend discriminant; {QUICK}"
     model = annlang.run(study, values[train], labels=sheet[train], column="class").model
     assert model.predict(values[~train])["diagnosed"].all()
-    assert model.prediction(FAULTS["off by one row"](values[~train])).refused
+    assert set(model.predict(FAULTS["off by one row"](values[~train]))["reason"]) == {UNLIKE}
+    assert set(model.predict(np.log2(values[~train].clip(1)))["reason"]) == {OTHER_SCALE}
 
 
 @pytest.mark.parametrize(
