@@ -2,7 +2,7 @@
 
 `loading` gives the order of the steps:
 
-- `sources` finds the reader. `header`, `numbers` and `parsing` (or `frames`) turn its table into a `grid` of cells.
+- `inputs` finds the reader. `header`, `notations` and `parsing` (or `frames`) turn its `lines` into a `grid` of cells.
 - `matrix` decides the layout, without the classes, and builds the Dataset. It asks `long_form`, `headings`,
   `orientation`, `measures`, `controls` and `roles` (with `edges`), which judge the `axes` by `names` and `clues`.
 - `sheets` reads the sample sheet, and `joining` matches its `ids` to the data's.

@@ -8,8 +8,8 @@ import numpy as np
 
 from annlang.data.grid import Grid
 from annlang.data.names import Family
-from annlang.data.numbers import FAILED
-from annlang.plugin import Floats, Indices
+from annlang.data.numbers import number_text
+from annlang.plugin import Dataset, Floats, Indices
 
 EDGE = 30  # annotations stand this near to the start or the end
 
@@ -52,23 +52,34 @@ class Axis:
         return Family(self.names[line] for line in some if not self.is_text(line))
 
 
+def gene_axis(dataset: Dataset) -> Axis:
+    matrix, count = dataset.matrix, len(dataset.genes)
+    return Axis(
+        noun="row",
+        lines=list(range(count)),
+        names=dict(enumerate(dataset.genes)),
+        words=np.zeros(count, int),
+        numbers=np.full(count, len(matrix)),
+        values=lambda gene: matrix[:, gene],
+        cells=lambda gene, across: [number_text(float(matrix[sample, gene])) for sample in across],
+        block=lambda lines, across: matrix[np.ix_(across, lines)].T.astype(float),
+        numbered=False,
+    )
+
+
 def axes_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Axis, Axis]:
     """Rows, then columns. A column of text does not count against the rows that cross it, nor the other way round."""
     height, width = grid.numbers.shape
     is_nan = np.isnan(grid.numbers)
-    word_rows, word_columns = grid.words
+    word_rows, word_columns, failed = grid.words
     # A value that failed says nothing about its line: `ND` may be a class, or stand for a number.
-    cells = [grid.text[column][row] for row, column in zip(word_rows.tolist(), word_columns.tolist(), strict=True)]
-    failures = set(filter(FAILED.fullmatch, set(cells)))
-    failed = np.fromiter(map(failures.__contains__, cells), bool, len(cells))
     word_rows, word_columns = word_rows[~failed], word_columns[~failed]
     numbers = height - is_nan.sum(axis=0, dtype=np.int32)
     is_numeric = numbers >= np.maximum(1, np.bincount(word_columns, minlength=width) / 3)
     row_numbers = width - is_nan.sum(axis=1, dtype=np.int32) - (~is_nan[:, ~is_numeric]).sum(axis=1)
     row_words = np.bincount(word_rows[is_numeric[word_columns]], minlength=height)
-    row_words[(row_words < 2) & ((row_numbers > 0) | (is_numeric.sum() < 3))] = (
-        0  # one word is a slip, not a row of labels
-    )
+    # One word is a slip, not a row of labels.
+    row_words[(row_words < 2) & ((row_numbers > 0) | (is_numeric.sum() < 3))] = 0
     is_body = row_words <= row_numbers
     is_body[: grid.preamble] = False
     words = np.bincount(word_columns[is_body[word_rows]], minlength=width)
@@ -78,7 +89,7 @@ def axes_of(grid: Grid, text_columns: Collection[str] = ()) -> tuple[Axis, Axis]
     rows = Axis(
         noun="row",
         lines=list(range(height)),
-        names={row: f"row {row + 1}" for row in range(height)},
+        names={},  # until the column of ids is known
         words=row_words,
         numbers=row_numbers,
         values=lambda row: grid.numbers[row, is_numeric],

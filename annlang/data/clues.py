@@ -1,7 +1,7 @@
 """What is known about a table from outside it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from annlang.data.columns import folded
@@ -14,8 +14,9 @@ _MOST_COMPARED = 2000
 @dataclass(frozen=True)
 class Clues:
     options: ReadOptions
-    annotations: frozenset[str] = frozenset()  # folded names that are never genes
-    sheet_columns: Mapping[str, int] = field(default_factory=dict)  # folded, with the number of different values
+    label: str = ""  # the column of classes that the study names
+    named: Collection[str] = ()  # the other columns that it names
+    sheet_columns: Sequence[Collection[str]] = ()  # those of each sheet
     sheet_ids: Sequence[Sequence[str]] = ()  # each column of the sheet that could hold sample ids
     genes: frozenset[str] = frozenset()  # those of a saved model
     sample_id: str | None = None  # the column that holds the sample ids
@@ -38,6 +39,15 @@ class Clues:
     def likeness_to_genes(self, ids: Sequence[str]) -> float:
         """The share of the model's genes that are among the ids."""
         return len(self._gene_keys.intersection(map(str.casefold, ids))) / len(self.genes) if self.genes else 0
+
+    @cached_property
+    def in_sheets(self) -> frozenset[str]:
+        return frozenset(folded(name) for columns in self.sheet_columns for name in columns)
+
+    @cached_property
+    def annotations(self) -> frozenset[str]:
+        """The columns that the study names and the table itself must have, folded."""
+        return frozenset(map(folded, filter(None, (self.label, *self.named)))) - self.in_sheets
 
     @cached_property
     def ignored(self) -> frozenset[str]:

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
-from itertools import compress
+from itertools import compress, count
 
 from annlang.data.names import Vocabulary
-from annlang.plugin import Dataset, listing
+from annlang.plugin import listing
 
-_CONTROL = re.compile(
+COUNTER = re.compile(
     r"X?_*(no_feature|ambiguous(_readpair_position)?|(too_)?low_?aQual|not_aligned|alignment_not_unique)$"  # HTSeq
-    r"|X?_+(empty|notaligned|lowaqual)$|N_(noFeature|ambiguous|unmapped|multimapping)$"  # DEXSeq and STAR
-    r"|ERCC[-_.]\d{5}|SIRV\d|(POS|NEG)_[A-H]($|[(.])|UniSp\d"
+    r"|__[a-z_]+$|X?_+(empty|notaligned|lowaqual)$|N_(noFeature|ambiguous|unmapped|multimapping)$"  # DEXSeq and STAR
+    r"|Unassigned_"  # featureCounts
+)
+_CONTROL = re.compile(
+    rf"{COUNTER.pattern}|ERCC[-_.]\d{{5}}|SIRV\d|(POS|NEG)_[A-H]($|[(.])|UniSp\d|(?i:neg(ative)?[ _]?(pro?be?|control))"
     r"|(REV|CON)__|(rev|DECOY|decoy|contam|Cont)_"
 )
 # Columns that mark such rows, and the marks.
@@ -30,7 +32,7 @@ def find_controls(
     genes: Sequence[str], columns: Iterable[str], cells: Callable[[str], Sequence[str]], known: Collection[str]
 ) -> tuple[set[int], tuple[str, ...]]:
     """Their places, told by their ids or by the `cells` of one of the `columns` about the genes, and a remark."""
-    places = {place for place, gene in enumerate(genes) if _CONTROL.match(gene)}
+    places = set(compress(count(), map(_CONTROL.match, genes)))
     for column in columns:
         for called, mark in _FLAGS:
             if column in called:
@@ -38,18 +40,3 @@ def find_controls(
     found = [place for place in sorted(places) if genes[place] not in known]
     ids = listing([genes[place][:40] for place in found])
     return set(found), (f"Counters, controls and decoys set aside ({len(found):,}): {ids}.",) if found else ()
-
-
-def without_controls(dataset: Dataset, known: Collection[str]) -> Dataset:
-    about = dataset.gene_annotations
-    places, remarks = find_controls(dataset.genes, about, about.__getitem__, known)
-    if not places:
-        return dataset
-    kept = [place not in places for place in range(len(dataset.genes))]
-    return replace(
-        dataset,
-        matrix=dataset.matrix[:, kept],
-        genes=tuple(compress(dataset.genes, kept)),
-        gene_annotations={name: tuple(compress(cells, kept)) for name, cells in about.items()},
-        remarks=(*dataset.remarks, *remarks),
-    )

@@ -1,5 +1,6 @@
 """Telling a line at the edge of a table from the lines in its middle, by its name and values alone."""
 
+import math
 import re
 from functools import cached_property
 
@@ -7,12 +8,12 @@ import numpy as np
 
 from annlang.data import names
 from annlang.data.axes import EDGE, Axis
+from annlang.data.numbers import BEYOND_LOGS
 from annlang.plugin import Floats
 from annlang.plugin.matrices import looks_logged
 
 _MOST_COMPARED = 1000  # lines, and cells of each
 _MANY = 60  # lines, among which a true gene is seldom alone of its kind
-_BEYOND_LOGS = 60  # neither a logarithm nor a Ct value is as large
 _ACCESSION = re.compile(r"ENS[A-Z]*[GTP]\d|ILMN_|cg\d{8}|.*_at$")
 
 
@@ -33,8 +34,10 @@ class Middle:
         name, own = self._axis.names[line], self._own(line)
         if own is None:
             return False
-        is_word = len(name) > 1 and not re.search(r"\d", name) and not _ACCESSION.match(name)  # a letter is a cut id
+        is_word = len(name) > 1 and not names.has_digit(name) and not _ACCESSION.match(name)  # a letter is a cut id
         if is_word and all(map(_ACCESSION.match, self._names)):
+            return True
+        if is_word and (self._is_spelt_otherwise(name) or self._is_a_code_among_counts(own)):
             return True
         is_odd = len(name) > 1 and self.has_symbols and not names.is_symbol(name)
         if is_odd and (self._is_out_of_range(own) or (names.is_word(name) and not are_measured(self._values))):
@@ -45,7 +48,31 @@ class Middle:
         own = self._own(line)
         if own is None or not names.are_a_series(self._names):
             return False
-        return self._has_other_numbers(own) or self._is_out_of_range(own)
+        return self._has_other_numbers(own) or self._is_out_of_range(own) or self._ignores_the_genes(line)
+
+    def _ignores_the_genes(self, line: int) -> bool:
+        """A gene that is high in one sample is high in all, but not in a column of masses or test statistics."""
+        values = np.arcsinh(np.vstack([self._block([line]), self._values]))
+        values = values[:, ~np.isnan(values).any(axis=0)]
+        if values.shape[1] < 20:
+            return False
+        values -= values.mean(axis=1, keepdims=True)
+        values /= np.linalg.norm(values, axis=1, keepdims=True).clip(1e-9)
+        own, *others = values @ values[1:].mean(axis=0)
+        return bool(min(others) > 0.5 and own < min(others) / 2)
+
+    def _is_spelt_otherwise(self, word: str) -> bool:
+        """`Surv` among many human symbols, or `TTP` among those of the mouse."""
+        are_ids = len(self._names) >= _MANY and sum(map(names.has_digit, self._names)) > len(self._names) / 2
+        return are_ids and "-" not in word and _letter_case(word) not in map(_letter_case, self._names)
+
+    def _is_a_code_among_counts(self, own: Floats) -> bool:
+        """Counts vary at least as Poisson's do, so they seldom keep to 0 and 1, or to the stages 1 to 4."""
+        codes, mean = np.unique(own), own.mean()
+        if len(codes) < 2 or not set(codes) <= set(range(6)) or (self._values > np.floor(self._values)).any():
+            return False
+        chance = sum(math.exp(-mean) * mean**code / math.factorial(int(code)) for code in codes)
+        return bool(np.nanmax(self._values) > 100 and chance ** len(own) < 0.03)
 
     def _is_out_of_range(self, own: Floats) -> bool:
         return not np.nanmin(self._values) <= np.median(own) <= np.nanmax(self._values)
@@ -56,8 +83,9 @@ class Middle:
         are_whole = ~(others > np.floor(others)).any(axis=1)
         if not np.array_equal(own, np.floor(own)):
             return bool(are_whole.all() and are_measured(own))
-        if np.unique(own, return_counts=True)[1].max() > 0.9 * len(own):  # a gene that is hardly expressed
-            return False
+        usual = np.median(own)
+        if np.mean(own == usual) > 0.9 and (set(own) != {0, 1} or np.mean(others == usual) > 0.01):
+            return False  # a gene that is hardly expressed
         if are_whole.all():
             return bool(len(others) >= _MANY and own.max() <= 2 and np.nanmax(others, axis=1).min() > 10)
         return are_measured(others[others != 0]) and not are_whole.any()
@@ -67,8 +95,8 @@ class Middle:
         others = self._values
         if len(others) < 8:
             return False
-        if np.nanmax(np.abs(others)) < _BEYOND_LOGS and (are_measured(others) and self._are_narrow):
-            if np.median(np.abs(own)) > _BEYOND_LOGS:
+        if np.nanmax(np.abs(others)) < BEYOND_LOGS and (are_measured(others) and self._are_narrow):
+            if np.median(np.abs(own)) > BEYOND_LOGS:
                 return True
         elif len(others) >= _MANY and np.nanmin(others) > 5:  # low counts vary widely on a log scale
             own, others = np.arcsinh(own), np.arcsinh(others)
@@ -103,6 +131,11 @@ class Middle:
 def are_measured(values: Floats) -> bool:
     """Whether most of the values have fractions."""
     return bool(np.sum(values > np.floor(values)) > 0.7 * np.sum(~np.isnan(values)))
+
+
+def _letter_case(name: str) -> tuple[bool, bool]:
+    letters = "".join(filter(str.isalpha, name.replace("orf", "")))
+    return letters[:1].isupper(), letters.isupper()
 
 
 def _some(lines: list[int]) -> list[int]:

@@ -17,7 +17,8 @@ class NoValues(Mistake):
 
 def no_values(grid: Grid) -> Mistake:
     """The reason that a table has no values: they carry a unit or a sign, or it is a sample sheet."""
-    cells = [(row, column) for row, column in zip(*(places[-1000:] for places in grid.words), strict=True) if column]
+    rows, columns, _ = grid.words
+    cells = [(row, column) for row, column in zip(rows[-1000:], columns[-1000:], strict=True) if column]
     like_numbers = [place for place in cells if is_number(grid.cell(*place).strip("%$€£<> '"))]
     if len(like_numbers) > 0.8 * len(cells):
         return _not_a_number(grid, *min(like_numbers))
@@ -56,7 +57,7 @@ def refuse_measures(grid: Grid, samples: list[str]) -> None:
 
 def settle_text(grid: Grid, rows: Indices, columns: Indices, undetected: float | None) -> list[str]:
     """Put in the number for each value that was not detected, and say so. Any other text is refused."""
-    word_rows, word_columns = grid.words
+    word_rows, word_columns, _ = grid.words
     inside = np.isin(word_rows, rows) & np.isin(word_columns, columns)
     places = sorted(zip(word_rows[inside].tolist(), word_columns[inside].tolist(), strict=True))
     for place in places:

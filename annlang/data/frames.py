@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from annlang.data.grid import Grid
+from annlang.data.lines import cell_text
 from annlang.data.numbers import Notation
-from annlang.data.parsing import cell_text
 from annlang.plugin import Dataset, Mistake, check_size, did_you_mean, listing
 
 
@@ -32,7 +32,7 @@ def frame_grid(frame: Any, place: str) -> Grid:
     for column, values in (dict(enumerate(levels)) | others).items():
         text[column] = dict(enumerate(cells := _texts(values)))
         if column < len(levels) or values.dtype != "category":  # the categories 0 and 1 are not measurements
-            numbers[:, column] = list(map(notation.number, cells))
+            numbers[:, column] = notation.numbers(cells)
     return Grid(place, names, numbers, text, range(1, len(frame) + 1), "row")
 
 

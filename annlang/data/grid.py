@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from annlang.data.columns import spelt
-from annlang.data.numbers import MISSING, number_text
-from annlang.plugin import Floats, Indices
+from annlang.data.numbers import FAILED, MISSING, number_text
+from annlang.plugin import Floats, Indices, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,8 @@ class Grid:
 
     def column(self, column: int, rows: Iterable[int] | None = None) -> list[str]:
         texts, rows = self.text.get(column, {}), range(len(self.numbers)) if rows is None else rows
+        if len(texts) == len(self.numbers):
+            return list(map(texts.__getitem__, rows))
         return [texts[row] if row in texts else number_text(self.numbers[row, column]) for row in rows]
 
     def find_column(self, typed: str) -> int:
@@ -47,12 +49,18 @@ class Grid:
         return f"{self.place}, {self.line_word} {self.lines[row]}, column {name}"
 
     @cached_property
-    def words(self) -> tuple[Indices, Indices]:
-        """The rows and columns of the cells that are neither numbers nor missing."""
-        found = [[row for row, cell in cells.items() if cell.lower() not in MISSING] for cells in self.text.values()]
-        places = np.array([list(chain(*found)), np.repeat([*self.text, 0], [*map(len, found), 0])], dtype=np.intp)
-        places = places[:, np.isnan(self.numbers[places[0], places[1]])]
-        return places[0], places[1]
+    def words(self) -> tuple[Indices, Indices, Mask]:
+        """The rows and columns of the cells that are neither numbers nor missing, and which are values that failed."""
+        cells = list(chain.from_iterable(map(dict.values, self.text.values())))
+        rows = np.fromiter(chain.from_iterable(self.text.values()), np.intp)
+        columns = np.repeat(np.fromiter(self.text, np.intp), np.fromiter(map(len, self.text.values()), np.intp))
+        distinct = set(cells)
+
+        def among(some: set[str]) -> Mask:
+            return np.fromiter(map(some.__contains__, cells), bool) if some else np.zeros(len(cells), bool)
+
+        kept = np.isnan(self.numbers[rows, columns]) & ~among({cell for cell in distinct if cell.lower() in MISSING})
+        return rows[kept], columns[kept], among(set(filter(FAILED.fullmatch, distinct)))[kept]
 
     def take(self, rows: Indices, columns: Indices) -> Floats:
         """The numbers at ascending rows and columns. They are moved up in place, which spends the grid."""

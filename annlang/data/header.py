@@ -1,18 +1,14 @@
 """The top of a table: titles and comments, then a header that may be short or absent."""
 
-import csv
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
-from typing import TypeAlias
+from itertools import chain, islice, pairwise
 
+from annlang.data.lines import Cells, Line, as_lines, extent, split
 from annlang.data.names import ABOUT_SAMPLES, Family, is_id_name, is_symbol
 from annlang.data.numbers import MISSING, is_number
-from annlang.plugin import Mistake, counted
-
-Line: TypeAlias = tuple[int, str]
-Cells: TypeAlias = list[str]
+from annlang.plugin import Mistake, Row, Table, counted
 
 _LOOKED_AT = 60  # lines, or fewer if they are long
 _MOST_COMMENTS = 10_000
@@ -26,32 +22,20 @@ class Top:
     remarks: tuple[str, ...] = ()
 
 
-def split(line: str, separator: str) -> Cells:
-    """The cells of a line. Quotes that do not pair up are left as they are."""
-    if '"' in line:
-        try:
-            cells = next(csv.reader([line.rstrip(" ")], delimiter=separator, skipinitialspace=True))
-        except csv.Error:  # a cell longer than the module allows
-            return line.split(separator)
-        if line.count('"') % 2 == 0 or len(cells) == line.count(separator) + 1:
-            return cells
-    return line.split(separator)
+def top_of(table: Table, place: str, is_known: Callable[[str], bool]) -> tuple[Top, Iterator[Row]]:
+    """The header, and all the rows below it. `is_known` tells the ids that the sample sheet or the model has."""
+    rows = iter(table.content)
+    lines = as_lines(rows, table.separator)
+    if table.layout or table.text_columns or table.rows:
+        names = split(next(lines, (0, ""))[1], table.separator)
+        return Top(names[: extent(names)], []), rows
+    top = _find_header(lines, table.separator, place, is_known)
+    return top, chain(top.body, rows)
 
 
-def extent(cells: Cells) -> int:
-    """The number of cells, up to the last that is filled."""
-    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell.strip()), 0)
-
-
-def first_line_as_header(lines: Iterator[Line], separator: str) -> Top:
-    names = [name.strip() for name in split(next(lines, (0, ""))[1], separator)]
-    return Top(names[: extent(names)], [])
-
-
-def find_header(lines: Iterator[Line], separator: str, place: str, is_known: Callable[[str], bool]) -> Top:
-    """`is_known` tells the ids that the sample sheet or the model has."""
+def _find_header(lines: Iterator[Line], separator: str, place: str, is_known: Callable[[str], bool]) -> Top:
     comments, head = _head(lines)
-    rows = [[cell.strip() for cell in split(line, separator)] for _, line in head]
+    rows = [split(line, separator) for _, line in head]
     if not any(map(any, rows)):
         raise Mistake(f"{place} has no table in it.", "Check that it is the right file.")
     margin = min(next(column for column, cell in enumerate(row) if cell) for row in rows if any(row))
@@ -65,9 +49,10 @@ def find_header(lines: Iterator[Line], separator: str, place: str, is_known: Cal
     # A header may begin with "#", as comments do. It counts only if the table has no other.
     marked = [(number, line) for number, line in comments if extent(split(line, separator)) == width > 1]
     if marked:
-        names = [name.strip() for name in split(marked[0][1], separator)[:width]]
+        names = split(marked[0][1], separator)[:width]
         names[0] = names[0].lstrip("# ")
-        if headless or (is_id_name(names[0]) and not any(map(is_id_name, filter(None, first)))):
+        own, other = (any(map(is_id_name, filter(None, cells))) for cells in (names[:2], first))
+        if headless or (own and not other):
             return Top(names, marked[1:] + head[start:])
     if headless:
         remarks.append(f"{place} has no header, so its columns are numbered.")

@@ -2,10 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from annlang.data.columns import folded, tidied
+
+_Member = TypeVar("_Member")
 
 _FOLDERS_AND_ENDINGS = re.compile(
     r"^.*[/\\](?=.*\.[a-z])|(?<=[^/\\])[._]?(aligned|readspergene)\.(\w+\.)?out\b.*"  # as STAR names its files
@@ -19,6 +22,8 @@ def made_unique(ids: Sequence[str]) -> tuple[str, ...]:
     """The first of a name keeps it, and later ones get _2, _3 and so on. A blank is "unnamed"."""
     names = [name or "unnamed" for name in ids]
     taken, copies = set(names), Counter[str]()
+    if len(taken) == len(names):
+        return tuple(names)
     for place, name in enumerate(names):
         copies[name] += 1
         if copies[name] > 1:
@@ -30,7 +35,15 @@ def made_unique(ids: Sequence[str]) -> tuple[str, ...]:
 
 
 def repeated(ids: Sequence[str]) -> list[str]:
-    return [name for name, count in Counter(ids).items() if name and count > 1]
+    return [name for name, count in Counter(ids).items() if name and count > 1] if len(set(ids)) < len(ids) else []
+
+
+def sharing(members: Iterable[_Member], keys: Iterable[Hashable]) -> tuple[tuple[_Member, ...], ...]:
+    """The groups of members that have one key, other than None."""
+    groups = defaultdict(list)
+    for member, key in zip(members, keys, strict=True):
+        groups[key].append(member)
+    return tuple(tuple(group) for key, group in groups.items() if key is not None and len(group) > 1)
 
 
 def bare(name: str) -> str:

@@ -1,6 +1,5 @@
 """Joining a sample sheet to the data: by id, and by position only where the sheet's format has no ids."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -8,7 +7,7 @@ from itertools import compress
 from annlang.data import names
 from annlang.data.columns import evident_label, folded, tidied
 from annlang.data.frames import is_frame
-from annlang.data.ids import barcode_matches, matches, misspelt, partial_matches, repeated, tissue_of
+from annlang.data.ids import barcode_matches, matches, misspelt, partial_matches, repeated, sharing, tissue_of
 from annlang.data.name_groups import name_prefixes
 from annlang.data.sheets import UNNAMED, Sheet
 from annlang.plugin import Dataset, Mistake, counted, listing
@@ -17,19 +16,28 @@ _Matcher = Callable[[Sequence[str], Sequence[str]], dict[str, list[int]]]
 
 
 @dataclass(frozen=True)
-class _Match:
+class Match:
     sheet: Sheet
     column: str
     rows: list[list[int]]  # for each sample, the rows of the sheet that name it
     how: str = ""
+
+    @property
+    def file_rows(self) -> dict[tuple[str, int], str]:
+        """The rows that name a sample, with their ids."""
+        return {self.sheet.file_row(row): self.sheet.columns[self.column][row] for rows in self.rows for row in rows}
+
+    @property
+    def ids(self) -> list[str]:
+        return list(self.file_rows.values())
 
 
 def join(
     dataset: Dataset, ids: Sequence[str], sheets: list[Sheet], id_column: str | None, named: Collection[str]
 ) -> Dataset:
     """Add the columns of the sheet that fits best. `ids` are those of the file, in which some may repeat."""
-    match = _best_match(dataset, sheets, id_column)
-    sheet, place = match.sheet, match.sheet.source.place
+    match = best_match(dataset, sheets, id_column)
+    sheet, place = match.sheet, match.sheet.input.place
     cells = sheet.columns[match.column]
     used = {row for rows in match.rows for row in rows}
     absent = [sample for sample, rows in zip(dataset.samples, match.rows, strict=True) if not rows]
@@ -70,21 +78,13 @@ def join(
             f"Samples that share a row of the sheet ({len(shared):,} rows), such as {listing(shared[0], 3)}."
         )
     return _with_columns(
-        replace(dataset, sharing_a_row=dataset.sharing_a_row + shared), sheet, columns, remarks, match.column
+        replace(dataset, related_samples=dataset.related_samples + shared), sheet, columns, remarks, match.column
     )
 
 
-def sharing(samples: Sequence[str], keys: Sequence[object]) -> tuple[tuple[str, ...], ...]:
-    """The groups of samples that have one key, other than None."""
-    groups = defaultdict(list)
-    for sample, key in zip(samples, keys, strict=True):
-        groups[key].append(sample)
-    return tuple(tuple(group) for key, group in groups.items() if key is not None and len(group) > 1)
-
-
-def _refuse_mismatch(match: _Match, matched: list[str], absent: list[str], spare: list[str]) -> None:
+def _refuse_mismatch(match: Match, matched: list[str], absent: list[str], spare: list[str]) -> None:
     """Either file may have more samples than the other, but ids left over in both must not be the same samples'."""
-    start = f"The sample ids do not match: {match.sheet.source.place} names {len(matched):,} of "
+    start = f"The sample ids do not match: {match.sheet.input.place} names {len(matched):,} of "
     start += counted(len(match.rows), "sample")
     hint = "Use the same ids in both files, or name the sheet's column of ids with `labels id`."
     if matched:
@@ -99,7 +99,7 @@ def _refuse_mismatch(match: _Match, matched: list[str], absent: list[str], spare
 
 
 def join_by_position(dataset: Dataset, sheet: Sheet, reordered: bool) -> Dataset:
-    place, hint = sheet.source.place, "Give a sheet with sample ids; `annlang inspect --save-labels` starts one."
+    place, hint = sheet.input.place, "Give a sheet with sample ids; `annlang inspect --save-labels` starts one."
     if sheet.length != len(dataset.samples):
         message = f"{place} has {counted(sheet.length, 'label')}, but the data has {len(dataset.samples):,} samples."
         raise Mistake(message, hint)
@@ -114,23 +114,24 @@ def join_by_position(dataset: Dataset, sheet: Sheet, reordered: bool) -> Dataset
     return _with_columns(dataset, sheet, dict(sheet.columns), remarks)
 
 
-def _best_match(dataset: Dataset, sheets: list[Sheet], id_column: str | None) -> _Match:
+def best_match(dataset: Dataset, sheets: list[Sheet], id_column: str | None) -> Match:
     """The column that names the most samples. Only if none names any are less direct ways tried."""
     if id_column:
         sheets = [sheet for sheet in sheets if folded(id_column) in map(folded, sheet.columns)] or sheets
 
-    def tried(own: Sequence[str], matcher: _Matcher = matches, how: str = "") -> _Match:
+    def tried(own: Sequence[str], matcher: _Matcher = matches, how: str = "") -> Match:
         columns = [(sheet, column) for sheet in sheets for column in sheet.id_columns(id_column)]
         return max((_match(own, sheet, column, matcher, how) for sheet, column in columns), key=_count)
 
-    def ways() -> Iterator[_Match]:
+    def ways() -> Iterator[Match]:
         yield tried(dataset.samples, partial_matches, ", whose ids are parts of the samples' names")
         for name, cells in dataset.sample_annotations.items():
-            if len(set(cells)) == len(cells) and not any(cell[:1].isdigit() for cell in cells):
+            are_ids = len(set(cells)) == len(cells) and not any(cell[:1].isdigit() for cell in cells)
+            if are_ids and name != dataset.label_column:
                 yield tried(cells, how=f" and the data's `{name}`")
 
     if not any(sheet.length for sheet in sheets):
-        raise Mistake(f"{sheets[0].source.place} has a header, but no samples.", "Give each sample a row.")
+        raise Mistake(f"{sheets[0].input.place} has a header, but no samples.", "Give each sample a row.")
     best = tried(dataset.samples)
     if _count(best) and not id_column:
         best = _unrivalled(best, dataset.samples)
@@ -142,10 +143,10 @@ def _best_match(dataset: Dataset, sheets: list[Sheet], id_column: str | None) ->
     return best if _count(best) else next(filter(_count, ways()), best)
 
 
-def _unrivalled(match: _Match, samples: Sequence[str]) -> _Match:
+def _unrivalled(match: Match, samples: Sequence[str]) -> Match:
     """Where other columns name as many samples in another order, only the columns' names can tell which is meant."""
 
-    def rank(found: _Match) -> int:
+    def rank(found: Match) -> int:
         if sheet.numbers_the_rows(found.column):
             return -1
         return 2 * (found.column in names.SAMPLE_ID) or (
@@ -158,7 +159,7 @@ def _unrivalled(match: _Match, samples: Sequence[str]) -> _Match:
     best = max([match, *rivals], key=rank)
     if equals := [found.column for found in (match, *rivals) if rank(found) == rank(best) and found.rows != best.rows]:
         raise Mistake(
-            f"The columns `{best.column}` and `{equals[0]}` of {sheet.source.place} both fit the samples' ids, "
+            f"The columns `{best.column}` and `{equals[0]}` of {sheet.input.place} both fit the samples' ids, "
             "but in different orders.",
             'Name the right one with `labels id COLUMN`, or call it "sample".',
         )
@@ -174,21 +175,21 @@ def _refuse_row_numbers(sheet: Sheet, column: str) -> None:
         for name in sheet.id_columns()
         if name != column and len(set(sheet.columns[name])) == sheet.length and name not in names.CLASS
     ]
-    if others or (sheet.counts(column) and not is_frame(sheet.source.table.content)):
+    if others or (sheet.counts(column) and not is_frame(sheet.input.table.content)):
         rival = f", and its column `{others[0]}` ({listing(sheet.columns[others[0]], 3)}) does not" if others else ""
         raise Mistake(
-            f"Only the running numbers in the column `{column}` of {sheet.source.place} fit the samples' ids{rival}.",
+            f"Only the running numbers in the column `{column}` of {sheet.input.place} fit the samples' ids{rival}.",
             f'Use the same ids in both files. If these numbers are the ids, say `labels id "{column}"`, '
             'or call the column "sample".',
         )
 
 
-def _match(own: Sequence[str], sheet: Sheet, column: str, matcher: _Matcher = matches, how: str = "") -> _Match:
+def _match(own: Sequence[str], sheet: Sheet, column: str, matcher: _Matcher = matches, how: str = "") -> Match:
     found = matcher(own, sheet.columns[column])
-    return _Match(sheet, column, [found.get(name, []) for name in own], how)
+    return Match(sheet, column, [found.get(name, []) for name in own], how)
 
 
-def _count(match: _Match) -> int:
+def _count(match: Match) -> int:
     return sum(map(bool, match.rows))
 
 
@@ -206,7 +207,7 @@ def _values(
         filled = [cell for key, cell in given.items() if key] or list(given.values())
         if len(filled) > 1 and could_be_class:
             raise Mistake(
-                f"{sheet.source.place} lists {sample} more than once, with {listing(filled)} in its column `{name}`.",
+                f"{sheet.input.place} lists {sample} more than once, with {listing(filled)} in its column `{name}`.",
                 "Keep one row for each sample.",
             )
         values.append("; ".join(filled))
@@ -229,5 +230,5 @@ def _with_columns(
         label_column=dataset.label_column if is_unchanged else label,
         classes=dataset.classes if is_unchanged else (),
         remarks=(*dataset.remarks, *remarks),
-        files=tuple(dict.fromkeys(dataset.files + sheet.source.files)),
+        files=tuple(dict.fromkeys(dataset.files + sheet.input.files)),
     )

@@ -1,5 +1,6 @@
 """Tables in long form, with a row for each sample and gene."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
@@ -19,10 +20,10 @@ class _Key:
     """A column as its different values, in order of appearance, and the number of each row's value."""
 
     def __init__(self, grid: Grid, column: int) -> None:
-        numbers: dict[str, int] = {}
-        self.column, self.name = column, grid.names[column]
-        self.codes: Indices = np.array([numbers.setdefault(cell, len(numbers)) for cell in grid.column(column)])
-        self.ids = tuple(numbers)
+        cells = grid.column(column)
+        self.column, self.name, self.ids = column, grid.names[column], tuple(dict.fromkeys(cells))
+        numbers = {cell: number for number, cell in enumerate(self.ids)}
+        self.codes: Indices = np.fromiter(map(numbers.__getitem__, cells), np.intp)
 
 
 def read_long_form(grid: Grid, columns: Axis, clues: Clues) -> Dataset | None:
@@ -38,7 +39,7 @@ def read_long_form(grid: Grid, columns: Axis, clues: Clues) -> Dataset | None:
         raise Mistake(f"{grid.where(row, key.column)}: the id is blank.", "Fill it in, or remove the row.")
     check_size(grid.place, len(samples.ids), len(genes.ids))
     others = [column for column in others if grid.names[column] and not clues.is_ignored(grid.names[column])]
-    about_samples, about_genes = (_constant(grid, others, key) for key in (samples, genes))
+    about_samples, about_genes = _constant(grid, others, samples, genes)
     varying = [column for column in others if grid.names[column] not in about_samples | about_genes]
     value = _value_column(grid, columns, varying if len(samples.ids) > 1 else others, clues)
     filled = faults.settle_text(grid, np.arange(len(grid.numbers)), np.array([value]), clues.options.undetected)
@@ -86,7 +87,8 @@ def _keys(grid: Grid, columns: Axis, clues: Clues) -> tuple[_Key, _Key] | None:
     genes, samples = max(keys, key=as_genes), max(keys, key=as_samples)
     if genes is not samples and any(as_genes(genes)) and any(as_samples(samples)):
         repeat = max(len(samples.ids), len(genes.ids) * (len(samples.ids) > 1)) < 0.75 * height
-        if repeat and (few_numbers or has_measure) and (len(genes.ids) > 2 or has_measure):
+        is_narrow = few_numbers or has_measure or len(genes.ids) > len(named)
+        if repeat and is_narrow and (len(genes.ids) > 2 or has_measure):
             return genes, samples
     for first, second in combinations(keys if few_numbers or (has_measure and any(as_genes(genes))) else (), 2):
         pairs, share = filled(first, second)
@@ -103,15 +105,16 @@ def _keys(grid: Grid, columns: Axis, clues: Clues) -> tuple[_Key, _Key] | None:
     return None
 
 
-def _constant(grid: Grid, columns: list[int], key: _Key) -> dict[str, tuple[str, ...]]:
-    """The columns that have one value for each of the key's ids."""
-    firsts = np.unique(key.codes, return_index=True)[1]
-    found = {}
-    for column in columns:
-        codes = _Key(grid, column).codes if column in grid.text else grid.numbers[:, column]
-        if np.array_equal(codes, codes[firsts][key.codes], equal_nan=True):
-            found[grid.names[column]] = tuple(grid.column(column, firsts.tolist()))
-    return found
+def _constant(grid: Grid, columns: list[int], *keys: _Key) -> Iterator[dict[str, tuple[str, ...]]]:
+    """For each key, the columns that have one value for each of its ids."""
+    codes = {column: _Key(grid, column).codes if column in grid.text else grid.numbers[:, column] for column in columns}
+    for key in keys:
+        firsts = np.unique(key.codes, return_index=True)[1]
+        yield {
+            grid.names[column]: tuple(grid.column(column, firsts.tolist()))
+            for column, own in codes.items()
+            if np.array_equal(own, own[firsts][key.codes], equal_nan=True)
+        }
 
 
 def _value_column(grid: Grid, columns: Axis, varying: list[int], clues: Clues) -> int:
@@ -135,7 +138,8 @@ def _pivoted(grid: Grid, value: int, genes: _Key, samples: _Key, missing: float 
     cells, places, repeats = np.unique(samples.codes * shape[1] + genes.codes, return_inverse=True, return_counts=True)
     again = cells[repeats > 1]
     example = f"{genes.ids[again[0] % shape[1]]} in {samples.ids[again[0] // shape[1]]}" if len(again) else ""
-    if len(again) > len(cells) / 4:  # too many for controls that were run on every plate
+    # A qPCR has several wells for each value. Elsewhere only controls, which are run on every plate, are repeated.
+    if len(again) > len(cells) / 4 and folded(grid.names[value]) not in ("ct", "cq"):
         raise Mistake(
             f"{grid.place} is in long form, with several rows for one sample and gene, as for {example}.",
             "Average technical replicates first, or give each sample its own id in a column called `sample`.",

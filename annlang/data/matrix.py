@@ -9,26 +9,27 @@ from annlang.data import faults, names
 from annlang.data.axes import Axis, axes_of
 from annlang.data.clues import Clues
 from annlang.data.columns import folded
-from annlang.data.controls import find_controls, without_controls
+from annlang.data.controls import find_controls
+from annlang.data.gene_choice import only_genes
 from annlang.data.grid import Grid
 from annlang.data.headings import with_heading
 from annlang.data.ids import made_unique
 from annlang.data.long_form import read_long_form
 from annlang.data.measures import Measure, find_measure
 from annlang.data.orientation import id_column, rows_are_genes
-from annlang.data.roles import gene_lines, ignored_lines, never_genes, sample_lines
+from annlang.data.roles import gene_lines, ignored_lines, never_genes, sample_lines, without_strangers
 from annlang.plugin import Dataset, Layout, Mistake, Table, counted, did_you_mean, listing
 
 
 def interpret(grid: Grid, table: Table, clues: Clues) -> Dataset:
     rows, columns = axes_of(grid, table.text_columns)
     if table.layout:
-        return _by_layout(grid, rows, columns, table.layout, clues)
+        return _by_format(grid, rows, columns, table.layout, clues)
     if not rows.lines or not columns.lines:
         raise Mistake(f"{grid.place} has a header, but no rows.", "Check that it is the right file, and whole.")
     orientation = clues.options.rows or table.rows
     if not orientation and (pivoted := read_long_form(grid, columns, clues)):
-        return without_controls(pivoted, clues.genes)
+        return only_genes(pivoted, clues)
     if (headed := with_heading(grid, rows, columns, clues)) is not grid:
         grid, (rows, columns) = headed, axes_of(headed, table.text_columns)
     ids = id_column(grid, rows, columns, clues)
@@ -42,11 +43,11 @@ def interpret(grid: Grid, table: Table, clues: Clues) -> Dataset:
     options = replace(clues.options, rows=orientation, id=clues.options.id or (corner if is_nameable else None))
     measure = None
     if options.measure or orientation == "genes":
-        measure = find_measure(grid, rows, columns, options.measure)
+        measure = find_measure(grid, rows, columns, clues)
     if measure:
         grid, rows, columns = _with_measure(grid, rows, columns, measure)
         missing = measure.missing if options.missing is None else options.missing
-        options = replace(options, measure=measure.name, missing=missing)
+        options = replace(options, measure=measure.name or None, missing=missing)
     dataset = _by_roles(grid, rows, columns, measure, replace(clues, options=options))
     is_alone = len(dataset.samples) == 1 and (columns if orientation == "genes" else rows).numbered
     return replace(dataset, samples=(grid.stem,)) if is_alone else dataset
@@ -84,7 +85,7 @@ def _with_names(grid: Grid, rows: Axis, columns: Axis, ids: int | None) -> tuple
         columns, lines=[line for line in columns.lines if line != ids and not (line == first and is_index)]
     )
     if ids is None:
-        return rows, columns
+        return replace(rows, names={row: f"row {row + 1}" for row in rows.lines}), columns
     row_names = dict(enumerate(grid.column(ids)))
     # A row of annotations is often named in the first column, wherever the ids are.
     notes = [*range(grid.preamble), *filter(rows.is_text, rows.outer)]
@@ -95,7 +96,8 @@ def _with_names(grid: Grid, rows: Axis, columns: Axis, ids: int | None) -> tuple
 def _with_measure(grid: Grid, rows: Axis, columns: Axis, measure: Measure) -> tuple[Grid, Axis, Axis]:
     """Name the measure's columns by their ids, and leave out the other measures."""
     left_out = f", and {counted(len(measure.others), 'column')} of other measures are not" if measure.others else ""
-    remark = f"The measure `{measure.name}` is read{left_out}."
+    chosen = f"The measure `{measure.name}` is" if measure.name else "The columns called by a sample alone are"
+    remark = f"{chosen} read{left_out}."
     return (
         replace(grid, remarks=(*grid.remarks, remark)),
         replace(rows, lines=[row for row in rows.lines if row != measure.heading]),
@@ -115,7 +117,7 @@ def _without_controls(grid: Grid, genes: Axis, samples: Axis, across: list[int],
     return replace(grid, remarks=(*grid.remarks, *remarks)), replace(genes, lines=lines)
 
 
-def _by_layout(grid: Grid, rows: Axis, columns: Axis, layout: Layout, clues: Clues) -> Dataset:
+def _by_format(grid: Grid, rows: Axis, columns: Axis, layout: Layout, clues: Clues) -> Dataset:
     height, notes = len(rows.lines), layout.annotation_rows
     if clues.options.rows == "samples":
         raise Mistake(f"The format of {grid.place} has genes in its rows.", "Remove `rows samples`.")
@@ -135,13 +137,13 @@ def _by_layout(grid: Grid, rows: Axis, columns: Axis, layout: Layout, clues: Clu
     rows = replace(rows, names=dict(enumerate(grid.column(0, range(notes)) + grid.column(ids, range(notes, height)))))
     columns = replace(columns, lines=[column for column in columns.lines if column != ids])
     values = set(layout.value_columns).intersection(columns.lines)
-    if clues.options.measure and (measure := find_measure(grid, rows, columns, clues.options.measure)):
+    if clues.options.measure and (measure := find_measure(grid, rows, columns, clues)):
         grid, _, columns = _with_measure(grid, rows, columns, measure)
         values &= set(measure.ids)
     samples = sorted(values - ignored_lines(columns, clues))
     grid, rows = _without_controls(grid, rows, columns, samples, clues)
-    genes = set(rows.lines) - set(range(notes)) - never_genes(rows, samples, clues)
-    return _dataset(grid, rows, columns, sorted(genes), samples, clues)
+    genes = sorted(set(rows.lines) - set(range(notes)) - never_genes(rows, samples, clues))
+    return _dataset(grid, rows, columns, without_strangers(rows, genes, samples, clues)[0], samples, clues)
 
 
 def _dataset(

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import TypeAlias
 
 from annlang.data.axes import Axis
+from annlang.data.clues import Clues
 from annlang.data.grid import Grid
 from annlang.plugin import Mistake, listing
 
@@ -16,11 +17,14 @@ Words: TypeAlias = tuple[str, ...]
 _WORD = re.compile(r"[^\W_]+")
 _AMOUNT = (
     "intensity|lfq|maxlfq|ibaq|abundances?|area|signal|counts?|reads|numreads|tpm|fpkm|rpkm|cpm|estimate|quantity"
-    "|cq|npx|ratio|value|expression"
+    "|cq|npx|ratio|value|expression|beta|raw|norm|normali[sz]ed|vst|rlog|tmm"
 )
-_QUALITY = "peptides|psms?|spectral|ms ms|detection|p ?val(?:ue)?|call|coverage|std(?:err|ev)|nbeads|narrays"
-_BEFORE = "raw|scaled|normali[sz]ed|unique|razor|total|avg|min|max|log2|sequence|bead|array|expected|est|reporter|pg"
-_MEASURE = rf"(?:(?:{_BEFORE}|{_AMOUNT}|{_QUALITY}) )*(?:{_AMOUNT}|{_QUALITY})(?: (?:normali[sz]ed|corrected))?"
+_QUALITY = (
+    "peptides|psms?|spectral|ms ms|detection|p ?val(?:ue)?|call|cov(?:erage)?|std(?:err|ev)|nbeads|narrays"
+    r"|conf (?:lo|hi)|pg (?:nr|is|run)\w+"
+)
+_BEFORE = "scaled|unique|razor|total|avg|min|max|log2|sequence|bead|array|expected|est|reporter|pg"
+_MEASURE = rf"(?:(?:{_BEFORE}|{_AMOUNT}|{_QUALITY}) )*(?:{_AMOUNT}|{_QUALITY})(?: corrected)?"
 _LEADING, _TRAILING = re.compile(rf"({_MEASURE}) (.+)"), re.compile(rf"(.+?) ({_MEASURE})")
 _USUAL = ("lfq intensity", "maxlfq intensity", "avg signal")  # what their makers advise
 _ZERO_IS_MISSING = re.compile(r"lfq|ibaq", re.IGNORECASE)
@@ -30,7 +34,7 @@ _LONGEST = 20  # words in a name
 
 @dataclass(frozen=True)
 class Measure:
-    name: str
+    name: str  # "" for the columns that are called by the sample alone
     ids: dict[int, str]  # by column
     others: set[int]  # the columns of other measures, which are not worth keeping
     heading: int | None  # the row that is a second line of the header
@@ -41,14 +45,14 @@ class Measure:
         return 0 if _ZERO_IS_MISSING.search(self.name) else None
 
 
-def find_measure(grid: Grid, rows: Axis, columns: Axis, typed: str | None) -> Measure | None:
+def find_measure(grid: Grid, rows: Axis, columns: Axis, clues: Clues) -> Measure | None:
     """The columns of the measure that is typed or evident. None if each sample has one column."""
     titles, heading = _titles(grid, rows, columns)
-    numeric = {column: title for column, title in titles.items() if not columns.is_text(column)}
-    name = typed or _evident(grid, numeric)
-    if not name:
+    numeric = {x: title for x, title in titles.items() if not (columns.is_text(x) or clues.is_ignored(title))}
+    name = clues.options.measure or _evident(grid, numeric, clues)
+    if name is None:
         return None
-    ids = _ids(numeric, _words(name)) or _ids(titles, _words(name))
+    ids = (_ids(numeric, _words(name)) or _ids(titles, _words(name))) if name else _bare(numeric)
     whole = [column for column, title in numeric.items() if _words(title) == _words(name)]
     if not ids and len(whole) != 1:
         known = list(_kinds(numeric)) or list(dict.fromkeys(numeric.values()))
@@ -60,6 +64,8 @@ def find_measure(grid: Grid, rows: Axis, columns: Axis, typed: str | None) -> Me
         return any(words[:cut] in keys or words[cut:] in keys for cut in range(len(words)))
 
     others = {column for column, title in titles.items() if column not in ids and is_of_a_sample(_words(title))}
+    if any(clues.is_listed(titles[column]) for column in ids):  # the sheet has the whole names
+        ids = {column: titles[column] for column in ids}
     return Measure(name, ids or {whole[0]: grid.stem}, others, heading)
 
 
@@ -93,11 +99,22 @@ def _kinds(titles: dict[int, str]) -> dict[str, set[str]]:
     return {kind: ids for kind, ids in samples.items() if len(ids) > 1 or " ".join(_words(kind)) in _USUAL}
 
 
-def _evident(grid: Grid, titles: dict[int, str]) -> str | None:
+def _bare(titles: dict[int, str]) -> dict[int, str]:
+    """The columns `A` and `B` beside `A_fpkm` and `B_fpkm`."""
+    samples = set().union(*_kinds(titles).values())
+    bare = {column: title for column, title in titles.items() if " ".join(_words(title)) in samples}
+    return bare if len(bare) > len(samples) / 2 else {}
+
+
+def _evident(grid: Grid, titles: dict[int, str], clues: Clues) -> str | None:
     kinds = _kinds(titles)
+    if not kinds or sum(map(clues.is_listed, titles.values())) > 0.75 * len(titles):
+        return None
     plain = {kind: " ".join(_words(kind)) for kind in kinds}
     if usual := [kind for kind in kinds if plain[kind] in _USUAL]:
         return usual[0]
+    if _bare(titles):
+        return ""
     columns_of = Counter(sample for ids in kinds.values() for sample in ids)
     shared = [kind for kind, ids in kinds.items() if sum(columns_of[sample] > 1 for sample in ids) > len(ids) / 2]
     amounts = [kind for kind in shared if not re.search(rf"\b({_QUALITY})\b", plain[kind])]

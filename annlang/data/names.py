@@ -24,7 +24,7 @@ GENE_ID = Vocabulary(
     assay olink_id"""
 )
 SAMPLE_ID = Vocabulary(f"{_SAMPLE}_(id|name|code|number|no|barcode)?s? barcode geo_accession")
-_ROW_NUMBER = "idx index no nr num(ber)? row(_names?|_number)? rn unnamed_0"
+_ROW_NUMBER = "idx index no nr num(ber)? row(_names?|_number)? rn unnamed_0 s[lr]?_no serial(_no|_number)? lfd_nr"
 ROW_NUMBER = Vocabulary(f"{_ROW_NUMBER} n order")
 NO_NAME = ("", "X", "X.1", "...1")  # an empty corner, and what R makes of it
 ANY_ID = Vocabulary(f"ids? names? uid accession identifier {_ROW_NUMBER}")
@@ -38,10 +38,16 @@ ABOUT_GENES = Vocabulary(
     .*\b(len|length)\b\D* .*\bgene_sizes? (image_)?clone(_id)?
     (start|end)_position chr(om)?(osome)?(_name)? seqnames? strand position locus_link (percent_)?gc(_content)?
     (entrez|ncbi|locus).* gene_(id|type|biotype|symbol|name|title|description) description symbol gweight gorder
-    (adj_)?p_(adj|val|value) q_value fdr (log2?_)?(fc|fold_change) base_mean ave_expr log_cpm lfc_se rank
+    (adj_)?p_(adj|val|value) q_value fdr (log2?_)?(fc|fold_change) base_mean ave_expr log_cpm lfc_se rank stat
     .*(peptides|sequences|psms) (number|num)_of\b.* (sequence_)?coverage mol(ecular)?_weight.* mw(_kda)? score
     l?lod [lu]?loq (plate|max)_lod missing_(data_)?freq.* normali[sz]ation control_type code_class
-    .*detection.* .*\bp_val(ue)?\b.* m_z retention_time rt"""
+    .*detection.* .*\bp_val(ue)?\b.* m_z(med|min|max)? retention_time rt(med|min|max)?"""
+)
+# Genes after which a sheet's columns are called, for a mutation or a staining.
+MARKER = Vocabulary(
+    r"""alk apc apoe ar arid1a atm atrx bap1 bcl[26] braf brca[12] ccnd1 cd\d+[a-z]? cdh1 cdkn2a ctnnb1 dnmt3a egfr
+    erbb2 esr1 ezh2 fgfr[1-4] flt3 [hkn]ras idh[12] jak2 keap1 kit mdm2 met mgmt mki67 mlh1 msh[26] mycn? nf[12]
+    notch1 npm1 pbrm1 pdgfra pgr pik3ca pole pten rb1 ret ros1 runx1 sf3b1 smad4 stk11 tert tet2 tp53 vhl wt1 xist"""
 )
 MASS = Vocabulary("(row_)?m_z mass ppm")  # what names a peak
 _CATEGORIES = r"""class(es)? labels? groups? condition diagnosis phenotype responder status disease (sub)?type tissue
@@ -51,7 +57,8 @@ CATEGORY = Vocabulary(_CATEGORIES)
 ABOUT_SAMPLES = Vocabulary(
     rf"""{_CATEGORIES} target y outcome response (tumou?r|cell|sample)_size .*\bage age\b.* bmi weight height stage
     grade fold dose (fu|surv|event)?_time time_point time_to\b.* death relapse recurrence
-    (os|rfs|dfs|efs|pfs|dss|dfi|pfi|dmfs)(_(time|event|status))? (risk_)?score risk purity rin (injection|run)_order
+    (os|rfs|dfs|efs|pfs|dss|dfi|pfi|dmfs)(_(time|event|status|\d+_[my]?))? surv resp\b.*
+    (risk_)?score risk purity rin (injection|run)_order
     library_size .*\b(days?|weeks?|months?|years?)\b.* .*\b(survival|follow_up|outcome)\b.* eweight eorder
     qc\b.* (inc|det|ext|amp)_ctrl.*"""
 )
@@ -82,6 +89,10 @@ _SYMBOL = re.compile(r"[A-Z][A-Z0-9.-]*|[A-Z]\S*\d\S*")
 def is_id_name(name: str) -> bool:
     """Whether a column's name says that it holds ids. An empty corner does."""
     return name in NO_NAME or name in ANY_ID or name in GENE_ID or name in SAMPLE_ID
+
+
+def has_digit(name: str) -> bool:
+    return any(map(str.isdigit, name))
 
 
 def is_symbol(name: str) -> bool:

@@ -61,7 +61,7 @@ def _is_prose(cell: str) -> bool:
 def _could_be_numeric_ids(grid: Grid, columns: Axis, column: int, clues: Clues) -> bool:
     """Whether a column is the sheet's column of ids, or is the first and has distinct numbers unlike the others."""
     name = grid.names[column]
-    if folded(name) in clues.sheet_columns and len(set(ids := grid.column(column))) == len(ids):
+    if folded(name) in clues.in_sheets and len(set(ids := grid.column(column))) == len(ids):
         return clues.likeness_to_samples(ids) > 0.5
     if column != columns.lines[0] or name in columns.family:
         return False

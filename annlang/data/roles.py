@@ -1,15 +1,15 @@
 """Which lines of a table hold values, and which describe the genes or the samples. No rule looks at the classes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from annlang.data import names
 from annlang.data.axes import EDGE, Axis
 from annlang.data.clues import Clues
-from annlang.data.columns import folded
 from annlang.data.edges import Middle, are_measured
 
+_JOINTS = str.maketrans("", "", " ._-")  # which R and people write in different ways
 _ORDINARY = 3  # so many lines in a row are the start of the block of values
 
 
@@ -32,8 +32,13 @@ def sample_lines(samples: Axis, genes: Axis, clues: Clues) -> tuple[list[int], l
 
 def gene_lines(genes: Axis, across: list[int], clues: Clues) -> tuple[list[int], list[int]]:
     """The lines that are genes, and those that only their values showed to be none. `across` are the samples."""
-    known = {line for line in genes.lines if genes.names[line] in clues.genes} if clues.genes else set()
-    lines = _value_lines(genes, never_genes(genes, across, clues), known, are_genes=True)
+    lines = _value_lines(genes, never_genes(genes, across, clues), _known(genes, clues), are_genes=True)
+    return without_strangers(genes, lines, across, clues)
+
+
+def without_strangers(genes: Axis, lines: list[int], across: list[int], clues: Clues) -> tuple[list[int], list[int]]:
+    """The lines without those at the edges that are no genes, and those of them that only their values gave away."""
+    known = _known(genes, clues)
     # Whoever builds a frame chooses its columns, so there a name alone counts only among gene symbols.
     names_count = not clues.is_frame or Middle(genes, lines, across, None).has_symbols
 
@@ -62,28 +67,30 @@ def gene_lines(genes: Axis, across: list[int], clues: Clues) -> tuple[list[int],
     return [line for line in lines if line not in found], sorted(line for line in found if not is_called_so(line))
 
 
+def _known(genes: Axis, clues: Clues) -> set[int]:
+    return {line for line in genes.lines if genes.names[line] in clues.genes} if clues.genes else set()
+
+
 def never_genes(genes: Axis, across: list[int], clues: Clues) -> set[int]:
-    """The lines that the study names, or that the sheet holds too."""
-    if not (clues.annotations or clues.sheet_columns):
-        return ignored_lines(genes, clues)
+    """The lines that the study names, or that a sheet has a column for. The sheet's cells play no part."""
+    aside = ignored_lines(genes, clues)
+    if not (clues.annotations or clues.in_sheets):
+        return aside
+    keys = {line: genes.names[line].casefold().translate(_JOINTS) for line in genes.lines}
 
-    def is_annotation(line: int) -> bool:
-        name = genes.names[line]
-        if (key := folded(name)) in clues.sheet_columns:
-            return name not in clues.genes and not _is_a_namesake(genes, line, across, clues)
-        return key in clues.annotations
+    def called(columns: Iterable[str]) -> set[int]:
+        wanted = {name.casefold().translate(_JOINTS) for name in columns} - {""}
+        return {line for line, key in keys.items() if key in wanted}
 
-    return ignored_lines(genes, clues).union(filter(is_annotation, genes.lines))
+    def is_a_marker(line: int) -> bool:
+        """The sheet's `TP53` is a mutation, and the table's is the gene if it is no mere code."""
+        values = genes.block([line], across)
+        return genes.names[line] in names.MARKER and len(np.unique(values[~np.isnan(values)])) > min(4, len(across) - 1)
 
-
-def _is_a_namesake(genes: Axis, line: int, across: list[int], clues: Clues) -> bool:
-    """Whether the sheet's column is only named after a gene, as a mutation is, and too coarse to be this line."""
-    name, values = genes.names[line], genes.block([line], across)
-    levels = len(np.unique(values[~np.isnan(values)]))
-    if not names.is_symbol(name) or name in names.ABOUT_SAMPLES or levels <= 2 * clues.sheet_columns[folded(name)]:
-        return False
-    others = [other for other in genes.lines if other != line]
-    return not Middle(genes, others, across, clues.options.missing).is_unlike_genes(line)
+    # A sheet that has nearly all the lines is the table itself.
+    held = {line for lines in map(called, clues.sheet_columns) if len(lines) < 0.9 * len(keys) for line in lines}
+    held = {line for line in held | called([clues.label]) if not is_a_marker(line)} | called(clues.named)
+    return aside | (held - _known(genes, clues)) | called(clues.annotations)
 
 
 def ignored_lines(axis: Axis, clues: Clues) -> set[int]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from annlang.data import column_values
+from annlang.data.names import has_digit
 from annlang.plugin import Dataset
 
 Keys = Sequence[Hashable]  # one for each sample: equal for those that belong together, and None where nothing is known
@@ -37,11 +38,11 @@ def by_column(dataset: Dataset, column: str) -> Keys:
     values = column_values(dataset, column)
     distinct = set(values) - {""}
     # Among numbered patients, a word such as "control" or "pool" is not one more.
-    numbered = sum(map(_has_digit, distinct)) > 0.75 * len(distinct)
-    nobody = {value for value in set(values) if _NOBODY.fullmatch(value) or (numbered and not _has_digit(value))}
+    numbered = sum(map(has_digit, distinct)) > 0.75 * len(distinct)
+    nobody = {value for value in set(values) if _NOBODY.fullmatch(value) or (numbered and not has_digit(value))}
     return [
         None if value in nobody else (cohort, int(value)) if value.isdecimal() else value
-        for value, cohort in zip(values, _cohorts(dataset), strict=True)
+        for value, cohort in zip(values, cohorts_of(dataset), strict=True)
     ]
 
 
@@ -52,13 +53,13 @@ def by_barcode(dataset: Dataset) -> Keys:
 def by_name(dataset: Dataset) -> Keys:
     """`309_1` and `309_2`, or `P12_T` and `P12_N`, where the stems are so many that they cannot be the classes."""
     stems = ["" if _BARCODE.search(name) else _stem(name.casefold()) for name in dataset.samples]
-    keys = list(zip(_cohorts(dataset), stems, strict=True))
+    keys = list(zip(cohorts_of(dataset), stems, strict=True))
     sizes = Counter(key for key in keys if key[1])
     series = Counter(_pattern(stem) for _, stem in sizes)
-    families = Counter(_has_digit(stem) for (_, stem), size in sizes.items() if size > 1)
+    families = Counter(has_digit(stem) for (_, stem), size in sizes.items() if size > 1)
 
     def is_a_patient(stem: str, size: int) -> bool:
-        if not _has_digit(stem):
+        if not has_digit(stem):
             return size <= _MOST_REPLICATES and families[False] >= 2 * _MANY
         if _SOMEONE.fullmatch(stem) and series[_pattern(stem)] >= max(3, size):
             return True
@@ -78,21 +79,17 @@ def _pattern(stem: str) -> str:
     return re.sub(r"\d+", "#", stem)
 
 
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
-
-
 def _are_identities(values: Sequence[str]) -> bool:
     """A column `patient` that says yes or no names nobody, nor does `animal` with a few species."""
     known = [value for value in values if value]
     distinct = set(known)
-    are_words = all(len(value) > 1 and not _has_digit(value) for value in distinct)
+    are_words = all(len(value) > 1 and not has_digit(value) for value in distinct)
     if len(distinct) <= 2:
         return len(known) < len(values) / 2 and not are_words and not distinct <= {"0", "1", "Y", "N", "y", "n"}
     return not (are_words and len(distinct) < min(_MANY, len(known) / _MOST_REPLICATES))
 
 
-def _cohorts(dataset: Dataset) -> Sequence[str]:
+def cohorts_of(dataset: Dataset) -> Sequence[str]:
     """Each cohort numbers its own patients."""
     columns = [name for name in dataset.sample_annotations if name.casefold() == "cohort"]
     return column_values(dataset, columns[0]) if columns else [""] * len(dataset.samples)

@@ -1,13 +1,13 @@
 """Samples that belong together. On two sides of a split, one would give away the other's label."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from annlang.data.ids import sharing
 from annlang.design.copies import identical, nearly_identical
-from annlang.design.patients import Keys, by_barcode, by_column, by_name, patient_columns
+from annlang.design.patients import Keys, by_barcode, by_column, by_name, cohorts_of, patient_columns
 from annlang.plugin import Dataset, Indices
 
 
@@ -38,12 +38,13 @@ def find_relatives(dataset: Dataset, rows: Indices) -> list[Kinship]:
 
 def _declared(dataset: Dataset, rows: Indices) -> list[Kinship]:
     """Those that the sheet and the names show, without a look at the values."""
-    sheet_rows = {sample: number for number, samples in enumerate(dataset.sharing_a_row) for sample in samples}
+    read_as_one = {sample: number for number, samples in enumerate(dataset.related_samples) for sample in samples}
     causes: dict[str, Keys] = {f"the same `{name}`": by_column(dataset, name) for name in patient_columns(dataset)}
-    causes["one row of the sample sheet"] = [sheet_rows.get(sample) for sample in dataset.samples]
+    across = ", or one patient in two cohorts," if len(set(cohorts_of(dataset))) > 1 else ""
+    causes[f"one id or row of the sample sheet{across}"] = [read_as_one.get(sample) for sample in dataset.samples]
     causes["the same patient in their barcodes"] = by_barcode(dataset)
     causes["names that differ only in an ending (such as a replicate's number)"] = by_name(dataset)
-    return [kinship for cause, keys in causes.items() if (kinship := _kinship(cause, _sharing(keys, rows))).sets]
+    return [_kinship(cause, sharing(rows.tolist(), (keys[row] for row in rows))) for cause, keys in causes.items()]
 
 
 def join(groups: Indices, kinships: Iterable[Kinship]) -> Indices:
@@ -60,14 +61,6 @@ def join(groups: Indices, kinships: Iterable[Kinship]) -> Indices:
         roots = {root(group) for group in groups[list(members)].tolist()}
         parents |= dict.fromkeys(roots, min(roots))
     return np.array([root(group) for group in groups.tolist()], groups.dtype)
-
-
-def _sharing(keys: Keys, rows: Indices) -> Iterable[list[int]]:
-    members: dict[Hashable, list[int]] = defaultdict(list)
-    for row in rows.tolist():
-        if keys[row] is not None:
-            members[keys[row]].append(row)
-    return members.values()
 
 
 def _kinship(cause: str, sets: Iterable[Sequence[int]]) -> Kinship:

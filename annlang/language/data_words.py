@@ -67,7 +67,8 @@ class Annotate(Setting):
 class Match(Setting):
     """Name the genes by one of their annotations.
 
-    Rows without a name are dropped. Rows that share one are summed if they are counts or transcripts, else averaged.
+    Rows without a name are dropped. Rows that share one are summed if they are counts or transcripts, else averaged
+    on the unlogged scale.
     """
 
     word = "match"

@@ -19,8 +19,9 @@ MOST_LINE_BYTES = 32_000_000
 MOST_VALUES = 500_000_000
 
 _BLOCK = 1 << 20
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
 _NOT_ASCII = re.compile(rb"^[^\n\x80-\xff]*[\x80-\xff]", re.MULTILINE)  # the start of such a line
+_BETWEEN_WORDS = re.compile(rb'[\s,;"]+')
 _SMALLER = "Keep only the samples and genes of the study."
 
 
@@ -39,7 +40,10 @@ def decoded(content: bytes) -> Decoded | None:
     """The bytes as text, or None if they are not text."""
     from chardet import detect
 
-    encoding = detect(content, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    # The detector gets each word outside ASCII once: a sheet's repeats would pass for the habits of a language.
+    words = _BETWEEN_WORDS.split(content) if not content.isascii() else [content[:4096]]
+    telling = b",".join(dict.fromkeys(words[:2] + [word for word in words if not word.isascii()]))
+    encoding = detect(telling, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     text = content.decode(encoding, "replace")
     return None if "\0" in text else Decoded(text.lstrip("\ufeff"), encoding)
 

@@ -42,7 +42,7 @@ class Dataset:
     remarks: tuple[str, ...] = ()  # what was read and what was set aside; every run prints them
     repeated_genes: frozenset[str] = frozenset()  # genes that share an id in the file, and differ only by their order
     files: tuple[Path, ...] = ()  # their checksums go into the results
-    sharing_a_row: tuple[tuple[str, ...], ...] = ()  # the ids of samples that were joined to one row of the sheet
+    related_samples: tuple[tuple[str, ...], ...] = ()  # with one id or row of the sheet, or one patient in two cohorts
     read_as: ReadOptions | None = None  # the layout of its file, as the options that read it so again
 
 

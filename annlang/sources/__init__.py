@@ -3,8 +3,8 @@
 - `opening` gives the order of the steps, and `study` takes their arguments from a plan.
 - `folder` reads one sample from each file: `file_search` finds the files, and `sample_files` knows the tools' columns.
 - `annotating` joins the tables that `gene_tables` reads, and `naming` names genes by one of the `gene_names`.
-- `cohorts` opens several files, `cohort_sheet` labels them, and `combining` makes them one. `patients` finds who is in
-  two, by ids that are no mere `numbering` and by the `likeness` of values.
+- `cohorts` opens several files, `cohort_sheet` labels them, and `combining` makes them one. `shared_patients` finds who
+  is in two, by ids that are no mere `numbering` and by their values.
 """
 
 from annlang.sources.cohorts import CohortSource, cohort_names, open_cohorts

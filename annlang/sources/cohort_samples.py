@@ -21,7 +21,7 @@ def stacked_samples(cohorts: Mapping[str, Dataset]) -> Dataset:
         raise Mistake(
             "Some sample ids are in several cohorts, even with the cohort's name before them.", "Rename them."
         )
-    columns = stacked_columns(list(cohorts.values()))
+    columns = _stacked_columns(list(cohorts.values()))
     names = tuple(name for name, dataset in cohorts.items() for _ in dataset.samples)
     remarks = []
     for column in [column for column in columns if column.casefold() == COHORT]:
@@ -40,13 +40,13 @@ def stacked_samples(cohorts: Mapping[str, Dataset]) -> Dataset:
         label_column=next((name for name in columns if {name.casefold()} == labels), None),
         remarks=tuple(remarks),
         files=tuple(dict.fromkeys(path for dataset in cohorts.values() for path in dataset.files)),
-        sharing_a_row=tuple(
-            tuple(ids[name][x] for x in together) for name, own in cohorts.items() for together in own.sharing_a_row
+        related_samples=tuple(
+            tuple(ids[name][x] for x in together) for name, own in cohorts.items() for together in own.related_samples
         ),
     )
 
 
-def stacked_columns(datasets: Sequence[Dataset]) -> dict[str, tuple[str, ...]]:
+def _stacked_columns(datasets: Sequence[Dataset]) -> dict[str, tuple[str, ...]]:
     """Columns that differ only in letter case are one. A cohort that lacks a column has blanks."""
     spellings: dict[str, str] = {}
     owns = [

@@ -1,6 +1,6 @@
 """One Dataset from several cohorts, with the genes that they share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,13 +10,13 @@ from annlang.data import label_column as evident_classes
 from annlang.genes import locate
 from annlang.plugin import Dataset, Indices, Mistake, counted, listing
 from annlang.sources.cohort_samples import COHORT, stacked_samples
-from annlang.sources.patients import with_shared_patients
+from annlang.sources.shared_patients import with_shared_patients
 
 _FEWEST_SHARED = 10  # genes; or half of the smallest cohort's, if that is less
 _LEAST_SHARE = 0.05  # of the smallest cohort's genes: two platforms may have just their controls in common
 
 
-def combined(cohorts: Mapping[str, Dataset], label_column: str | None, remarks: Sequence[str]) -> Dataset:
+def combined(cohorts: Mapping[str, Dataset], label_column: str | None) -> Dataset:
     columns = _shared_genes(cohorts)
     first, own_columns = next(iter(cohorts.values())), columns[0]
     samples = stacked_samples(cohorts)
@@ -32,7 +32,7 @@ def combined(cohorts: Mapping[str, Dataset], label_column: str | None, remarks: 
     genes = tuple(first.genes[column] for column in own_columns)
     sizes = listing([f"{name} has {len(dataset.genes):,}" for name, dataset in cohorts.items()])
     said = [f"{name}: {remark}" for name, dataset in cohorts.items() for remark in dataset.remarks]
-    said += [*remarks, *samples.remarks, f"The cohorts share {counted(len(genes), 'gene')} ({sizes})."]
+    said += [*samples.remarks, f"The cohorts share {counted(len(genes), 'gene')} ({sizes})."]
     if any(dataset.repeated_genes for dataset in cohorts.values()) and not first.repeated_genes.intersection(genes):
         said.append("Ids that a cohort repeats are left out; `match` makes one gene of their rows.")
     dataset = replace(

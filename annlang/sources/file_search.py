@@ -85,6 +85,8 @@ def _of_one_tool(place: Path, files: list[SampleFile]) -> list[SampleFile]:
     doubt = {ANY_TABLE: 2, HTSEQ.name: 1}
     least = min(doubt.get(file.tool.name, 0) for file in files)
     files = [file for file in files if doubt.get(file.tool.name, 0) == least]
+    # RSEM, and salmon with a gene map, write the genes beside the transcripts.
+    files = [file for file in files if re.search(r"\.genes\.(results|sf)", file.path.name)] or files
     for file in files:
         if file.tool.name != files[0].tool.name:
             kinds = f"{files[0].path} is of {files[0].tool.name}, and {file.path} of {file.tool.name}"

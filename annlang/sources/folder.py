@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from annlang.data.controls import find_controls
+from annlang.data.columns import folded, spelt
+from annlang.data.controls import COUNTER, find_controls
+from annlang.data.names import MEASURE, VALUE
 from annlang.plugin import Dataset, Floats, Mistake, ReadOptions, check_size, counted, listing
 from annlang.sources.file_search import find_samples, sample_ids
-from annlang.sources.gene_names import spelt_column
-from annlang.sources.sample_files import ANY_TABLE, COUNTER, HTSEQ, SampleFile, recognise
-
-_LARGEST = float(np.finfo(np.float32).max)
+from annlang.sources.sample_files import ANY_TABLE, HTSEQ, SampleFile, recognise
 
 
 def read_folder(
@@ -28,6 +28,10 @@ def read_folder(
     files, remarks = find_samples(place, others)
     samples = _without(dict(zip(sample_ids([file.path for file in files], in_sheet), files, strict=True)), options)
     first, *later = files = list(samples.values())
+    measure = first.measure(options.measure)
+    for file in later if measure in VALUE or measure in MEASURE else ():
+        if folded(own_measure := file.measure(options.measure)) != folded(measure):
+            raise Mistake(f"{first.path} holds `{measure}`, but {file.path} `{own_measure}`.", "Quantify all alike.")
     cells, values = first.read(options)
     ids = cells[first.tool.id]
     # Controls are left out here, since taking them out later would copy the matrix.
@@ -41,13 +45,11 @@ def read_folder(
         matrix[row] = (_reordered(file, first, ids, options) if own is None else own)[is_gene]
         if options.missing is not None:
             matrix[row, matrix[row] == options.missing] = np.nan
-        if np.isnan(matrix[row]).all() or np.nanmax(np.abs(matrix[row])) > _LARGEST:
-            raise Mistake(f"{file.path} has no values, or some too large to compute with.", "Make it again.")
+        if np.isnan(matrix[row]).all():
+            raise Mistake(f"{file.path} has no values.", "Make it again.")
 
-    named = [name for name in (first.tool.id, *first.tool.about_genes) if name in cells]
-    about = {name: tuple(cells[name][row] for row in np.flatnonzero(is_gene)) for name in named}
-    genes = about.pop(spelt_column(options.id, named, f"{first.path} has") if options.id else first.tool.id)
-    measure = first.measure(options.measure)
+    about = {name: tuple(compress(own, is_gene)) for name, own in cells.items()}
+    genes = about.pop(spelt(options.id, cells, f"{first.path} has") if options.id else first.tool.id)
     kind = counted(len(files), f"{first.tool.name} file")
     remarks.insert(0, f"Read {place} as {kind}: {counted(len(genes), 'gene')} and {counted(len(files), 'sample')}.")
     if rivals := [name for name in first.tool.measures if name != measure]:
@@ -55,9 +57,9 @@ def read_folder(
     if options.missing is not None:
         remarks.append(f"Values of {options.missing:g} are read as missing.")
     remarks += find_controls([*first.counters, *ids], (), cells.__getitem__, ())[1]
-    layout = replace(options, measure=measure if rivals else None)
+    read_as = replace(options, measure=measure if rivals else None)
     paths = tuple(file.path for file in files)
-    dataset = Dataset(matrix, tuple(samples), genes, {}, about, remarks=tuple(remarks), files=paths, read_as=layout)
+    dataset = Dataset(matrix, tuple(samples), genes, {}, about, remarks=tuple(remarks), files=paths, read_as=read_as)
     return dataset, first.tool.name != ANY_TABLE and first.tool != HTSEQ
 
 
@@ -83,7 +85,7 @@ def _reordered(file: SampleFile, first: SampleFile, ids: Sequence[str], options:
     own = cells[file.tool.id]
     if own == ids:
         return values
-    wanted, present = (Counter(name for name in names if not COUNTER.fullmatch(name)) for names in (ids, own))
+    wanted, present = (Counter(name for name in names if not COUNTER.match(name)) for names in (ids, own))
     if wanted != present:
         differences = [
             f"it {verb} {counted(names.total(), 'gene')} ({listing(list(names), 3)})"

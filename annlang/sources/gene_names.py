@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from annlang.plugin import Mistake, did_you_mean, listing
-
 SEVERAL = " /// "  # between the values of one cell, as GEO writes them
 BLANKS = frozenset(
     {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-", "--", "---", ".", "?"}
@@ -90,15 +88,6 @@ def find_column(typed: str, columns: Mapping[str, Sequence[str]]) -> str | None:
     same = [name for name in columns if plain(name) == plain(typed)]
     kind = kind_called(typed)
     return typed if typed in columns else same[0] if same else kind.column(columns) if kind else None
-
-
-def spelt_column(typed: str, names: Iterable[str], owner_has: str) -> str:
-    names = list(names)
-    for name in names:
-        if plain(name) == plain(typed):
-            return name
-    hint = f"{did_you_mean(typed, names)} The columns are {listing(names, 20)}."
-    raise Mistake(f"{owner_has} no column `{typed}`.", hint.strip())
 
 
 def distinct(cells: Iterable[str]) -> str:

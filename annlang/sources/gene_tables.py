@@ -1,14 +1,16 @@
 """Reading a table about genes: a GEO platform, a GTF or GFF3, or any table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 from pathlib import Path
 
-from annlang.plugin import DataFile, Mistake, Reader
+from annlang.data.inputs import open_input
+from annlang.data.lines import Line
+from annlang.data.sheets import text_columns
+from annlang.plugin import DataFile, Mistake, Reader, ReadOptions, Table
 from annlang.sources.gene_names import BLANKS, ENSEMBL, SYMBOL, TRANSCRIPT, distinct, plain
-from annlang.sources.plain_tables import read_table, squared, text_rows
 
 _SOFT = re.compile(r"\^(platform|annotation|database)\b", re.IGNORECASE)
 _FEATURE = re.compile(r"^(?:[^\t\n]*\t){3}\d+\t\d+\t[^\t\n]*\t[-+.?]\t[012.]\t", re.MULTILINE)
@@ -26,17 +28,19 @@ class GeneTable:
 
 def read_gene_table(path: Path, readers: Sequence[Reader]) -> GeneTable:
     file = DataFile(path)
-    if _SOFT.match(file.opening):
-        rows = _platform(file)
-    elif _FEATURE.search(file.opening):
-        rows = _features(file)
+    if _FEATURE.search(file.opening):
+        table = Table(enumerate(_features(file)), rows="genes")
+    elif _SOFT.match(file.opening):
+        table = Table(_platform(file), rows="genes")
     else:
-        rows = _with_header(text_rows(read_table(file, readers)))
-    if len(rows) < 2 or len(rows[0]) < 2:
+        table = open_input(path, readers, ReadOptions()).table
+    is_plain = isinstance(table.content, Iterable) and not hasattr(table.content, "obs_names")
+    top, found = text_columns(table, str(path)) if is_plain else (None, [])
+    if not top or len(found) < 2 or not found[0]:
         hint = "Give a GEO platform, a GTF, or a table with a column of the data's ids and a column of names."
         raise Mistake(f"{path} has no table about genes.", hint)
     columns: dict[str, tuple[str, ...]] = {}
-    for name, *cells in zip(*rows, strict=True):
+    for name, cells in _with_header(top.names, found):
         if not BLANKS.issuperset(cells):
             columns.setdefault(name or "row names", tuple("" if cell in BLANKS else cell for cell in cells))
     # Affymetrix's later platforms give "transcript // symbol // title", for each transcript.
@@ -46,15 +50,14 @@ def read_gene_table(path: Path, readers: Sequence[Reader]) -> GeneTable:
     return GeneTable(path, columns)
 
 
-def _platform(file: DataFile) -> list[list[str]]:
-    lines = dropwhile(lambda line: not line.lower().startswith("!platform_table_begin"), (x for _, x in file.lines()))
+def _platform(file: DataFile) -> Iterator[Line]:
+    lines = dropwhile(lambda line: not line[1].lower().startswith("!platform_table_begin"), file.lines())
     if next(lines, None) is None:
-        return []
-    rows: list[list[str]] = []
-    for line in lines:
-        if line.lower().startswith("!platform_table_end"):
-            return squared(rows)
-        rows.append([cell.strip('" ') for cell in line.split("\t")])
+        return
+    for number, line in lines:
+        if line[:30].lower().startswith("!platform_table_end"):
+            return
+        yield number, line.replace('"', "")  # GEO writes unpaired ones, and no tab in a cell
     raise Mistake(f"{file.path} is cut short: it has no line `!platform_table_end`.", "Download it again.")
 
 
@@ -79,14 +82,15 @@ def _features(file: DataFile) -> list[list[str]]:
     return [["transcript_id", *names], *([name, *(about.get(key, "") for key in names)] for name, about in rows)]
 
 
-def _with_header(rows: list[list[str]]) -> list[list[str]]:
+def _with_header(header: list[str], columns: list[Sequence[str]]) -> Iterable[tuple[str, Sequence[str]]]:
     """A tx2gene table often has no header, or R's V1 and V2, so its columns are named by what they hold."""
-    if not rows or not _ID_LIKE.fullmatch(rows[0][0]):
-        return rows
-    rows = rows[1:] if _NUMBERED_COLUMN.fullmatch(rows[0][0]) else rows
+    if _ID_LIKE.fullmatch(header[0]) and not _NUMBERED_COLUMN.fullmatch(header[0]):
+        columns = [(first, *cells) for first, cells in zip(header, columns, strict=True)]
+    elif any(header) and not _NUMBERED_COLUMN.fullmatch(header[0]):
+        return zip(header, columns, strict=True)
     names: list[str] = []
-    for cells in zip(*rows[:200], strict=True):
+    for cells in columns:
         kinds = (("transcript_id", TRANSCRIPT), ("gene_id", ENSEMBL), ("symbol", SYMBOL))
         fitting = (name for name, kind in kinds if name not in names and (names or kind != SYMBOL) and kind.fits(cells))
         names.append(next(fitting, ("id", "gene_id")[len(names)] if len(names) < 2 else f"column {len(names) + 1}"))
-    return [names, *rows]
+    return zip(names, columns, strict=True)

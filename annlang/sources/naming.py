@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from annlang.data.gene_choice import with_genes
+from annlang.data.numbers import BEYOND_LOGS
 from annlang.plugin import Dataset, Floats, Mistake, counted, did_you_mean, listing
 from annlang.sources.gene_names import BLANKS, ENSEMBL, TRANSCRIPT, distinct, find_column, kind_called, names_in
 
 ORIGINAL_ID = "original_id"
 _UNNAMED = re.compile(r"unnamed(_\d+)?|NA[._]+\d*")  # the second is how R keeps missing names apart
-_LARGEST_LOGARITHM = 30
 _SAMPLES_AT_ONCE = 64
 
 
@@ -28,6 +29,8 @@ def ids_in_file(dataset: Dataset) -> list[str]:
 def without_nameless(dataset: Dataset, known_genes: Collection[str] = ()) -> Dataset:
     """A row without an id could not be measured again, and the number given to it would pass for a name."""
     ids = ids_in_file(dataset)
+    if BLANKS.isdisjoint(ids):
+        return dataset
     known = frozenset(known_genes)
     # The fly has genes called na and nan, but only one of each.
     kept = [
@@ -40,16 +43,7 @@ def without_nameless(dataset: Dataset, known_genes: Collection[str] = ()) -> Dat
     if len(kept) in (0, len(ids)):
         return dataset
     remark = f"Without a gene id, so set aside: {counted(len(ids) - len(kept), 'row')}."
-    return replace(with_genes(dataset, kept), remarks=(*dataset.remarks, remark))
-
-
-def with_genes(dataset: Dataset, columns: Sequence[int]) -> Dataset:
-    genes = tuple(dataset.genes[column] for column in columns)
-    about = {name: tuple(cells[column] for column in columns) for name, cells in dataset.gene_annotations.items()}
-    repeated = dataset.repeated_genes.intersection(genes)
-    return replace(
-        dataset, matrix=dataset.matrix[:, columns], genes=genes, gene_annotations=about, repeated_genes=repeated
-    )
+    return with_genes(dataset, kept, remark)
 
 
 def matched(dataset: Dataset, typed: str, *, optional: bool, amounts: bool, transcripts: bool) -> Dataset:
@@ -122,7 +116,7 @@ def _are_amounts(matrix: Floats, sequenced: bool) -> bool:
     """Whether the rows are parts of a whole, as reads are. Probes are repeats, and logarithms do not add up."""
     if np.nanmin(matrix) < 0:
         return False
-    if sequenced and np.nanmax(matrix) > _LARGEST_LOGARITHM:
+    if sequenced and np.nanmax(matrix) > BEYOND_LOGS:
         return True
     return not any((sample % 1 > 0).any() for sample in matrix)
 
@@ -130,11 +124,18 @@ def _are_amounts(matrix: Floats, sequenced: bool) -> bool:
 def _merged(matrix: Floats, groups: Sequence[Sequence[int]], summed: bool) -> Floats:
     """Each value comes from one sample's own rows, so that it is the same in any company."""
     order = np.concatenate(groups)
-    starts = np.cumsum([0, *map(len, groups[:-1])])
+    sizes = np.array(list(map(len, groups)))
+    starts = np.cumsum(sizes) - sizes
+    # On the unlogged scale a bright probe outweighs the dim ones, which are mostly noise.
+    unlog = not summed and len(order) > len(groups) and max(np.nanmax(matrix), -np.nanmin(matrix)) < BEYOND_LOGS
     merged = np.empty((len(matrix), len(groups)), matrix.dtype)
     for start in range(0, len(matrix), _SAMPLES_AT_ONCE):
         values = matrix[start : start + _SAMPLES_AT_ONCE, order]
+        own = np.exp2(values) if unlog else values
         counts = np.add.reduceat(~np.isnan(values), starts, axis=1, dtype=np.int32)
-        totals = np.add.reduceat(np.nan_to_num(values, copy=False), starts, axis=1)
-        merged[start : start + len(values)] = np.where(counts, totals if summed else totals / counts.clip(1), np.nan)
+        totals = np.add.reduceat(np.nan_to_num(own), starts, axis=1)
+        totals = np.where(counts, totals if summed else totals / counts.clip(1), np.nan)
+        merged[start : start + len(values)] = (
+            np.where(sizes > 1, np.log2(totals), values[:, starts]) if unlog else totals
+        )
     return merged

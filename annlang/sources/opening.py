@@ -1,11 +1,13 @@
 """One source of data: read it, join its sample sheet, and name its genes."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from annlang.data import load_data
+from annlang.data.sheets import Sheet, read_sheets
 from annlang.guard import Author
 from annlang.plugin import Dataset, DatasetSource, Mistake, ReadOptions, did_you_mean, listing
 from annlang.registry import Registry
@@ -15,7 +17,6 @@ from annlang.sources.folder import is_one_sample, read_folder
 from annlang.sources.gene_names import TRANSCRIPT
 from annlang.sources.gene_tables import GeneTable, read_gene_table
 from annlang.sources.naming import matched, without_nameless
-from annlang.sources.plain_tables import PlainSheet
 
 
 def open_data(
@@ -34,24 +35,33 @@ def open_data(
     With `optional_match`, data that lacks the annotation `match` keeps its ids. The hints go to `load_data`.
     """
     table = read_gene_table(as_path(annotate), registry.readers) if annotate else None
-    sheet = PlainSheet(as_path(labels), registry.readers)
-    dataset, amounts = read_source(data, options, registry, sheet, table, labels=sheet.source, **hints)
+    dataset, amounts = read_source(data, options, registry, table, labels, **hints)
     dataset = with_names(dataset, table, match, amounts, optional_match=optional_match)
     return without_nameless(dataset, hints.get("known_genes", ()))
 
 
 def read_source(
-    data: Any, options: ReadOptions, registry: Registry, sheet: PlainSheet, table: GeneTable | None, **hints: Any
+    data: Any,
+    options: ReadOptions,
+    registry: Registry,
+    table: GeneTable | None,
+    labels: Any,
+    later_sheets: Sequence[Sheet] = (),
+    **hints: Any,
 ) -> tuple[Dataset, bool]:
     """The data with its own gene ids, and whether a quantifier wrote it."""
     data = _named(data, registry) if isinstance(data, str) else as_path(data)
-    amounts = False
+    amounts, labels = False, as_path(labels)
     if isinstance(data, DatasetSource):
         data = load_dataset(data)
     elif isinstance(data, Path) and (is_folder_or_pattern(data) or is_one_sample(data)):
-        others = [path for path in (sheet.source, table and table.path) if isinstance(path, Path)]
-        (data, amounts), options = read_folder(data, options, sheet.cells, others), ReadOptions()
-    return load_data(data, registry.readers, options, **hints), amounts
+        sheets = read_sheets(labels, registry.readers) or later_sheets
+        cells = {cell.casefold() for sheet in sheets for name, own in sheet.columns.items() for cell in (name, *own)}
+        others = [path for sheet in (*sheets, *later_sheets) for path in sheet.input.files] + (
+            [table.path] if table else []
+        )
+        (data, amounts), options = read_folder(data, options, cells, others), ReadOptions()
+    return load_data(data, registry.readers, options, labels=labels, later_sheets=later_sheets, **hints), amounts
 
 
 def with_names(

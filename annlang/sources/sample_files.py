@@ -1,16 +1,21 @@
 """The file that a quantifier writes for one sample."""
 
-import csv
 import re
 from codecs import BOM_UTF16
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
-from annlang.plugin import DataFile, Floats, Mistake, ReadOptions, did_you_mean, listing
+from annlang.data import names
+from annlang.data.controls import COUNTER
+from annlang.data.faults import settle_text
+from annlang.data.lines import extent, split
+from annlang.data.numbers import LARGEST, MISSING, UNDETECTED, is_number
+from annlang.data.parsing import parse
+from annlang.plugin import DataFile, Floats, Mistake, ReadOptions, Table, did_you_mean, listing
 
 
 @dataclass(frozen=True)
@@ -37,13 +42,6 @@ HTSEQ = Tool("HTSeq", "gene_id", ("count",), ("gene_name",))
 FEATURE_COUNTS = Tool("featureCounts", "Geneid", ("count",))
 ANY_TABLE = "text"
 
-COUNTER = re.compile(
-    r"__[A-Za-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
-    r"|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
-)
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
-_MISSING = frozenset({"", "na", "nan", "n/a", "null"})
-_UNDETECTED = re.compile(r"undetermined|undetected|<.*", re.IGNORECASE)
 _ENOUGH_TO_RECOGNISE = 50_000  # bytes
 _FIRST_LINES = 60
 _SURELY_WITHIN_LIMITS = 100_000_000  # bytes; a larger file is left to the reading that checks the limits
@@ -71,17 +69,18 @@ class SampleFile:
             raise Mistake(f"{self.path} has no measure `{typed}`.", hint.strip())
         return chosen[0]
 
-    def read(self, options: ReadOptions) -> tuple[dict[str, tuple[str, ...]], Floats]:
-        """The cells of each column, and the values."""
+    def read(self, options: ReadOptions) -> tuple[dict[str, list[str]], Floats]:
+        """The cells of each column that names the genes, and the values."""
         lines = islice(DataFile(self.path).lines(), self.preamble, None)
-        rows = {number: cells for number, line in lines if any(cells := _cells(line, self.separator))}
-        place, values = self.columns.index(self.measure(options.measure)), []
-        for number, cells in rows.items():
-            if len(cells) < len(self.columns) or any(cells[len(self.columns) :]):
-                message = f"Line {number:,} of {self.path} has {len(cells)} cells, and not {len(self.columns)}."
-                raise Mistake(message, "The file may be cut short: make or copy it again.")
-            values.append(self._number(cells[place], number, options.undetected))
-        return dict(zip(self.columns, zip(*rows.values(), strict=False), strict=False)), np.array(values)
+        rows = ((number, _cells(line, " ")) for number, line in lines) if self.separator == " " else lines
+        header = [name or "row names" for name in self.columns]
+        table = Table(chain([(0, header)], rows), self.separator.strip(" ") or "\t", rows="genes")
+        grid, place = parse(table, str(self.path), bool), self.columns.index(self.measure(options.measure))
+        settle_text(grid, np.arange(len(grid.numbers)), np.array([place]), options.undetected)
+        if (huge := np.abs(grid.numbers[:, place]) > LARGEST).any():
+            raise Mistake(f"{grid.where(int(huge.argmax()), place)}: the value is too large.", "Correct the file.")
+        named = [name for name in (self.tool.id, *self.tool.about_genes) if name in self.columns]
+        return {name: grid.column(self.columns.index(name)) for name in named}, grid.numbers[:, place]
 
     def values_if_alike(self, ids: np.ndarray, options: ReadOptions) -> Floats | None:
         """The values, many times sooner than by `read`, if the file has just these ids (as bytes) and plain numbers."""
@@ -99,7 +98,7 @@ class SampleFile:
             )
         except Exception:  # each decompressor has errors of its own, and `read` tells the cause
             return None
-        is_alike = np.array_equal(table["id"], ids) and not np.isinf(table["value"]).any()
+        is_alike = np.array_equal(table["id"], ids) and not (np.abs(table["value"]) > LARGEST).any()
         return table["value"] if is_alike else None
 
     def _for_numpy(self) -> Path | list[str]:
@@ -113,16 +112,6 @@ class SampleFile:
             raise OverflowError
         return content.decode("latin-1").split("\n")
 
-    def _number(self, cell: str, line: int, undetected: float | None) -> float:
-        if _NUMBER.fullmatch(cell) and ("," not in cell or self.separator == ";"):
-            return float(cell.replace(",", "."))
-        if cell.casefold() in _MISSING:
-            return np.nan
-        if undetected is not None and _UNDETECTED.fullmatch(cell):
-            return undetected
-        hint = "Say with `undetected` what it stands for." if _UNDETECTED.fullmatch(cell) else "Correct the file."
-        raise Mistake(f"Line {line:,} of {self.path} has `{cell[:40]}` in place of a number.", hint)
-
 
 def recognise(path: Path) -> SampleFile | None:
     """The file's columns, if it is a table of ids and numbers."""
@@ -130,14 +119,19 @@ def recognise(path: Path) -> SampleFile | None:
     start = DataFile(path).head[:_ENOUGH_TO_RECOGNISE]
     text = start.decode("utf-16" if start.startswith(BOM_UTF16) else "utf-8-sig", "replace")
     lines = re.split(r"\r\n?|\n", text, maxsplit=_FIRST_LINES)[:_FIRST_LINES]
-    filled = [line for line in lines if line.strip() and not line.startswith("#")]
+    filled = [line for line in lines if line.strip(' \t,;"') and not line.lstrip('"').startswith("#")]
     if not filled or "\0" in text:
         return None
-    separator = next((mark for mark in "\t;," if mark in filled[0]), " ")
+    separator = next((mark for mark in "\t;," if mark in filled[len(filled) // 2]), " ")
     rows = [_cells(line, separator) for line in filled]
-    has_header = not _NUMBER.fullmatch(rows[0][-1]) or rows[0][0] == FEATURE_COUNTS.id
+    width = extent(rows[len(rows) // 2])
+    # Titles are short, and only R's header lacks a cell.
+    while len(rows) > 2 and not is_number(rows[0][-1]) and (extent(rows[0]) < width - 1 or _is_header(rows[1], width)):
+        del rows[0], filled[0]
+    rows = [row[: max(width, extent(row))] for row in rows]
+    has_header = _is_header(rows[0], 0)
     body = rows[has_header:]
-    counters = next((place for place, cells in enumerate(body) if not COUNTER.fullmatch(cells[0])), None)
+    counters = next((place for place, cells in enumerate(body) if not COUNTER.match(cells[0])), None)
     if counters is None or len(body[counters]) < 2:
         return None
     named = _by_header(rows[0], body[counters]) if has_header else _by_shape(body[0])
@@ -149,6 +143,15 @@ def recognise(path: Path) -> SampleFile | None:
     return SampleFile(path, *named, separator, preamble, tuple(cells[0] for cells in body[:counters]), is_packed)
 
 
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or bool(UNDETECTED.fullmatch(cell)) or cell.casefold() in MISSING - {"", "-", "."}
+
+
+def _is_header(cells: list[str], width: int) -> bool:
+    is_named = bool(cells[0]) and names.is_id_name(cells[0]) and not names.is_symbol(cells[0])
+    return extent(cells) >= width and (is_named or not any(map(_is_value, cells[1:] or cells)))
+
+
 def _by_header(header: list[str], first: Sequence[str]) -> tuple[Tool, tuple[str, ...]] | None:
     header = ["", *header] if len(header) == len(first) - 1 else header  # as R writes row names
     if len(set(header)) < len(header):
@@ -157,27 +160,30 @@ def _by_header(header: list[str], first: Sequence[str]) -> tuple[Tool, tuple[str
         if header[0] == tool.id and tool.measures[0] in header:
             measures = tuple(name for name in tool.measures if name in header)
             return Tool(tool.name, tool.id, measures, tool.about_genes), tuple(header)
-    if header[0] == FEATURE_COUNTS.id and header[-2:-1] == ["Length"]:
-        return FEATURE_COUNTS, (*header[:-1], *FEATURE_COUNTS.measures)
     if len(header) != len(first):
         return None
-    is_value = [bool(_NUMBER.fullmatch(cell)) or cell.casefold() in _MISSING - {""} for cell in first]
-    measures, others = (
-        tuple(name for name, value in zip(header[1:], is_value[1:], strict=True) if value == wanted)
-        for wanted in (True, False)
+    is_value = dict(zip(header, map(_is_value, first), strict=True))
+    after_length = header[header.index("Length") + 1 :] if "Length" in header else []
+    if header[0] == FEATURE_COUNTS.id and [name for name in after_length if is_value[name]] == header[-1:]:
+        return FEATURE_COUNTS, (*header[:-1], *FEATURE_COUNTS.measures)
+    texts = [name for name in header if not is_value[name]]
+    is_index = header[0] in names.NO_NAME or header[0] in names.ROW_NUMBER
+    ids = texts[0] if texts and is_index else header[0]
+    measures = tuple(name for name in header[1:] if is_value[name])
+    return (
+        (Tool(ANY_TABLE, ids, measures, tuple(name for name in texts if name != ids)), tuple(header))
+        if measures
+        else None
     )
-    return (Tool(ANY_TABLE, header[0], measures, others), tuple(header)) if measures else None
 
 
 def _by_shape(first: Sequence[str]) -> tuple[Tool, tuple[str, ...]] | None:
     if first[0] == "N_unmapped" and len(first) == 4:
         return STAR, (STAR.id, *STAR.measures)
-    if len(first) == 2 or (len(first) == 3 and not _NUMBER.fullmatch(first[1])):
+    if len(first) == 2 or (len(first) == 3 and not is_number(first[1])):
         return HTSEQ, (HTSEQ.id, *HTSEQ.about_genes[: len(first) - 2], *HTSEQ.measures)
     return None
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    if '"' in line and len(line) < csv.field_size_limit():
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
-    return [cell.strip() for cell in line.split(separator.strip(" ") or None)]
+    return split(" ".join(line.split()) if separator == " " else line, separator)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -133,7 +133,7 @@ def _table(place: str, objects: Mapping[str, RValue], options: ReadOptions) -> T
     assay, rivals = _chosen(place, assays, options.sheet)
     remarks = [f"The values are those of {assay.name}; `sheet` chooses {listing(rivals)} instead."] if rivals else []
     if assay.container:
-        return Table(_experiment(place, assay.value, assay.container), part=assay.name, remarks=remarks)
+        return Table(_experiment(place, assay.value, assay.container), rows="genes", part=assay.name, remarks=remarks)
     tables = [
         _frame(name, value)
         for name, value in objects.items()
@@ -143,9 +143,7 @@ def _table(place: str, objects: Mapping[str, RValue], options: ReadOptions) -> T
     if dataset is None or not used:
         return Table(_pandas(place, assay.value), part=assay.name, remarks=remarks)
     remarks.append(f"Joined the file's own {listing(used)} by id.")
-    return replace(
-        _genes_in_rows(dataset) if options.rows == "genes" else Table(dataset), part=assay.name, remarks=remarks
-    )
+    return Table(dataset, rows=options.rows, part=assay.name, remarks=remarks)
 
 
 def _chosen(place: str, assays: list[_Assay], typed: str | None) -> tuple[_Assay, list[str]]:
@@ -248,16 +246,6 @@ def _with_tables(
     if options.rows == "genes" if options.rows else leaning > 0:
         return Dataset(matrix.T, axes[1], axes[0], about[1], about[0]), used
     return Dataset(matrix, axes[0], axes[1], about[0], about[1]), used
-
-
-def _genes_in_rows(dataset: Dataset) -> Table:
-    """As a table, since `rows genes` is not said of a Dataset."""
-    import pandas as pd
-
-    frame = pd.DataFrame(dataset.matrix.T, dataset.genes, dataset.samples)
-    frame = frame.assign(**{name: pd.Categorical(cells) for name, cells in dataset.gene_annotations.items()})
-    about = {name: dict(zip(dataset.samples, x, strict=True)) for name, x in dataset.sample_annotations.items()}
-    return Table(frame, text_columns=list(dataset.gene_annotations), sample_annotations=about)
 
 
 def _pandas(place: str, value: RValue) -> Any:

@@ -80,9 +80,9 @@ def test_results_show_themselves_in_a_notebook():
 
 
 def test_an_interrupt_while_numbers_are_parsed_is_not_lost(tmp_path, monkeypatch):
-    def interrupted(cells, cell):
+    def interrupted(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("annlang.data.parsing._keep", interrupted)
+    monkeypatch.setattr("numpy.loadtxt", interrupted)
     with pytest.raises(KeyboardInterrupt):
         annlang.read(write_study_files(tmp_path, *simulated())[0])

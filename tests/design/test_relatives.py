@@ -107,8 +107,8 @@ def test_each_cohort_numbers_its_own_patients():
 
 
 def test_samples_that_share_a_row_of_the_sheet():
-    data = replace(dataset(names=list("abcde")), sharing_a_row=(("b", "e"),))
-    assert find_relatives(data, np.arange(5)) == [Kinship("one row of the sample sheet", ((1, 4),))]
+    data = replace(dataset(names=list("abcde")), related_samples=(("b", "e"),))
+    assert find_relatives(data, np.arange(5)) == [Kinship("one id or row of the sample sheet", ((1, 4),))]
 
 
 @pytest.mark.parametrize(

@@ -188,13 +188,13 @@ def test_normal_tissue_takes_no_label_from_its_patient(read):
     dataset = read(f"gene,{','.join(samples)}\nTP53,1,2,3\n", "patient,subtype\nTCGA-AA-0001,x\nTCGA-AA-0002,y\n")
     assert column_values(dataset, label_column(dataset, None)) == ("x", "", "y")
     assert column_values(dataset, "barcode_type") == ("tumour", "normal", "tumour")
-    assert dataset.sharing_a_row == (samples[:2],)
+    assert dataset.related_samples == (samples[:2],)
 
 
 def test_samples_of_one_row_or_one_id_are_listed_together(read):
     dataset = read("gene,P01 red,P01 green,P02 red,P02 green\nTP53,1,2,3,4\n", "id,class\nP01,x\nP02,y\n")
-    assert dataset.sharing_a_row == (("P01 red", "P01 green"), ("P02 red", "P02 green"))
-    assert read("gene,a,b,a\nTP53,1,2,3\n").sharing_a_row == (("a", "a_2"),)
+    assert dataset.related_samples == (("P01 red", "P01 green"), ("P02 red", "P02 green"))
+    assert read("gene,a,b,a\nTP53,1,2,3\n").related_samples == (("a", "a_2"),)
 
 
 @pytest.mark.parametrize(

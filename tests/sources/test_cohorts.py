@@ -57,7 +57,7 @@ def test_colliding_ids_are_told_apart_by_the_sheets_cohorts(write, as_file):
     dataset = opened(labels, a=cohort(numbered("S", 4), 0), b=cohort(numbered("S", 6), 1))
     assert dataset.samples == (*numbered("a:S", 4), *numbered("b:S", 4), "S5", "S6")
     assert dataset.sample_annotations == {"class": tuple("yxyxxyxyxy"), "cohort": tuple("aaaabbbbbb")}
-    assert (dataset.label_column, dataset.sharing_a_row) == ("class", ())
+    assert (dataset.label_column, dataset.related_samples) == ("class", ())
 
 
 def test_colliding_ids_need_a_sheet_that_tells_them_apart(write):
@@ -72,7 +72,7 @@ def test_one_row_of_the_sheet_labels_a_patient_in_two_cohorts(write):
     sheet = write("all.csv", "sample,class\nGSM1,x\nGSM2,y\nGSM3,x\n")
     dataset = opened(sheet, a=cohort(["GSM1", "GSM2"], 0), b=cohort(["GSM3", "GSM2"], 1))
     assert dataset.sample_annotations["class"] == tuple("xyxy")
-    assert dataset.sharing_a_row == (("a:GSM2", "b:GSM2"),)
+    assert dataset.related_samples == (("a:GSM2", "b:GSM2"),)
 
 
 @pytest.mark.parametrize(
@@ -94,19 +94,19 @@ def test_patients_are_found_by_barcode_and_by_column():
     a = cohort(["TCGA-A1-0001-01A", "a2", "a3", "a4"], 0, patient=["", "P1", "P2", "MRN70012"])
     b = cohort(["TCGA-A1-0001-01B-11R", "b2", "b3", "b4"], 1, Patient=["", "P1", "MRN70012", "P3"])
     dataset = opened(a=a, b=b)
-    assert dataset.sharing_a_row == (("TCGA-A1-0001-01A", "TCGA-A1-0001-01B-11R"), ("a4", "b3"))
+    assert dataset.related_samples == (("TCGA-A1-0001-01A", "TCGA-A1-0001-01B-11R"), ("a4", "b3"))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_patient_is_found_by_values_on_another_scale(seed):
     a, b, c = (cohort(numbered("S"), 3 * seed + number) for number in range(3))
-    assert not opened(a=a, b=b, c=c).sharing_a_row
+    assert not opened(a=a, b=b, c=c).related_samples
     random = np.random.default_rng(seed + 100)
     b.matrix[4], c.matrix[8] = a.matrix[2] + random.normal(0, 0.5, (2, len(GENES)))
     b.matrix[:] = 2 ** (b.matrix + random.normal(0, 2, len(GENES)) + random.normal(0, 1, (20, 1)))
     c.matrix[random.random(c.matrix.shape) < 0.05] = np.nan
     dataset = opened(a=a, b=b, c=c)
-    assert dataset.sharing_a_row == (("a:S3", "b:S5", "c:S9"),)
+    assert dataset.related_samples == (("a:S3", "b:S5", "c:S9"),)
     assert "a:S3 (a) = b:S5 (b)" in dataset.remarks[-1]
 
 
@@ -135,10 +135,10 @@ def test_two_real_platforms_meet_by_symbol():
     pytest.importorskip("rdata")
     sources = [CohortSource(name, real(f"raw/r/{name}.rda")) for name in ("vdxs", "nkis")]
     dataset = open_cohorts(sources, default_registry(), match="symbol")
-    assert (dataset.matrix.shape, dataset.sharing_a_row) == ((300, 247), ())
+    assert (dataset.matrix.shape, dataset.related_samples) == ((300, 247), ())
     positive, values = np.array(dataset.sample_annotations["er"]) == "1", dataset.matrix[:, dataset.genes.index("ESR1")]
     for part in (slice(150), slice(150, None)):
-        assert np.corrcoef(positive[part], values[part])[0, 1] > 0.5
+        assert np.corrcoef(positive[part], values[part])[0, 1] > 0.7
 
 
 @pytest.mark.parametrize("family", ["aml_karyotype", "bladder_stage", "prostate_tumour"])
@@ -148,7 +148,7 @@ def test_real_cohorts_share_no_patient(family):
     dataset = opened(folder / "samples.tsv", **files)
     sheet = pd.read_table(folder / "samples.tsv", index_col="sample")
     assert dataset.sample_annotations["class"] == tuple(sheet.loc[list(dataset.samples), "class"])
-    assert not dataset.sharing_a_row
+    assert not dataset.related_samples
 
 
 def test_the_studys_sheet_turns_a_table_and_keeps_its_columns_from_the_genes(write):

@@ -78,7 +78,7 @@ def test_transcripts_sum_to_genes(load, write, table):
 
 def test_logarithms_are_never_summed(load, write):
     named = load(dataset(TRANSCRIPTS, np.log2(AMOUNTS)), annotate=write("t.csv", TABLES["tx2gene"]), match="symbol")
-    np.testing.assert_allclose(named.matrix[:, 0], np.log2(AMOUNTS)[:, [0, 2]].mean(axis=1))
+    np.testing.assert_allclose(named.matrix[:, 0], np.log2(AMOUNTS[:, [0, 2]].mean(axis=1)))
 
 
 def test_annotating_alone_keeps_the_rows(load, write):
@@ -108,7 +108,7 @@ def test_probes_are_averaged_within_each_sample(load, column):
     about = {"UniGene symbol": ("x",) * 40, column: symbols}
     probes = [f"{n}_at" for n in range(40)]
     named = load(dataset(probes, matrix, **about), match="symbol")
-    expected = pd.DataFrame(matrix.T).groupby(list(symbols)).mean().drop("")
+    expected = np.log2(pd.DataFrame(2**matrix.T).groupby(list(symbols)).mean().drop(""))
     np.testing.assert_allclose(named.matrix, expected.loc[list(named.genes)].T)
     alone = load(dataset(probes, matrix[69:], **about), match="symbol")
     np.testing.assert_array_equal(alone.matrix[0], named.matrix[69])

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from annlang.data.numbers import BEYOND_LOGS
 from annlang.plugin import Floats, Indices
 
 _GENES = 1_000  # evenly spaced
 _FEWEST_GENES, _FEWEST_SAMPLES = 40, 6  # with fewer, a cohort cannot be standardised, or chance stands out too
-_LARGEST_LOGARITHM = 50
 _BLOCK = 500  # samples whose correlations are held at once
 _LEAST_CORRELATION, _BEYOND_DOUBT = 0.4, 0.85
 _LEAD = 6.0
@@ -65,7 +65,7 @@ def _profiles(values: Floats) -> Floats:
         return np.zeros(values.shape, np.float32)
     measured = ~np.isnan(values)
     values = np.where(measured, values, 0).astype(float)
-    if values.min() >= 0 and values.max() > _LARGEST_LOGARITHM:
+    if values.min() >= 0 and values.max() > BEYOND_LOGS:
         values = np.log1p(values)
     for axis in (0, 1):
         values = (values - values.sum(axis, keepdims=True) / measured.sum(axis, keepdims=True).clip(1)) * measured

@@ -23,7 +23,7 @@ _OTHER_FORMATS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class Input:
     table: Table
     name: str
     kind: str = ""  # the reader's name
@@ -33,18 +33,18 @@ class Source:
     def place(self) -> str:
         return f"{self.name} ({self.table.part})" if self.table.part else self.name
 
-    def alternatives(self) -> list["Source"]:
+    def alternatives(self) -> list["Input"]:
         return [self, *(replace(self, table=table) for table in self.table.alternatives)]
 
-    def grid(self, is_known: Callable[[str], bool] = lambda _: False, as_text: bool = False) -> Grid:
+    def grid(self, is_known: Callable[[str], bool] = lambda _: False) -> Grid:
         if is_frame(self.table.content):
             return frame_grid(self.table.content, self.place)
-        return parse(self.table, self.place, is_known, as_text)
+        return parse(self.table, self.place, is_known)
 
 
-def open_source(source: Any, readers: Sequence[Reader], options: ReadOptions, role: str = "data") -> Source:
+def open_input(source: Any, readers: Sequence[Reader], options: ReadOptions, role: str = "data") -> Input:
     if is_frame(source) or is_anndata(source):
-        return Source(Table(source), f"the {role} {type(source).__name__}")
+        return Input(Table(source), f"the {role} {type(source).__name__}")
     if not isinstance(source, str | os.PathLike):
         message = f"The {role} cannot be read from a {type(source).__name__}."
         raise Mistake(message, "Give the path of a file, a pandas DataFrame or an AnnData.")
@@ -57,7 +57,7 @@ def open_source(source: Any, readers: Sequence[Reader], options: ReadOptions, ro
             if options.sheet and not table.part and not is_anndata(table.content):
                 raise Mistake(f"{file.path} is {reader.name}, which has no worksheets.", "Remove `sheet`.")
             table = replace(table, remarks=(*table.remarks, *file.remarks))
-            return Source(table, str(file.path), reader.name, (file.path,))
+            return Input(table, str(file.path), reader.name, (file.path,))
     for starts, kind, hint in _OTHER_FORMATS:
         if file.head.startswith(starts):
             raise Mistake(f"{file.path} is {kind}, which annlang does not read.", hint)
