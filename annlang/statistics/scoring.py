@@ -32,7 +32,7 @@ class Scoring:
         are scored. Those of the other class drift most, as nothing holds them.
         """
         beyond = max(len(np.unique(self.groups[aimed])) * min(aim, 1 - aim), 0.5)
-        return replace(self, drift=np.where(aimed, 0.2, 0.45) / np.sqrt(beyond))
+        return replace(self, drift=np.where(aimed, 0.3, 0.45) / np.sqrt(beyond))
 
 
 @dataclass(frozen=True)
