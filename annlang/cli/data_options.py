@@ -15,6 +15,7 @@ class Orientation(StrEnum):
 
 
 Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="The sample sheet.")]
+LabelsId = Annotated[str | None, typer.Option(metavar="COLUMN", help="The sample sheet's column of ids.")]
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the classes.")]
 Worksheet = Annotated[str | None, typer.Option(metavar="NAME", help="A workbook's worksheet, or an h5ad's layer.")]
 Rows = Annotated[Orientation | None, typer.Option(help="What the rows are.", case_sensitive=False)]

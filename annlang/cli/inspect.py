@@ -14,6 +14,7 @@ from annlang.cli.data_options import (
     Id,
     Ignore,
     Labels,
+    LabelsId,
     Match,
     Measure,
     Missing,
@@ -31,6 +32,7 @@ def inspect(
         str, typer.Argument(help="A data file, a folder, a pattern, a sample sheet or the name of a dataset.")
     ],
     labels: Labels = None,
+    labels_id: LabelsId = None,
     column: Column = None,
     sheet: Worksheet = None,
     rows: Rows = None,
@@ -46,7 +48,7 @@ def inspect(
 ) -> None:
     """Show what is read from a data file: its genes, samples and annotations, and what is set aside."""
     options = file_options(sheet, rows, id, ignore, measure, missing, undetected)
-    dataset = _load(data, options, labels, label_column=column, annotate=annotate, match=match)
+    dataset = _load(data, options, labels, labels_id=labels_id, label_column=column, annotate=annotate, match=match)
     summary = _summary(dataset, column)
     if save_labels:
         _save_sheet(dataset, save_labels)

@@ -40,7 +40,8 @@ class Middle:
         if is_word and (self._is_spelt_otherwise(name) or self._is_a_code_among_counts(own)):
             return True
         is_odd = len(name) > 1 and self.has_symbols and not names.is_symbol(name)
-        if is_odd and (self._is_out_of_range(own) or (names.is_word(name) and not are_measured(self._values))):
+        is_lone_word = is_odd and names.is_word(name) and not any(map(names.is_word, self._names))
+        if (is_odd and self._is_out_of_range(own)) or (is_lone_word and not are_measured(self._values)):
             return True
         return self._has_other_numbers(own) or self._varies_more(own, is_odd)
 

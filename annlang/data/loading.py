@@ -55,7 +55,11 @@ def load_data(
         sample_id=None if sheets else labels_id,
         is_frame=is_frame(source),
     )
-    dataset = _read(opened, clues) if opened else _with_missing(only_genes(source, clues, False), options.missing)
+    dataset = (
+        _read(opened, clues)
+        if opened
+        else _with_missing(only_genes(source, clues, judge_edges=bool(source.read_as)), options.missing)
+    )
     ids = dataset.samples
     dataset = _with_unique_ids(dataset)
     if by_id:

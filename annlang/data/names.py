@@ -57,7 +57,7 @@ CATEGORY = Vocabulary(_CATEGORIES)
 ABOUT_SAMPLES = Vocabulary(
     rf"""{_CATEGORIES} target y outcome response (tumou?r|cell|sample)_size .*\bage age\b.* bmi weight height stage
     grade fold dose (fu|surv|event)?_time time_point time_to\b.* death relapse recurrence
-    (os|rfs|dfs|efs|pfs|dss|dfi|pfi|dmfs)(_(time|event|status|\d+_[my]?))? surv resp\b.*
+    (os|rfs|dfs|efs|pfs|dss|dfi|pfi|dmfs)(_(time|event|status|[135]|\d+_[my]))? surv resp\b.*
     (risk_)?score risk purity rin (injection|run)_order
     library_size .*\b(days?|weeks?|months?|years?)\b.* .*\b(survival|follow_up|outcome)\b.* eweight eorder
     qc\b.* (inc|det|ext|amp)_ctrl.*"""

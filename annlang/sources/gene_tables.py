@@ -14,7 +14,7 @@ from annlang.sources.gene_names import BLANKS, ENSEMBL, SYMBOL, TRANSCRIPT, dist
 
 _SOFT = re.compile(r"\^(platform|annotation|database)\b", re.IGNORECASE)
 _FEATURE = re.compile(r"^(?:[^\t\n]*\t){3}\d+\t\d+\t[^\t\n]*\t[-+.?]\t[012.]\t", re.MULTILINE)
-_ATTRIBUTE = re.compile(r'(?:^|;) ?(gene_id|transcript_id|gene_name|gene|gene_type|gene_biotype)[ =]"?([^";]*)')
+_ATTRIBUTE = re.compile(r'(?:^|;) ?(gene_id|transcript_id|gene_name|gene|gene_type|gene_biotype|Name)[ =]"?([^";]*)')
 _ID_LIKE = re.compile(r"\S*\d\S*")
 _NUMBERED_COLUMN = re.compile(r"[VX]1")
 
@@ -47,6 +47,8 @@ def read_gene_table(path: Path, readers: Sequence[Reader]) -> GeneTable:
     if (assigned := next((name for name in columns if plain(name) == "geneassignment"), None)) is not None:
         symbols = (distinct(re.findall(r"(?:^|/// )[^/]+ // (\S+)", cell)) for cell in columns.pop(assigned))
         columns.setdefault("symbol", tuple(symbols))
+    if links := columns.pop("dbXrefs", None):  # where NCBI's gene_info keeps them
+        columns["ensembl"] = tuple(distinct(re.findall(r"Ensembl:(\w+)", cell)) for cell in links)
     return GeneTable(path, columns)
 
 
@@ -74,6 +76,8 @@ def _features(file: DataFile) -> list[list[str]]:
             transcripts.setdefault(transcript, attributes)
             last = f'transcript_id "{transcript}"'
         if gene := attributes.get("gene_id"):
+            if "Name" in attributes and not transcript:  # as Ensembl's GFF3 has it
+                attributes.setdefault("gene_name", attributes["Name"])
             genes[gene] = attributes | genes.get(gene, {})
     rows = [(name, genes.get(own.get("gene_id", ""), own)) for name, own in transcripts.items()]
     transcribed = {own.get("gene_id") for own in transcripts.values()}
@@ -84,13 +88,17 @@ def _features(file: DataFile) -> list[list[str]]:
 
 def _with_header(header: list[str], columns: list[Sequence[str]]) -> Iterable[tuple[str, Sequence[str]]]:
     """A tx2gene table often has no header, or R's V1 and V2, so its columns are named by what they hold."""
-    if _ID_LIKE.fullmatch(header[0]) and not _NUMBERED_COLUMN.fullmatch(header[0]):
+    if (_ID_LIKE.fullmatch(header[0]) or ENSEMBL.fits(header[1:2])) and not _NUMBERED_COLUMN.fullmatch(header[0]):
         columns = [(first, *cells) for first, cells in zip(header, columns, strict=True)]
     elif any(header) and not _NUMBERED_COLUMN.fullmatch(header[0]):
         return zip(header, columns, strict=True)
     names: list[str] = []
     for cells in columns:
         kinds = (("transcript_id", TRANSCRIPT), ("gene_id", ENSEMBL), ("symbol", SYMBOL))
-        fitting = (name for name, kind in kinds if name not in names and (names or kind != SYMBOL) and kind.fits(cells))
+        fitting = (
+            name
+            for name, kind in kinds
+            if name not in names and (names or kind != SYMBOL or ENSEMBL.fits(columns[1])) and kind.fits(cells)
+        )
         names.append(next(fitting, ("id", "gene_id")[len(names)] if len(names) < 2 else f"column {len(names) + 1}"))
     return zip(names, columns, strict=True)

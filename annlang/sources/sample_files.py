@@ -125,16 +125,19 @@ def recognise(path: Path) -> SampleFile | None:
     separator = next((mark for mark in "\t;," if mark in filled[len(filled) // 2]), " ")
     rows = [_cells(line, separator) for line in filled]
     width = extent(rows[len(rows) // 2])
-    # Titles are short, and only R's header lacks a cell.
-    while len(rows) > 2 and not is_number(rows[0][-1]) and (extent(rows[0]) < width - 1 or _is_header(rows[1], width)):
-        del rows[0], filled[0]
     rows = [row[: max(width, extent(row))] for row in rows]
-    has_header = _is_header(rows[0], 0)
+    while len(rows) > 2 and _is_title(rows[0], rows[1], width):
+        del rows[0], filled[0]
+    has_header = _is_header(rows[0])
     body = rows[has_header:]
     counters = next((place for place, cells in enumerate(body) if not COUNTER.match(cells[0])), None)
     if counters is None or len(body[counters]) < 2:
         return None
-    named = _by_header(rows[0], body[counters]) if has_header else _by_shape(body[0])
+    named = (
+        _by_header(rows[0], max(body[counters:], key=lambda row: sum(map(_is_value, row))))
+        if has_header
+        else _by_shape(body[0])
+    )
     if not named:
         return None
     preamble = lines.index(filled[has_header + counters])
@@ -147,9 +150,15 @@ def _is_value(cell: str) -> bool:
     return is_number(cell) or bool(UNDETECTED.fullmatch(cell)) or cell.casefold() in MISSING - {"", "-", "."}
 
 
-def _is_header(cells: list[str], width: int) -> bool:
-    is_named = bool(cells[0]) and names.is_id_name(cells[0]) and not names.is_symbol(cells[0])
-    return extent(cells) >= width and (is_named or not any(map(_is_value, cells[1:] or cells)))
+def _is_header(cells: list[str]) -> bool:
+    is_gene = len(cells) == 2 and names.has_digit(cells[0]) and not names.is_numbered(cells[0])  # with a faulty value
+    return names.is_id_name(cells[0] or "-") or not (is_gene or any(map(_is_value, cells[1:])))
+
+
+def _is_title(cells: list[str], below: list[str], width: int) -> bool:
+    """Titles are short, but so is R's header, by one cell."""
+    is_above_header = extent(below) >= width and _is_header(below) and not names.is_id_name(cells[0] or "-")
+    return not is_number(cells[-1]) and (extent(cells) < width - 1 or is_above_header)
 
 
 def _by_header(header: list[str], first: Sequence[str]) -> tuple[Tool, tuple[str, ...]] | None:
