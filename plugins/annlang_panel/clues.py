@@ -1,13 +1,13 @@
 """What each gene says about the target, and how far to trust it: all that the search needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from annlang.plugin import Classes, Floats, Indices, Survival, Target
 from annlang_panel.agreement import agreement
 from annlang_panel.residuals import Residuals, left_by
-from annlang_panel.softening import COVARIATE_PENALTY, LIMIT, REGRESSION_STRETCH, Softening, caution, soften
+from annlang_panel.softening import COVARIATE_PENALTY, LIMIT, REGRESSION_STRETCH, Softening, caution, median, soften
 
 LEADERS = 200  # the best single genes, which set the scale of the penalties
 SURVIVAL_WARINESS = 2  # a prognosis rests on many weak genes, which are better averaged than set against each other
@@ -27,11 +27,22 @@ class Clues:
     sizes: Indices  # the samples behind each pole
     penalties: Floats  # infinite for a column that does not vary
 
+    def of(self, genes: Indices) -> "Clues":
+        """Of some genes, and all the covariates."""
+        columns = np.append(genes, np.arange(len(self.softening.means), len(self.within)))
+        by_column = ("values", "means", "within", "poles", "penalties")
+        softening = Softening(self.softening.means[genes], self.softening.deviations[genes])
+        return replace(self, softening=softening, **{name: getattr(self, name).take(columns, -1) for name in by_column})
+
 
 def gather_clues(
-    matrix: Floats, target: Target, covariates: Floats | None = None, cohorts: Indices | None = None
+    matrix: Floats,
+    target: Target,
+    covariates: Floats | None = None,
+    cohorts: Indices | None = None,
+    overwrite: bool = False,
 ) -> Clues:
-    softening, values = soften(matrix, 1 if isinstance(target, Classes) else REGRESSION_STRETCH)
+    softening, values = soften(matrix, 1 if isinstance(target, Classes) else REGRESSION_STRETCH, overwrite)
     if covariates is None:
         covariates = np.empty((len(matrix), 0))
     else:
@@ -91,7 +102,7 @@ def leaders(merits: Floats) -> Indices:
 def _trust(deviations: Floats, explained: Floats, samples: int, classes: int) -> Floats:
     """From 0 to 1 for each gene. Large changes recur in new samples more often than small ones of equal p-value."""
     genes = len(deviations)
-    loudness = deviations.astype(np.float64) / np.median(deviations)
+    loudness = deviations.astype(np.float64) / median(deviations)
     # A quiet gene that parts the classes far better than the luckiest gene could is trusted like the median gene.
     likelihood_ratio = -samples * np.log(np.maximum(1 - explained, 1e-6))
     luckiest = max(2 * np.log(genes) + classes - 1, 1)

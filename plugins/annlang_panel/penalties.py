@@ -8,6 +8,7 @@ import numpy as np
 
 from annlang.plugin import Floats, Indices, Numbers, Survival
 from annlang_panel.residuals import left_by, unexplained
+from annlang_panel.softening import median
 
 MOST_STRONG = 20
 # The prior variances that are tried, for standardised genes, as multiples of the noise.
@@ -98,9 +99,9 @@ def standing_out(genes: Floats, covariates: Floats, labels: Indices, candidates:
     columns, axes = left[:, :count], axes[:, lengths > 1e-3]
     explained = np.square(axes.T @ columns).sum(axis=0) / (np.einsum("ij,ij->j", columns, columns) + 1e-6)
     evidence = -samples * np.log(np.maximum(1 - explained, 1e-6)) + 1e-6  # likelihood ratios
-    freedom, typical = max(1, axes.shape[1]), np.median(evidence)
+    freedom, typical = max(1, axes.shape[1]), median(evidence)
     luckiest = 2 * np.log(max(2, candidates)) + freedom - 1
     lucky = 2 * np.log(max(1, candidates / count)) + freedom  # a panel's gene, if all candidates were noise
-    doubt = np.clip(2 - typical / lucky, 0, 1)
+    doubt = min(max(2 - typical / lucky, 0), 1)
     factors = 1 + 2 * doubt * np.maximum(evidence - max(luckiest, typical), 0) / luckiest
-    return factors / np.average(factors, weights=evidence)
+    return factors * evidence.sum() / (factors @ evidence)

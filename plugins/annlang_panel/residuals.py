@@ -31,5 +31,7 @@ def left_by(covariates: Floats, target: Numbers | Survival) -> Residuals:
 def unexplained(columns: Floats, covariates: Floats, weights: Floats) -> Floats:
     """The residuals of each column's weighted regression on the covariates, times the roots of the weights."""
     roots = np.sqrt(weights)[:, None]
+    if not covariates.size:
+        return roots * (columns - weights @ columns / weights.sum())
     known, columns = np.hstack([roots, roots * covariates]), roots * columns
     return columns - known @ np.linalg.lstsq(known, columns, rcond=1e-6)[0]

@@ -25,13 +25,13 @@ class Search:
     def __init__(self, clues: Clues, drifts: Floats | None = None) -> None:
         """`drifts` is one more source of variance: how far it moves each column, all at once."""
         self._clues, self._drifts = clues, drifts
-        self._first, self._second = np.triu_indices(len(clues.sizes), 1)
+        self._first, self._second = np.nonzero(~np.tri(len(clues.sizes), dtype=bool))
         self._log_confusions = np.log(clues.sizes[self._first] * clues.sizes[self._second]) / 2
         # Both are what is left of each gene once the chosen genes have explained what they can.
         self._poles, self._variances = clues.poles.copy(), clues.within + clues.penalties
         if drifts is not None:
             self._variances += np.square(drifts)
-        self._spreads = np.sqrt(clues.within)
+        self._reaches = np.sqrt(clues.within) * SAME_GENE**0.5  # a covariance beyond the product of two is a repeat
         self._tiers = np.where(np.isfinite(self._variances), FRESH, CONSTANT).astype(np.float32)
         self._genes, columns = len(clues.softening.means), len(clues.within)
         self._most_steps = min(MOST_STEPS, int((self._tiers[: self._genes] == FRESH).sum()))
@@ -44,7 +44,7 @@ class Search:
         """Up to `keep` genes, in the order of their choice."""
         covariates = len(self._tiers) - self._genes
         while len(self._taken) - covariates < min(keep, self._most_steps):
-            self._take(int(np.argmin(self._confusion_left() + self._tiers)))
+            self._take(int((self._confusion_left() + self._tiers).argmin()))
         chosen = np.array(self._taken[covariates:], np.intp)
         if keep > len(chosen):
             others = np.lexsort((self._confusion_left(), self._tiers))[: self._genes - len(chosen)]
@@ -53,6 +53,8 @@ class Search:
 
     def _confusion_left(self) -> Floats:
         """From 0 to 1 for each gene, were it the next."""
+        if len(self._first) == 1:  # the usual case, in half the time
+            return np.exp(np.square(self._poles[0] - self._poles[1]) * (-STEEPNESS / self._variances))
         pairs = np.argsort(-self._log_confusions, kind="stable")[:MOST_PAIRS]
         weights = np.exp(self._log_confusions[pairs] - self._log_confusions.max(initial=-np.inf))
         gaps = self._poles[self._first[pairs]]
@@ -65,7 +67,7 @@ class Search:
         clues, step = self._clues, len(self._taken)
         residuals = clues.values[:, column] - clues.means[clues.labels, column]
         covariances = (residuals * clues.shares) @ clues.values
-        repeats = np.flatnonzero(np.abs(covariances) > SAME_GENE * self._spreads[column] * self._spreads + 1e-6)
+        repeats = (np.abs(covariances) > self._reaches[column] * self._reaches + 1e-6).nonzero()
         self._tiers[repeats] = np.maximum(self._tiers[repeats], REPEAT)
         self._tiers[column] = TAKEN
         if self._drifts is not None:

@@ -19,6 +19,12 @@ def caution(samples: Any) -> Any:
     return 13 / samples**0.5
 
 
+def median(values: Floats) -> float:
+    """Several times as fast as NumPy's, which does not sort."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Softening(Fitted):
     """Maps each gene into -1 to 1 with tanh, so that no outlying sample decides. A missing value becomes 0."""
@@ -29,7 +35,7 @@ class Softening(Fitted):
     @property
     def slopes(self) -> Floats:
         """The derivative of the map at each gene's mean."""
-        return np.divide(1 / LIMIT, self.deviations, out=np.zeros_like(self.deviations), where=self.deviations > 0)
+        return 1 / LIMIT / np.where(self.deviations > 0, self.deviations, np.inf)
 
     def formula(self, weights: Floats, biases: Floats) -> Linear:
         """The mean of models that are linear in the softened values. Weights are models x outputs x inputs."""
@@ -43,11 +49,11 @@ class Softening(Fitted):
         return soft
 
 
-def soften(matrix: Floats, stretches: Floats | float = 1) -> tuple[Softening, Floats]:
+def soften(matrix: Floats, stretches: Floats | float = 1, overwrite: bool = False) -> tuple[Softening, Floats]:
     """A softening by the means and deviations of the known values, and the softened matrix."""
     samples, genes = matrix.shape
     means, squares = np.empty(genes, np.float32), np.empty(genes)
-    soft = np.empty(matrix.shape, np.float32)
+    soft = matrix if overwrite else np.empty(matrix.shape, np.float32)
     for columns in blocks(genes, samples, 2**21):
         means[columns], squares[columns] = _centre(matrix[:, columns], soft[:, columns])
     deviations = (np.sqrt(squares) * stretches).astype(np.float32)
@@ -70,8 +76,8 @@ def _centre(matrix: Floats, centred: Floats) -> tuple[Floats, Floats]:
     samples = len(matrix)
     # Sums are taken about one of each gene's values, which keeps them precise, and exactly 0 for a constant gene.
     origins = matrix[0].astype(np.float32)
-    unknown = np.isnan(origins)
-    origins[unknown] = np.nan_to_num(np.fmax.reduce(matrix[:, unknown], axis=0))
+    if (unknown := np.isnan(origins)).any():
+        origins[unknown] = np.nan_to_num(np.fmax.reduce(matrix[:, unknown], axis=0))
     np.subtract(matrix, origins, out=centred)
     shares = np.full(samples, 1 / samples, np.float32)
     shifts, counts = shares @ centred, samples
@@ -84,7 +90,8 @@ def _centre(matrix: Floats, centred: Floats) -> tuple[Floats, Floats]:
     centred -= shifts
     squares = np.einsum("ij,ij->j", centred, centred).astype(np.float64)
     extreme = (squares < 1e-25) | (squares > 1e35)  # single precision cannot hold their squares
-    squares[extreme] = np.square(centred[:, extreme], dtype=np.float64).sum(axis=0)
+    if extreme.any():
+        squares[extreme] = np.square(centred.compress(extreme, axis=1), dtype=np.float64).sum(axis=0)
     return origins + shifts, squares / counts
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from annlang.plugin import Classes, Context, Numbers, Survival
 from annlang_panel import Panel
-from annlang_panel.levels import thinning_errors
+from annlang_panel.levels import are_log_counts, thinning_errors, without_levels
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SAMPLES = 120
@@ -72,7 +72,8 @@ def test_thinning_errors_match_real_thinning_and_are_for_counts_alone():
     counts = np.tile([100, 400, 3000], (5000, 1))
     thinned = np.random.default_rng(0).binomial(counts, 0.25)
     np.testing.assert_allclose(thinning_errors(np.log2(counts + 1)), np.log2(thinned + 1).var(axis=0), rtol=0.1)
-    assert not thinning_errors(logs()).any()
+    assert are_log_counts(np.log2(thinned + 1))
+    assert not are_log_counts(logs())
 
 
 def test_undetected_genes_do_not_serve_as_a_gauge_of_a_loading_that_differs_by_class():
@@ -102,3 +103,21 @@ def test_any_data_gives_finite_weights(kind):
     selection = select(matrix, 20)
     assert sorted(selection.ranking) == list(range(12))
     assert selection.transform.weights.sum() == pytest.approx(1)
+
+
+def test_the_few_falling_genes_reach_the_shortlist_where_thousands_rise():
+    matrix = logs(5000)
+    matrix[:, 100:2000] += 2 * LABELS[:, None]
+    selection = select(matrix + loading(), 5000)
+    assert 8 in selection.ranking[:2]
+    assert sorted(selection.ranking) == list(range(5000))
+    assert selection.ranking[:20].tolist() == select(matrix + loading(), 20).ranking.tolist()
+
+
+def test_values_at_either_limit_keep_one_place_among_the_others():
+    matrix = (logs() + loading() / 4).clip(6, 12).astype(np.float32)
+    levelled = without_levels(matrix)[0]
+    low, high = (np.unique(levelled[matrix == limit]) for limit in (6, 12))
+    assert len(low) == len(high) == 1
+    assert high[0] - low[0] == pytest.approx(6, abs=0.05)
+    assert np.mean((levelled - matrix)[(matrix > 6) & (matrix < 12)]) == pytest.approx(low[0] - 6, abs=0.1)
