@@ -56,11 +56,20 @@ class Model:
         **file_options: Any,
     ) -> Prediction:
         """`data` and `reference` are each a file, a folder, a DataFrame, an AnnData or a dataset's name."""
-        model, own_match = self.trained, file_options.get("match") is None
+        model, typed = self.trained, {name: value for name, value in file_options.items() if value is not None}
+        options = {"match": model.match, **model.reading, "measure": None, **typed}
 
         def read(source: Any, **hints: Any) -> Dataset:
-            options = {**file_options, "match": model.match} if own_match else file_options
-            return read_data(source, self.registry, options, optional_match=own_match, known_genes=model.genes, **hints)
+            hints |= {"optional_match": "match" not in typed, "known_genes": model.genes}
+            dataset = read_data(source, self.registry, options, **hints)
+            # A plain table has no measures. Where the reader chose among some, the model's is the right one.
+            chosen, wanted = (
+                dataset.read_as and dataset.read_as.measure,
+                typed.get("measure", model.reading.get("measure")),
+            )
+            if chosen and wanted and chosen.casefold() != wanted.casefold():
+                return read_data(source, self.registry, options | {"measure": wanted}, **hints)
+            return dataset
 
         dataset = read(data, labels=labels, label_column=column, annotation_columns=needed_columns(model))
         request = Request(column, labels is not None, file_options.get("id"), fill_absent_genes, at)

@@ -191,9 +191,10 @@ class StepChecker:
         found = instances([declaration], declaration.word, items, statement, self._mistakes)
         self._check_target(declaration, statement)
         for step in self.steps if any(word.stands_alone for word in found) else ():
-            if any(getattr(choice.action, "needs_every_gene", False) for choice in step.choices):
+            if any(getattr(choice.action, "spoils_alone", False) for choice in step.choices):
                 raise Mistake(
-                    f"This panel normalises itself, but `{step.text}` would need every gene measured.",
+                    f"This panel normalises itself, at any depth and from its own genes, which `{step.text}` would "
+                    "undo.",
                     f"Remove `{step.text}`.",
                 )
         return [Choice(Select(word, name), label) for word, label in found.items()]

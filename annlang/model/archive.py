@@ -51,6 +51,7 @@ def save(model: TrainedModel, path: Path) -> None:
         "follow_up": asdict(model.follow_up) if model.follow_up else None,
         "covariates": {covariate.name: covariate.levels for covariate in model.covariates},
         "match": model.match,
+        "reading": model.reading,
         "batches": model.batches,
         "genes": model.genes,
         "gene_order": model.gene_order,
@@ -124,7 +125,7 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
         **{name: part(index[name]) for name in _WORDS_FIELDS},
     )
     return TrainedModel(
-        **{name: index[name] for name in ("study", "target", "column", "match", "batches", "gene_order")},
+        **{name: index[name] for name in ("study", "target", "column", "match", "reading", "batches", "gene_order")},
         classes=classes,
         follow_up=FollowUp(**index["follow_up"]) if index["follow_up"] else None,
         covariates=tuple(Covariate(name, tuple(levels)) for name, levels in index["covariates"].items()),

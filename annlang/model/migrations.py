@@ -27,6 +27,7 @@ def _from_1(index: Index) -> Index:
         "target": "classes",
         "follow_up": index["survival"],
         "covariates": {},
+        "reading": {},
         "rule": {"fitted": "ClassRule", "fields": {"limits": index["limits"]}},
         "scaling": {"fitted": "CovariateScaling", "fields": {}},
         **dict.fromkeys(["match", "batches", "alignment", "aligned_genes", "transform"]),

@@ -60,6 +60,7 @@ class TrainedModel:
     follow_up: FollowUp | None  # or the follow-up that was learnt, or that made the classes
     covariates: tuple[Covariate, ...]
     match: str | None  # the annotation that names the genes
+    reading: Mapping[str, str | float]  # the file options that say what values mean, such as `missing`
     genes: tuple[str, ...]  # those that must be measured
     gene_order: int  # a checksum of all the training data's gene ids, in their order
     batches: str | None  # the column of `align by`
@@ -95,7 +96,7 @@ class TrainedModel:
         """
         given, screen = frozen(unseen.matrix), self.screen
         measured = ~np.isnan(given)
-        panel = self._panel_values(replace(unseen, matrix=self._filled(given, absent)), measured)
+        panel = self._panel_values(replace(unseen, matrix=self._filled(given, absent)))
         ballot, notes = self.predictor.ballot(panel, unseen.covariates), list(panel.notes)
         if absent is not None:
             notes.append(f"{counted(int(absent.sum()), 'absent gene')} took a typical value, in every sample.")
@@ -123,20 +124,14 @@ class TrainedModel:
 
     def _filled(self, given: Floats, absent: Mask | None) -> Floats:
         scale = self.screen.likeness.scale
-        if absent is None or scale is None:  # an aligner minds the gaps itself
+        if absent is None or scale is None or self.predictor.transform:  # an aligner or `alone` minds the gaps itself
             return given
         return np.where(absent, scale.expected(given, self.screen.typical), given)
 
-    def _panel_values(self, unseen: Unseen, measured: Mask) -> PanelValues:
+    def _panel_values(self, unseen: Unseen) -> PanelValues:
         predictor = self.predictor
         try:
-            prepared = predictor.prepared(unseen)
-            if predictor.transform and not predictor.alignment:
-                # What filled a gap, such as `impute`, would count towards the sample's level and shift the other genes.
-                values = prepared.matrix.copy()
-                values[:, predictor.genes] += np.where(measured[:, predictor.input_columns()], 0, np.nan)
-                prepared = replace(prepared, matrix=frozen(values))
-            return predictor.panel_values(prepared)
+            return predictor.panel_values(predictor.prepared(unseen))
         except PluginFault:
             raise
         except Mistake as mistake:

@@ -134,7 +134,7 @@ def _headline(summary: Summary) -> Iterator[RenderableType]:
     else:
         yield labelled(measure.title, "not measured (`validate off`).")
     if summary.confounded_with:
-        yield labelled("Confounded", wording.confounding_text(summary), "bold red")
+        yield labelled("Confounded", wording.confounding_text(summary.confounded_with), "bold red")
     if cutting := summary.threshold:
         aim = f", for {cutting.aim}" if cutting.aim else ""
         reached = wording.cutting_text(cutting)

@@ -42,7 +42,8 @@ class Prepare(Word, ABC):
     """A step that comes before training and sees no labels."""
 
     kind = "prepare"
-    needs_every_gene: ClassVar[bool] = False  # its Transform cannot `restrict`, which `check` then knows
+    # It needs every gene, or depends on a sample's overall level. `check` then refuses it before `panel N alone`.
+    spoils_alone: ClassVar[bool] = False
 
     @property
     def learns_nothing(self) -> bool:

@@ -7,6 +7,7 @@ from annlang.language.plan import Plan
 from annlang.language.vocabulary import Vocabulary
 from annlang.model.screen import Screen, TrainingValues
 from annlang.model.trained import TrainedModel
+from annlang.plugin import ReadOptions
 
 
 def build_model(plan: Plan, roster: Roster, final: Fit, vocabulary: Vocabulary) -> TrainedModel:
@@ -28,6 +29,7 @@ def build_model(plan: Plan, roster: Roster, final: Fit, vocabulary: Vocabulary) 
         follow_up=None if roster.truth.column else plan.follow_up,
         covariates=roster.covariates,
         match=plan.match,
+        reading={} if aligner else _conventions(dataset.read_as),  # another laboratory has its own
         genes=tuple(dataset.genes[column] for column in needed),
         gene_order=order_checksum(dataset.genes),
         batches=aligner.by if aligner else None,
@@ -35,3 +37,8 @@ def build_model(plan: Plan, roster: Roster, final: Fit, vocabulary: Vocabulary) 
         screen=Screen.fit(training, needed, predictor),
         plugins=plugins,
     )
+
+
+def _conventions(layout: ReadOptions | None) -> dict[str, str | float]:
+    given = {name: getattr(layout, name, None) for name in ("measure", "missing", "undetected")}
+    return {name: value for name, value in given.items() if value is not None}

@@ -143,7 +143,7 @@ def _evaluation(summary: Summary) -> Iterator[str]:
     else:
         yield f"No outer cross-validation was run, so the training samples give no unbiased estimate of the {name}."
     if summary.confounded_with:
-        yield wording.confounding_text(summary)
+        yield wording.confounding_text(summary.confounded_with)
     yield from _cohorts(summary.target, summary.by_cohort)
     if summary.threshold:
         yield f"The cross-validated calls had {wording.cutting_text(summary.threshold)}."

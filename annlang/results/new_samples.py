@@ -9,13 +9,17 @@ from annlang.data.follow_up import classes_at, read_follow_up
 from annlang.data.numeric_columns import column_numbers
 from annlang.engine.splits import number
 from annlang.engine.targets import Truth
-from annlang.genes import locate, order_checksum
+from annlang.genes import locate, order_checksum, respelling_remarks
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Numbers, Survival, counted, listing
 
 _OTHER_PLATFORM = (
     "For another platform's ids, give `--annotate FILE --match COLUMN`, and train with `match` and `align` "
     "(`annlang new --transfer`)."
+)
+_SHARED_GENES = (
+    "Add this file to the study as `cohort NAME`, with `holdout by cohort NAME`, so that the panel is chosen among the "
+    "genes that both platforms have."
 )
 _TOO_MANY_TO_FILL = (
     "Measure them: the model sets each sample's level by all its genes, and too much is absent to be filled in. "
@@ -45,6 +49,8 @@ def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, f
         better = [name for name, values in dataset.gene_annotations.items() if len({*values} & {*model.genes}) > found]
         if better:
             hint = f"The column `{better[0]}` matches more of them: give `--id {better[0]}`."
+        elif found and model.predictor.alignment:
+            hint = _SHARED_GENES + " Or give `--fill-absent-genes`." * (not model.lacks_panel(~absent[None])[0])
         elif found and not model.can_fill(absent):
             hint = _TOO_MANY_TO_FILL
         elif found:
@@ -66,6 +72,11 @@ def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, f
             "Keep the training file's genes and their order, or give each copy its name from panel.csv.",
         )
     return np.where(absent, np.nan, dataset.matrix[:, columns]), absent
+
+
+def respellings(model: TrainedModel, dataset: Dataset, id_column: str | None) -> list[str]:
+    ids = _gene_ids(dataset, id_column)
+    return respelling_remarks(model.genes, ids, locate(model.genes, ids))
 
 
 def witnessed_in(model: TrainedModel, datasets: Sequence[Dataset], id_column: str | None) -> Floats:

@@ -7,18 +7,20 @@ import numpy as np
 import pandas as pd
 
 from annlang.data.covariates import read_covariates
+from annlang.design.confounding import confounded_with
 from annlang.design.relatives import find_relatives, join
 from annlang.engine.targets import Truth
 from annlang.language.vocabulary import annlang_version
 from annlang.model.predictor import Unseen
 from annlang.model.trained import Scored, TrainedModel
-from annlang.plugin import Dataset, Mistake, counted, listing
+from annlang.plugin import Classes, Dataset, Mistake, counted, listing
 from annlang.results.assessing import Tested, unseen_figures
 from annlang.results.figures import UnseenFigures
 from annlang.results.frames import prediction_table
 from annlang.results.methods import unseen_sentences
-from annlang.results.new_samples import batches_of, has_columns, model_matrix, truth_of, witnessed_in
+from annlang.results.new_samples import batches_of, has_columns, model_matrix, respellings, truth_of, witnessed_in
 from annlang.results.outlook import outlook
+from annlang.results.wording import confounding_text
 from annlang.statistics.scoring import Scoring
 from annlang.tasks.decision import TOO_FAR
 from annlang.tasks.survival import RISK_GROUPS, RiskRule
@@ -57,8 +59,7 @@ class Prediction:
         model, routes = self.model, self.scored.panel.routes
         sentences = [
             f"A model of {counted(len(model.panel), 'gene')} ({listing(model.panel, 40)}), fixed beforehand, was "
-            "applied "
-            f"with annlang {annlang_version()} to {counted(len(self.table), 'sample')} without being fitted again."
+            f"applied with annlang {annlang_version()} to {counted(len(self.table), 'sample')} without refitting."
         ]
         if routes is not None:
             ways = listing([f"{route or 'none'}: {np.sum(routes == route):,}" for route in dict.fromkeys(routes)])
@@ -84,7 +85,7 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     )
     witnessed = witnessed_in(model, [dataset, reference] if reference else [dataset], request.id_column)
     scored = model.score(unseen, absent if absent.any() else None, one_file=True, witnessed=witnessed)
-    ballot, notes = scored.ballot, [*dataset.remarks, *scored.notes]
+    ballot, notes = scored.ballot, [*dataset.remarks, *respellings(model, dataset, request.id_column), *scored.notes]
 
     truth = truth_of(model, dataset, request.column, request.has_sheet)
     known = truth.target.known
@@ -100,6 +101,10 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
         notes.append(f"No label is one of the model's classes ({listing(model.classes)}).")
 
     rows = np.arange(len(sets))
+    if isinstance(truth.target, Classes) and (
+        mirrored := confounded_with(dataset, rows, truth.target.labels, [truth.column or ""])
+    ):
+        notes.append(confounding_text(mirrored))
     scoring = Scoring(join(rows, find_relatives(dataset, rows)), None)
     everyone, figures = Tested(truth.target, ballot.as_repeat(), scoring, model.predictor.rule), None
     if (sets != "unlabelled").any() and not _all_unfit(scored):

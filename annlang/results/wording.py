@@ -102,8 +102,8 @@ def added_value_text(added: AddedValue) -> str:
     )
 
 
-def confounding_text(summary: Summary) -> str:
-    columns = " or ".join(f"`{column}`" for column in summary.confounded_with)
+def confounding_text(mirrored: list[str]) -> str:
+    columns = " or ".join(f"`{column}`" for column in mirrored)
     return f"The classes cannot be told apart from {columns}, which they mirror: the model may have learnt only that."
 
 

@@ -59,7 +59,7 @@ def _failure(counts: Floats, names: tuple[str, ...], has_cut_off: bool) -> str |
 @dataclass(frozen=True, eq=False)
 class ClassTask(Task[Classes, ClassFigures]):
     measure = Measure("error", is_loss=True)
-    gain_measure = "AUC"
+    gain_measure = "AUC within folds"
 
     @property
     def classes(self) -> Classes:

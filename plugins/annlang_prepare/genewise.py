@@ -61,6 +61,7 @@ class Scale(Prepare):
     """
 
     word = "scale"
+    spoils_alone = True
 
     def methods(self) -> str:
         return "Each gene was divided by its standard deviation in the training samples."
@@ -95,6 +96,7 @@ class Impute(Prepare):
     """
 
     word = "impute"
+    spoils_alone = True
 
     def methods(self) -> str:
         return "Missing values were replaced by the gene's training mean."

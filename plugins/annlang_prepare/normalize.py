@@ -26,7 +26,7 @@ class Normalize(Prepare):
     """
 
     word = "normalize"
-    needs_every_gene = True
+    spoils_alone = True
 
     method: Literal["cpm", "tmm", "quantile", "median", "zscore"] = option(positional=True, help="The method.")
 

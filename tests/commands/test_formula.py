@@ -15,7 +15,7 @@ STUDIES = {
     "two classes": "labels column class; log2 plus 1; panel 5 alone; backend discriminant; calibrate; threshold "
     "sensitivity 90%",
     "three classes": "labels column stage; log2 floor 20; center; scale; ftest keep 4; backend centroid; calibrate",
-    "survival": "target survival time event at 2; covariates age, stage; log2 plus 1; scale; panel 4 alone",
+    "survival": "target survival time event at 2; covariates age, stage; log2 plus 1; center; panel 4 alone",
     "number": "target number level; covariates stage; log2; ct; filter variance keep 30; impute; panel 3",
 }
 

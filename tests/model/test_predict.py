@@ -138,3 +138,35 @@ def test_copies_of_a_panel_genes_id_need_the_training_order(tmp_path):
     assert model.predict(tmp_path / "same.csv")["predicted"].tolist() == sheet["class"].tolist()
     with pytest.raises(Mistake, match="cannot be told apart"):
         model.predict(tmp_path / "reversed.csv")
+
+
+def test_a_model_reads_new_files_by_the_conventions_of_its_training_data(tmp_path):
+    matrix, sheet = simulated(effect=3)
+    gaps = np.random.default_rng(0).random(matrix.shape) < 0.05
+    matrix.mask(gaps, -999).T.to_csv(tmp_path / "coded.csv")
+    study = f'data "{tmp_path / "coded.csv"}" missing -999; validate off; ftest keep 6; roundrobin 3'
+    annlang.run(study, labels=sheet).model.save(tmp_path / "model.annlang")
+    model = annlang.load_model(tmp_path)
+    coded, blank = model.predict(tmp_path / "coded.csv"), model.predict(matrix.mask(gaps))
+    assert votes(coded).to_numpy() == pytest.approx(votes(blank).to_numpy())
+
+
+def test_a_model_reads_its_own_measure_from_a_folder(tmp_path):
+    logs, sheet = simulated(effect=3)
+    for sample, row in (2 ** (logs + 5)).iterrows():
+        (tmp_path / "quants" / sample).mkdir(parents=True)
+        table = pd.DataFrame(
+            {"Name": row.index, "Length": 900, "EffectiveLength": 700, "TPM": row, "NumReads": 40 * row}
+        )
+        table.to_csv(tmp_path / "quants" / sample / "quant.sf", sep="\t", index=False)
+    study = f'data "{tmp_path / "quants"}" measure TPM; validate off; log2; ftest keep 6; roundrobin 3'
+    model = annlang.run(study, labels=sheet).model
+    assert model.predict(tmp_path / "quants").equals(model.predict(tmp_path / "quants", measure="TPM"))
+    assert model.predict(2 ** (logs + 5))["diagnosed"].all()
+
+
+def test_respelt_ids_and_a_mirrored_batch_are_said(trained):
+    matrix, sheet = simulated(effect=3, seed=1)
+    table = trained.predict(matrix.rename(columns=str.upper), labels=sheet.assign(batch=sheet["class"] + "1"))
+    assert "6 genes matched in spite of" in " ".join(table.attrs["notes"])
+    assert "cannot be told apart from `batch`" in " ".join(table.attrs["notes"])

@@ -238,10 +238,9 @@ def test_filling_is_not_suggested_where_no_sample_would_get_an_answer():
     assert refusal.value.hint == "Measure them."
 
 
-@pytest.mark.parametrize("steps", ["", "impute;"])
-def test_a_gap_in_a_panel_that_stands_alone_does_not_shift_the_other_genes(steps):
+def test_a_gap_in_a_panel_that_stands_alone_does_not_shift_the_other_genes():
     logs, sheet = tissue()
-    model = trained(f"{steps} panel 10 alone", logs, sheet)
+    model = trained("panel 10 alone", logs, sheet)
     new, gene = logs[70:][list(model.genes)], model.genes[0]
     expected = votes(model.predict(new.assign(**{gene: np.nan}))).to_numpy()
     for file in ((new + 6).assign(**{gene: np.nan}), (new - 6).drop(columns=gene)):

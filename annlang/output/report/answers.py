@@ -34,7 +34,9 @@ def _confounding(summary: Summary) -> Iterator[Answer]:
         columns = summary.confounded_with
         advice = f"That holds for every figure below. It takes several classes within one `{columns[0]}` to tell."
         short = f"Cannot be told from {listing(columns, 2)}"
-        yield Answer("What did it learn?", short, f"{wording.confounding_text(summary)} {advice}", warns=True)
+        yield Answer(
+            "What did it learn?", short, f"{wording.confounding_text(summary.confounded_with)} {advice}", warns=True
+        )
 
 
 def _how_well(summary: Summary, assessments: Sequence[Assessment]) -> Answer:
