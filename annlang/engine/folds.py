@@ -152,6 +152,10 @@ class OuterLoop:
 
     def __init__(self, job: Job, folds: Indices) -> None:
         self.scoring = Scoring(job.samples.groups, folds, by_cohort=job.validate.by is not None)
+        if threshold := job.recipe.decisions.threshold:
+            aim, wanted = threshold.aim
+            aimed = job.samples.task.classes.labels == (aim == "sensitivity")
+            self.scoring = self.scoring.with_cut_off(aimed, wanted.share)
         self.folds = folds  # repeats x samples
         self.ballots: dict[Variant, Ballot] = {}  # repeats x samples
         self._last = Variant("stage", len(job.recipe.segments) - 1)

@@ -22,12 +22,6 @@ def compare(first_losses: Floats | Mask, second_losses: Floats | Mask, scoring: 
     return contrast(float(gaps.mean()), gaps, scoring)
 
 
-def auc(votes: Floats, labels: Indices, scoring: Scoring) -> float | None:
-    """With more than two classes, the mean over each class against the rest."""
-    area = _area(votes, labels, scoring)
-    return area.value if area else None
-
-
 def auc_gain(votes_without: Floats, votes_with: Floats, labels: Indices, scoring: Scoring) -> Gain:
     without, with_genes = _area(votes_without, labels, scoring), _area(votes_with, labels, scoring)
     if without is None or with_genes is None:

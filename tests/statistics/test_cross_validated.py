@@ -107,7 +107,8 @@ def test_the_level_of_a_folds_scores_does_not_count():
     scoring, times = folded(60, 5), np.arange(60.0)
     risks = -times + 1000 * scoring.folds
     assert prognosis.concordance(risks, Survival(times, times >= 0), scoring).value == 1
-    assert shares.auc(np.stack([-risks, risks], axis=2), 1 * (times < 30), scoring) == 1
+    votes = np.stack([-risks, risks], axis=2)
+    assert shares.auc_gain(votes, votes, 1 * (times < 30), scoring).with_genes == 1
 
 
 def test_leaving_one_out_pools_the_pairs():

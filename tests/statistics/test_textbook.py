@@ -52,7 +52,7 @@ def test_auc_matches_scikit_learn(classes):
     random = np.random.default_rng(2)
     labels, votes = random.integers(classes, size=COUNT), random.dirichlet(np.ones(classes), COUNT)
     expected = roc_auc_score(labels, votes if classes > 2 else votes[:, 1], multi_class="ovr")
-    assert shares.auc(votes[None], labels, UNSEEN) == pytest.approx(expected)
+    assert shares.auc_gain(votes[None], votes[None], labels, UNSEEN).with_genes == pytest.approx(expected)
 
 
 def test_figures_for_numbers_match_scikit_learn():
