@@ -16,7 +16,7 @@ from annlang.data.inputs import Input, open_input
 from annlang.data.joining import join, join_by_position
 from annlang.data.matrix import interpret
 from annlang.data.name_groups import with_barcode_types, with_name_prefixes
-from annlang.data.numbers import LARGEST
+from annlang.data.numbers import LARGEST_VALUE
 from annlang.data.sheets import UNNAMED, Sheet, keyed_annotations, read_sheet, read_sheets, without_null
 from annlang.plugin import Dataset, Mistake, Reader, ReadOptions, counted, listing
 
@@ -146,8 +146,8 @@ def _check_values(dataset: Dataset, place: str) -> None:
     extremes = [reducer.reduce(matrix, axis=None, initial=np.nan) for reducer in (np.fmin, np.fmax)]
     if np.isnan(extremes[0]):
         raise Mistake(f"{place} has no values: every cell is empty or missing.", "Check that it is the right file.")
-    if max(-extremes[0], extremes[1]) > LARGEST:
-        sample, gene = np.argwhere(np.abs(matrix) > LARGEST)[0]
+    if max(-extremes[0], extremes[1]) > LARGEST_VALUE:
+        sample, gene = np.argwhere(np.abs(matrix) > LARGEST_VALUE)[0]
         raise Mistake(
             f"In {place}, gene {dataset.genes[gene]} of sample {dataset.samples[sample]} is {matrix[sample, gene]:g}, "
             "which is too large to compute with.",
@@ -158,7 +158,11 @@ def _check_values(dataset: Dataset, place: str) -> None:
 def _with_unique_ids(dataset: Dataset) -> Dataset:
     remarks = (*dataset.remarks, *_id_remarks(dataset.samples, "sample"), *_id_remarks(dataset.genes, "gene"))
     genes, shared = made_unique(dataset.genes), set(repeated(dataset.genes))
-    by_order = frozenset(name for name, typed in zip(genes, dataset.genes, strict=True) if typed in shared)
+    by_order = (
+        frozenset(name for name, typed in zip(genes, dataset.genes, strict=True) if typed in shared)
+        if shared
+        else frozenset()
+    )
     samples = made_unique(dataset.samples)
     return replace(
         dataset,

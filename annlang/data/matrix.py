@@ -113,6 +113,8 @@ def _without_controls(grid: Grid, genes: Axis, samples: Axis, across: list[int],
     notes = {samples.names[line]: line for line in _others(samples, across)}
     ids = [genes.names[line] for line in genes.lines]
     places, remarks = find_controls(ids, notes, lambda name: samples.cells(notes[name], genes.lines), clues.genes)
+    if not places:
+        return grid, genes
     lines = [line for place, line in enumerate(genes.lines) if place not in places]
     return replace(grid, remarks=(*grid.remarks, *remarks)), replace(genes, lines=lines)
 

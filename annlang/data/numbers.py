@@ -16,7 +16,7 @@ BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "n.a.", "#nv", "?", 
 MISSING = BLANKS | {"null", "none", "-", ".", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
 
 BEYOND_LOGS = 60  # neither a logarithm nor a Ct value is as large
-LARGEST = float(np.finfo(np.float32).max)  # that can be computed with
+LARGEST_VALUE = float(np.finfo(np.float32).max)  # that can be computed with
 
 UNDETECTED = re.compile(
     r"(< ?|b|below )(l?lod|l?loq|dl)|undet(ermined|ected|\.)?|not? ?(detected|ct|cq|amp)|n\.?d\.?"

@@ -17,7 +17,7 @@ def id_column(grid: Grid, rows: Axis, columns: Axis, clues: Clues) -> int | None
     typed = clues.options.id or clues.sample_id
     if typed:
         return grid.find_column(typed)
-    body = [row for row in rows.lines[rows.preamble :] if not rows.is_text(row)] or rows.lines
+    body = (rows.preamble + np.flatnonzero((rows.words <= rows.numbers)[rows.preamble :])).tolist() or rows.lines
     merits = {}
     for column in dict.fromkeys(columns.lines[:_NEAR] + columns.lines[-_NEAR:]):
         name, is_text = grid.names[column], columns.is_text(column)

@@ -19,7 +19,7 @@ MOST_LINE_BYTES = 32_000_000
 MOST_VALUES = 500_000_000
 
 _BLOCK = 1 << 20
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "euc_kr")
 _NOT_ASCII = re.compile(rb"^[^\n\x80-\xff]*[\x80-\xff]", re.MULTILINE)  # the start of such a line
 _BETWEEN_WORDS = re.compile(rb'[\s,;"]+')
 _SMALLER = "Keep only the samples and genes of the study."

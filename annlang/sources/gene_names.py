@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 SEVERAL = " /// "  # between the values of one cell, as GEO writes them
-BLANKS = frozenset(
+NAMELESS = frozenset(
     {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-", "--", "---", ".", "?"}
 )
 _BETWEEN_NAMES = re.compile(r"///|[;|]|,(?!\d+-)")  # 1,6-Anhydroglucose is one name
@@ -41,7 +41,7 @@ class Kind:
 
 
 def _mostly(look: str, cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if cell not in BLANKS]
+    filled = [cell for cell in cells if cell not in NAMELESS]
     some = [names[0] for cell in filled[:: 1 + len(filled) // 500] if (names := names_in(cell))]
     return sum(bool(re.fullmatch(look, name)) for name in some) > 0.6 * len(some)
 
@@ -75,8 +75,8 @@ def plain(column: str) -> str:
 
 def names_in(cell: str) -> list[str]:
     """None for a blank, and several for `DDR1 /// MIR4640`."""
-    names = (name.strip() for name in _BETWEEN_NAMES.split(cell)) if cell not in BLANKS else ()
-    return [whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name for name in names if name not in BLANKS]
+    names = (name.strip() for name in _BETWEEN_NAMES.split(cell)) if cell not in NAMELESS else ()
+    return [whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name for name in names if name not in NAMELESS]
 
 
 def kind_called(typed: str) -> Kind | None:

@@ -10,7 +10,7 @@ from annlang.data.inputs import open_input
 from annlang.data.lines import Line
 from annlang.data.sheets import text_columns
 from annlang.plugin import DataFile, Mistake, Reader, ReadOptions, Table
-from annlang.sources.gene_names import BLANKS, ENSEMBL, SYMBOL, TRANSCRIPT, distinct, plain
+from annlang.sources.gene_names import ENSEMBL, NAMELESS, SYMBOL, TRANSCRIPT, distinct, plain
 
 _SOFT = re.compile(r"\^(platform|annotation|database)\b", re.IGNORECASE)
 _FEATURE = re.compile(r"^(?:[^\t\n]*\t){3}\d+\t\d+\t[^\t\n]*\t[-+.?]\t[012.]\t", re.MULTILINE)
@@ -41,8 +41,8 @@ def read_gene_table(path: Path, readers: Sequence[Reader]) -> GeneTable:
         raise Mistake(f"{path} has no table about genes.", hint)
     columns: dict[str, tuple[str, ...]] = {}
     for name, cells in _with_header(top.names, found):
-        if not BLANKS.issuperset(cells):
-            columns.setdefault(name or "row names", tuple("" if cell in BLANKS else cell for cell in cells))
+        if not NAMELESS.issuperset(cells):
+            columns.setdefault(name or "row names", tuple("" if cell in NAMELESS else cell for cell in cells))
     # Affymetrix's later platforms give "transcript // symbol // title", for each transcript.
     if (assigned := next((name for name in columns if plain(name) == "geneassignment"), None)) is not None:
         symbols = (distinct(re.findall(r"(?:^|/// )[^/]+ // (\S+)", cell)) for cell in columns.pop(assigned))

@@ -10,7 +10,7 @@ import numpy as np
 from annlang.data.gene_choice import with_genes
 from annlang.data.numbers import BEYOND_LOGS
 from annlang.plugin import Dataset, Floats, Mistake, counted, did_you_mean, listing
-from annlang.sources.gene_names import BLANKS, ENSEMBL, TRANSCRIPT, distinct, find_column, kind_called, names_in
+from annlang.sources.gene_names import ENSEMBL, NAMELESS, TRANSCRIPT, distinct, find_column, kind_called, names_in
 
 ORIGINAL_ID = "original_id"
 _UNNAMED = re.compile(r"unnamed(_\d+)?|NA[._]+\d*")  # the second is how R keeps missing names apart
@@ -23,20 +23,21 @@ def ids_in_file(dataset: Dataset) -> list[str]:
     ids = [
         stem if gene in repeated and (stem := gene.rpartition("_")[0]) in repeated else gene for gene in dataset.genes
     ]
-    return ["" if _UNNAMED.fullmatch(gene) else gene for gene in ids]
+    unnamed = set(filter(_UNNAMED.fullmatch, ids))
+    return ["" if gene in unnamed else gene for gene in ids] if unnamed else ids
 
 
 def without_nameless(dataset: Dataset, known_genes: Collection[str] = ()) -> Dataset:
     """A row without an id could not be measured again, and the number given to it would pass for a name."""
     ids = ids_in_file(dataset)
-    if BLANKS.isdisjoint(ids):
+    if NAMELESS.isdisjoint(ids):
         return dataset
     known = frozenset(known_genes)
     # The fly has genes called na and nan, but only one of each.
     kept = [
         place
         for place, (gene, name) in enumerate(zip(dataset.genes, ids, strict=True))
-        if name not in BLANKS
+        if name not in NAMELESS
         or gene in known
         or (name.islower() and name.isalpha() and gene not in dataset.repeated_genes)
     ]

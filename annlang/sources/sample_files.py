@@ -13,7 +13,7 @@ from annlang.data import names
 from annlang.data.controls import COUNTER
 from annlang.data.faults import settle_text
 from annlang.data.lines import extent, split
-from annlang.data.numbers import LARGEST, MISSING, UNDETECTED, is_number
+from annlang.data.numbers import LARGEST_VALUE, MISSING, UNDETECTED, is_number
 from annlang.data.parsing import parse
 from annlang.plugin import DataFile, Floats, Mistake, ReadOptions, Table, did_you_mean, listing
 
@@ -77,7 +77,7 @@ class SampleFile:
         table = Table(chain([(0, header)], rows), self.separator.strip(" ") or "\t", rows="genes")
         grid, place = parse(table, str(self.path), bool), self.columns.index(self.measure(options.measure))
         settle_text(grid, np.arange(len(grid.numbers)), np.array([place]), options.undetected)
-        if (huge := np.abs(grid.numbers[:, place]) > LARGEST).any():
+        if (huge := np.abs(grid.numbers[:, place]) > LARGEST_VALUE).any():
             raise Mistake(f"{grid.where(int(huge.argmax()), place)}: the value is too large.", "Correct the file.")
         named = [name for name in (self.tool.id, *self.tool.about_genes) if name in self.columns]
         return {name: grid.column(self.columns.index(name)) for name in named}, grid.numbers[:, place]
@@ -98,7 +98,7 @@ class SampleFile:
             )
         except Exception:  # each decompressor has errors of its own, and `read` tells the cause
             return None
-        is_alike = np.array_equal(table["id"], ids) and not (np.abs(table["value"]) > LARGEST).any()
+        is_alike = np.array_equal(table["id"], ids) and not (np.abs(table["value"]) > LARGEST_VALUE).any()
         return table["value"] if is_alike else None
 
     def _for_numpy(self) -> Path | list[str]:

@@ -301,3 +301,107 @@ def test_a_long_worksheet_keeps_every_number_and_text(read, holds):
     dataset = read(content.getvalue())
     holds(dataset, table)
     assert dataset.gene_annotations == {"note": tuple(GENES)}
+
+
+@pytest.mark.parametrize("name, stays", [("KRAS", True), ("RCB", False)])
+def test_a_sheets_column_takes_the_line_of_its_name_whatever_it_holds(read, holds, name, stays):
+    table = with_line(LOGGED, name, LOGGED.iloc[3].to_numpy()[::-1], 75)
+    for cells in (SHEET, np.arange(40) % 2, MONTHS, [""] * 38 + ["1", "2"]):
+        holds(read(table.to_csv(), SHEET.to_frame().assign(**{name: cells})), table if stays else LOGGED)
+    holds(read(table.to_csv(), SHEET.to_frame().assign(**{name: MONTHS}), annotation_columns=[name]), LOGGED)
+
+
+def test_a_mutation_in_both_files_is_no_gene(read, holds):
+    status = np.arange(40) % 2
+    table = with_line(COUNTS, "KRAS", status, 75)
+    holds(read(table.to_csv(), SHEET.to_frame().assign(KRAS=status), label_column="KRAS"), COUNTS)
+
+
+def test_a_copy_of_the_follow_up_is_refused_under_any_name(read, refusal, holds):
+    days = (MONTHS * 3).round()
+    data, sheet = with_line(COUNTS, "FUP", days, 75).to_csv(), SHEET.to_frame().assign(time=days)
+    assert '`ignore "FUP"`' in refusal(data, sheet, annotation_columns=["time"])
+    holds(read(data, sheet, annotation_columns=["time"], ignore=("FUP",)), COUNTS)
+    holds(read(data.replace("FUP", "follow.up.1"), sheet.rename(columns={"time": "Follow-up 1"})), COUNTS)
+
+
+@pytest.mark.parametrize(
+    "genes, name, values",
+    [
+        (LOGGED, "PCR", np.arange(40) < 3),
+        (with_line(COUNTS.drop(GENES[70]), GENES[70], np.arange(40) % 3, 70), "STG", np.arange(40) % 2 + 1),
+        (2**LOGGED, "Ttp", MONTHS),
+    ],
+    ids=["a rare event", "a code among low counts", "spelt otherwise"],
+)
+def test_an_outcome_within_the_range_of_the_genes(read, genes, name, values):
+    assert read(with_line(genes, name, values * 1.0, 150).to_csv()).genes == tuple(GENES)
+
+
+def test_an_outcome_at_the_edge_of_any_format(read, holds):
+    table = with_line(LOGGED, "TTP", MONTHS, 150)
+    gct = "#1.2\n151\t40\n" + table.assign(Description="na")[["Description", *SAMPLES]].to_csv(sep="\t")
+    long = table.rename_axis(columns="sample").stack().rename("value").reset_index().to_csv(index=False)
+    for data in (gct, long):
+        dataset = read(data)
+        holds(dataset, LOGGED)
+        assert column_values(dataset, "TTP")[0] == f"{MONTHS[0]:g}"
+
+
+def test_words_that_are_genes_stay_at_the_edge(read, holds):
+    table = COUNTS.set_axis([*GENES[:70], "tA(AGC)D", *GENES[71:148], "tY(GUA)O", "OS9"])
+    holds(read(table.rename_axis("gene").to_csv()), table)
+
+
+def test_a_table_may_be_its_own_sheet(read, holds):
+    text = LOGGED.T.assign(arm=SHEET).to_csv(index_label="sample")
+    holds(read(text, text, label_column="arm"), LOGGED)
+
+
+def test_another_worksheet_of_values_is_no_sheet(read, holds, tmp_path):
+    pytest.importorskip("openpyxl")
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        for name, part in {"all": LOGGED.T, "filtered": LOGGED.T.iloc[:, :90], "samples": SHEET}.items():
+            part.to_excel(book, sheet_name=name, index_label="sample")
+    dataset = read(path, path)
+    holds(dataset, LOGGED)
+    assert column_values(dataset, "class") == tuple(SHEET)
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        {"{}": 1, "{}_fpkm": 2},
+        {"{}_FPKM": 1, "{}_conf_lo": 2, "{}_conf_hi": 3},
+        {"cov.{}": 2, "FPKM.{}": 1},
+        {"{}.PG.Quantity": 1, "{}.PG.NrOfPrecursorsIdentified": 2},
+    ],
+    ids=str,
+)
+def test_the_only_amount_among_a_samples_columns(read, holds, patterns):
+    holds(read(columns_of(**patterns)), SMALL)
+
+
+def test_raw_and_normalised_columns_are_not_two_samples(refusal):
+    assert "`raw`, `norm`" in refusal(columns_of(**{"{}_raw": 1, "{}_norm": 2}))
+
+
+def test_the_sheet_may_have_the_whole_names_of_the_columns(read, holds):
+    whole = SMALL.add_prefix("LFQ intensity ")
+    holds(read(LAYOUTS["MaxQuant"][0], pd.Series(list("xyxyxy"), whole.columns)), whole)
+    pairs = pd.concat([SMALL, SMALL.add_suffix("_norm")], axis=1)
+    holds(read(pairs.to_csv(), pd.Series(["tumour"] * 6 + ["normal"] * 6, pairs.columns)), pairs)
+
+
+def test_statistics_beside_the_samples(read, holds):
+    table = LOGGED.add(np.linspace(-7, 7, 150), axis=0).round(2)
+    holds(read(table.assign(t=LOGGED["S00"] - 8, B=LOGGED["S01"] - 3).to_csv()), table)
+
+
+def test_long_tables_with_many_numbers_or_several_wells(read, refusal, holds):
+    report = LONG.set_axis(["Protein.Group", "Run", "PG.MaxLFQ"], axis=1)
+    report = report.assign(**{"PG.Quantity": range(72), "Q.Value": np.linspace(0, 1, 72)}).to_csv(index=False)
+    assert "long form, with several measures" in refusal(report)
+    holds(read(report, measure="PG.MaxLFQ"), SMALL)
+    wells = pd.concat([LONG, LONG.assign(value=LONG["value"] + 2)]).rename(columns={"value": "Ct"})
+    np.testing.assert_allclose(read(wells.to_csv(index=False)).matrix, SMALL.T + 1)

@@ -197,10 +197,27 @@ def test_samples_of_one_row_or_one_id_are_listed_together(read):
     assert read("gene,a,b,a\nTP53,1,2,3\n").related_samples == (("a", "a_2"),)
 
 
+@pytest.mark.parametrize("rows", [4, 200])
 @pytest.mark.parametrize(
-    "encoding, words", [("gbk", ("肿瘤", "正常")), ("shift_jis", ("腫瘍", "正常")), ("cp1251", ("опухоль", "норма"))]
+    "encoding, words",
+    [
+        ("gbk", ("肿瘤", "正常")),
+        ("gbk", ("阳性", "阴性")),
+        ("shift_jis", ("腫瘍", "正常")),
+        ("shift_jis", ("あり", "なし")),
+        ("cp1251", ("опухоль", "норма")),
+        ("cp949", ("환자", "대조군")),
+        ("cp1252", ("5 µM", "4°C")),
+    ],
 )
-def test_a_sheet_in_another_script_is_read_and_its_encoding_named(read, encoding, words):
-    dataset = read(MATRIX, "id,class\n1-A,{0}\n2-B,{0}\n3-C,{1}\n4-D,{1}\n".format(*words).encode(encoding))
+def test_a_sheet_in_another_script_is_read_and_its_encoding_named(read, encoding, words, rows):
+    sheet = "id,class\n1-A,{0}\n2-B,{0}\n3-C,{1}\n4-D,{1}\n".format(*words)
+    sheet += "".join(f"GSM{row},{words[row % 2]}\n" for row in range(4, rows))
+    dataset = read(MATRIX, sheet.encode(encoding))
     assert column_values(dataset, "class")[1:3] == words
     assert "save it as UTF-8" in " ".join(dataset.remarks)
+
+
+@pytest.mark.parametrize("name", ["S.No", "ID", "Lauf"])
+def test_running_numbers_beside_the_same_numbers_in_the_ids(refusal, name):
+    assert "`mouse`" in refusal(REVERSED, f"{name},mouse,class\n1,M3,x\n2,M1,y\n3,M2,z\n")

@@ -156,3 +156,26 @@ def test_the_studys_sheet_turns_a_table_and_keeps_its_columns_from_the_genes(wri
     b = write("b.csv", "id,m,n\nu,1,2\nv,3,4\nw,5,6\ndays,200,800\n")
     dataset = opened(write("all.csv", "sample,class,days\nk,x,100\nl,y,900\nm,x,200\nn,y,800\n"), a=a, b=b)
     assert (dataset.samples, dataset.genes) == (tuple("klmn"), tuple("uvw"))
+
+
+@pytest.mark.parametrize("saved", [pd.DataFrame.to_csv, lambda x: x.to_csv(header=False), lambda x: x.T.to_csv()])
+def test_each_cohort_is_joined_in_its_own_way(write, saved):
+    sheet = pd.DataFrame({"class": list("xyxyyxyx")}, pd.Index(numbered("A", 4) + numbered("B", 4), name="sample"))
+    a, b = cohort(numbered("A", 4), 0), cohort([f"{name}.bam" for name in numbered("B", 4)], 1)
+    dataset = opened(write("all.csv", saved(sheet)), a=a, b=b)
+    assert dataset.sample_annotations[dataset.label_column] == tuple("xyxyyxyx")
+
+
+def test_a_cohort_whose_ids_are_mistyped_is_not_left_unlabelled(write):
+    cohorts = {"a": cohort(numbered("A", 3), 0), "b": cohort(numbered("B", 2), 1)}
+    start = "sample,class\nA1,x\nA2,y\nA3,x\n"
+    assert opened(write("a.csv", start), **cohorts).sample_annotations["class"] == (*"xyx", "", "")
+    with pytest.raises(Mistake, match="names 0 of 2 samples"):
+        opened(write("all.csv", start + "Q7,x\n"), **cohorts)
+
+
+def test_the_studys_sheet_adds_to_a_cohorts_own(write):
+    own = CohortSource("a", cohort(["A1", "A2"], 0), labels=write("a.csv", "sample,class\nA1,x\nA2,y\n"))
+    sheet = write("all.csv", "sample,class,age\nA1,z,50\nA2,z,60\nB1,x,70\nB2,y,80\n")
+    columns = opened(sheet, a=own, b=cohort(["B1", "B2"], 1)).sample_annotations
+    assert (columns["class"], columns["age"]) == (tuple("xyxy"), ("50", "60", "70", "80"))

@@ -194,3 +194,33 @@ def test_real_salmon_files(load):
     dataset = load(real("raw/salmon"))
     assert (dataset.samples[0], dataset.matrix.shape) == ("ERR188021", (6, 5000))
     assert dataset.matrix[0].sum() == pytest.approx(931_332.4)
+
+
+@pytest.mark.parametrize(
+    "before, line, after",
+    [
+        (",gene,count\n", "{row},{g},{n}", ""),
+        ("gene\t{number}\n", "{g}\t{n}", ""),
+        ("Counts of {s}\n\ngene;count\n", "{g};{n},0", "Total;99\n"),
+        ("Geneid\tChr\tStart\tLength\tgene_name\t{s}.bam\n", "{g}\t1\t5\t900\tTP53\t{n}", ""),
+    ],
+    ids=["row numbers", "a numbered sample", "from a spreadsheet", "extra attributes"],
+)
+def test_files_that_people_have_saved(load, write, tmp_path, before, line, after):
+    for number, (sample, counts) in enumerate(zip("ABC", COUNTS, strict=True)):
+        lines = "".join(line.format(row=row, g=GENES[row], n=n) + "\n" for row, n in enumerate(counts))
+        write(f"in/{sample}.txt", before.format(s=sample, number=number) + lines + after)
+    dataset = load(tmp_path / "in")
+    assert (dataset.genes, dataset.matrix.tolist()) == (tuple(GENES), COUNTS.tolist())
+
+
+def test_rsems_genes_are_read_beside_its_isoforms(load, folder, write):
+    for sample in "ABC":
+        write(f"in/{sample}.isoforms.results", "transcript_id\tgene_id\texpected_count\nENST1\tENSG1\t5\n")
+    assert load(folder("RSEM")).genes == tuple(GENES)
+
+
+def test_files_of_different_measures_are_refused(refused, write, tmp_path):
+    write("in/a.csv", "gene,count\nTP53,5\n")
+    write("in/b.csv", "gene,TPM\nTP53,1.5\n")
+    assert "`TPM`" in refused(tmp_path / "in")

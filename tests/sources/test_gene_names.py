@@ -161,3 +161,17 @@ def test_what_cannot_be_matched_is_refused(load, refused, write):
 )
 def test_real_tables(load, table, gene, symbol):
     assert load(dataset([gene]), annotate=real(f"annotation/{table}"), match="symbol").genes == (symbol,)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "#tax_id\tGeneID\tSymbol\tSynonyms\tdbXrefs\n" + lines("9606\t7\t{s}\tA|B\tMIM:1|Ensembl:{g}"),
+        "##gff-version 3\n" + lines(FEATURE.format("gene") + "ID=gene:{g};Name={s};gene_id={g}"),
+        lines("{s}\t{g}"),
+    ],
+    ids=["gene_info", "Ensembl's GFF3", "symbols first"],
+)
+def test_ensembl_genes_get_their_symbols(load, write, table):
+    data = dataset(["ENSG00000000020.3", "ENSG00000000010.1"])
+    assert load(data, annotate=write("genes.txt", table), match="symbol").genes == ("MYC", "TP53")
