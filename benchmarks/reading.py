@@ -41,6 +41,7 @@ CASES = (
     Case("20,000 x 2,000, 5% blank", 20_000, 2_000, missing=""),
     Case("20,000 x 500, gzip", 20_000, 500, ending="tsv.gz"),
     Case("20,000 x 500, decimal commas", 20_000, 500, separator=";", decimal=","),
+    Case("60,000 x 12 counts", 60_000, 12, counts=True),
     Case("200 x 60,000, samples in rows", 200, 60_000, corner="sample"),
 )
 

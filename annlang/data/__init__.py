@@ -5,6 +5,7 @@
 - `inputs` finds the reader. `header`, `notations` and `parsing` (or `frames`) turn its `lines` into a `grid` of cells.
 - `matrix` decides the layout, without the classes, and builds the Dataset. It asks `long_form`, `headings`,
   `orientation`, `measures`, `controls` and `roles` (with `edges`), which judge the `axes` by `names` and `clues`.
+  `gene_choice` applies the same rules to a matrix that came with its ids.
 - `sheets` reads the sample sheet, and `joining` matches its `ids` to the data's.
 - `columns` and `name_groups` find the classes.
 """

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from annlang.genes import locate, loosest
 from annlang.plugin import Dataset, Mistake, counted, listing
@@ -20,20 +20,13 @@ _NUMBERED_BY = re.compile(r".*(id|entrez.*|locuslink)|probe|gene")
 _NO_KEY = re.compile(r"alias.*|prev.*|synonyms|.*(description|title)|go[a-z]+|geneontology.*|pubmed.*|date.*|mane.*")
 
 
-@dataclass(frozen=True)
-class Annotated:
-    dataset: Dataset
-    key: str = ""  # the table's column that holds the data's ids
-    column: str | None = None  # the one that `match` means, if the table has it
-
-
-def annotated(dataset: Dataset, table: GeneTable, match: str | None, optional: bool) -> Annotated:
-    """An `optional` table may be about other ids."""
+def annotated(dataset: Dataset, table: GeneTable, match: str | None, optional: bool) -> tuple[Dataset, str, str | None]:
+    """The data, the table's column that holds its ids, and the one that `match` means, if the table has it."""
     # GENCODE's transcripts and TCGA's genes carry further names after a bar.
     ids = [gene.partition("|")[0] for gene in ids_in_file(dataset)]
     key = _key_column(ids, table)
     if not key and optional:
-        return Annotated(replace(dataset, remarks=(*dataset.remarks, f"{table.path} is not about these gene ids.")))
+        return replace(dataset, remarks=(*dataset.remarks, f"{table.path} is not about these gene ids.")), "", None
     if not key:
         raise unfitting(table, ids)
     rows = _rows(ids, table.columns[key])
@@ -66,7 +59,7 @@ def annotated(dataset: Dataset, table: GeneTable, match: str | None, optional: b
         remarks=(*dataset.remarks, f"Joined {table.path} by its column `{key}`, which has {found}.", *remarks),
         files=(*dataset.files, table.path),
     )
-    return Annotated(dataset, key, column)
+    return dataset, key, column
 
 
 def _key_column(ids: Sequence[str], table: GeneTable) -> str:

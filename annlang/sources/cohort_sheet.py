@@ -31,12 +31,12 @@ class StudySheet:
     def _part(self, sheet: Sheet, cohort: str) -> Sheet:
         wanted, own, said = set(map(folded, self.cohorts)), folded(cohort), [""] * sheet.length
         for name, cells in sheet.columns.items():
-            keys = list(map(folded, cells))
+            keys = list(map(folded, cells)) if folded(name) in (COHORT, *_COHORT_COLUMNS) else []
             # Cohorts called A and B must not be taken for classes that are called so too.
-            if folded(name) == COHORT or (folded(name) in _COHORT_COLUMNS and wanted <= set(keys)):
+            if folded(name) == COHORT or wanted <= set(keys):
                 said = keys if len(wanted.intersection(keys)) > len(wanted.intersection(said)) else said
-        rows = [row for row, key in enumerate(said) if key in (own, "") or not (own in said or key in wanted)]
-        part = sheet.with_rows(rows)
+        others = (set(said) if own in said else wanted) - {own, ""}
+        part = sheet.with_rows([row for row, key in enumerate(said) if key not in others])
         prefix = f"{cohort}:".casefold()  # as the results call a sample whose id collides
         columns = {
             name: tuple(cell[len(prefix) :] if cell.casefold().startswith(prefix) else cell for cell in cells)
@@ -88,7 +88,8 @@ def _arranged(sheet: Sheet, samples: Sequence[str], id_column: str | None) -> Sh
     """A sheet that lacks a header or runs across does so for all cohorts."""
 
     def named(form: Sheet) -> int:
-        return max((len(rows_by_id(samples, form.columns[column])) for column in form.id_columns()), default=0)
+        columns = form.id_columns() if form is sheet else list(form.columns)[:1]
+        return max((len(rows_by_id(samples, form.columns[column])) for column in columns), default=0)
 
     return replace(max([sheet, *([] if id_column else sheet.rearranged())], key=named), headless=True)
 

@@ -18,8 +18,7 @@ from annlang.sources.cohort_samples import COHORT
 from annlang.sources.cohort_sheet import StudySheet, with_sheet
 from annlang.sources.combining import combined
 from annlang.sources.gene_tables import read_gene_table
-from annlang.sources.naming import without_nameless
-from annlang.sources.opening import as_path, read_source, with_names
+from annlang.sources.opening import as_path, open_data
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,22 +60,19 @@ def open_cohorts(
     sheets = read_sheets(as_path(labels), registry.readers)
     named = [name for name in annotation_columns if name.casefold() != COHORT]
     gene_table = cache(lambda path: read_gene_table(as_path(path), registry.readers) if path else None)
+    shared: dict[str, Any] = {"match": match, "optional_match": optional_match, "later_sheets": sheets}
+    shared |= {"label_column": label_column, "annotation_columns": named}
     cohorts, values = {}, 0
     for source in sources:
         with _about(source):
             table = gene_table(source.annotate or annotate)
             own = read_sheets(as_path(source.labels), registry.readers) if labels_id else []
             has_id = any(folded(name) == folded(labels_id or "") for sheet in own for name in sheet.columns)
-            hints = {
-                "labels_id": labels_id if has_id else None,
-                "label_column": label_column,
-                "annotation_columns": named,
-            }
-            dataset, amounts = read_source(source.data, source.options, registry, table, source.labels, sheets, **hints)
-            dataset = with_names(
-                dataset, table, match, amounts, optional_match=optional_match, optional_table=not source.annotate
+            hints: dict[str, Any] = shared | {"labels": source.labels, "labels_id": labels_id if has_id else None}
+            dataset = open_data(
+                source.data, registry, source.options, annotate=table, optional_table=not source.annotate, **hints
             )
-        cohorts[source.name] = without_nameless(dataset)
+        cohorts[source.name] = dataset
         check_size("The study's data", values := values + dataset.matrix.size, 1)
     # Where some cohorts have a table of their own, the study's may be needed by none.
     if table and not any(source.annotate or table.path in cohorts[source.name].files for source in sources):

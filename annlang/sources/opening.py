@@ -1,17 +1,16 @@
 """One source of data: read it, join its sample sheet, and name its genes."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from annlang.data import load_data
-from annlang.data.sheets import Sheet, read_sheets
+from annlang.data.sheets import read_sheets
 from annlang.guard import Author
 from annlang.plugin import Dataset, DatasetSource, Mistake, ReadOptions, did_you_mean, listing
 from annlang.registry import Registry
-from annlang.sources.annotating import Annotated, annotated
+from annlang.sources.annotating import annotated
 from annlang.sources.file_search import is_folder_or_pattern
 from annlang.sources.folder import is_one_sample, read_folder
 from annlang.sources.gene_names import TRANSCRIPT
@@ -25,59 +24,34 @@ def open_data(
     options: ReadOptions,
     *,
     labels: Any = None,
-    annotate: Path | None = None,
+    annotate: Path | GeneTable | None = None,
     match: str | None = None,
     optional_match: bool = False,
+    optional_table: bool = False,
     **hints: Any,
 ) -> Dataset:
     """`data` is a dataset or its name, a file, a folder, a pattern, a DataFrame or an AnnData.
 
-    With `optional_match`, data that lacks the annotation `match` keeps its ids. The hints go to `load_data`.
+    With `optional_match`, data that lacks the annotation `match` keeps its ids. With `optional_table`, `annotate` may
+    be about other ids. The hints go to `load_data`.
     """
-    table = read_gene_table(as_path(annotate), registry.readers) if annotate else None
-    dataset, amounts = read_source(data, options, registry, table, labels, **hints)
-    dataset = with_names(dataset, table, match, amounts, optional_match=optional_match)
-    return without_nameless(dataset, hints.get("known_genes", ()))
-
-
-def read_source(
-    data: Any,
-    options: ReadOptions,
-    registry: Registry,
-    table: GeneTable | None,
-    labels: Any,
-    later_sheets: Sequence[Sheet] = (),
-    **hints: Any,
-) -> tuple[Dataset, bool]:
-    """The data with its own gene ids, and whether a quantifier wrote it."""
-    data = _named(data, registry) if isinstance(data, str) else as_path(data)
-    amounts, labels = False, as_path(labels)
+    table = annotate if isinstance(annotate, GeneTable | None) else read_gene_table(as_path(annotate), registry.readers)
+    data, labels = _named(data, registry) if isinstance(data, str) else as_path(data), as_path(labels)
+    amounts, key, column = False, "", None
     if isinstance(data, DatasetSource):
         data = load_dataset(data)
     elif isinstance(data, Path) and (is_folder_or_pattern(data) or is_one_sample(data)):
-        sheets = read_sheets(labels, registry.readers) or later_sheets
+        sheets = [*read_sheets(labels, registry.readers), *hints.get("later_sheets", ())]
         cells = {cell.casefold() for sheet in sheets for name, own in sheet.columns.items() for cell in (name, *own)}
-        others = [path for sheet in (*sheets, *later_sheets) for path in sheet.input.files] + (
-            [table.path] if table else []
-        )
+        others = [path for sheet in sheets for path in sheet.input.files] + ([table.path] if table else [])
         (data, amounts), options = read_folder(data, options, cells, others), ReadOptions()
-    return load_data(data, registry.readers, options, labels=labels, later_sheets=later_sheets, **hints), amounts
-
-
-def with_names(
-    dataset: Dataset,
-    table: GeneTable | None,
-    match: str | None,
-    amounts: bool,
-    *,
-    optional_match: bool = False,
-    optional_table: bool = False,
-) -> Dataset:
-    joined = annotated(dataset, table, match, optional_table) if table else Annotated(dataset)
-    if not match:
-        return joined.dataset
-    column, transcripts = joined.column or match, TRANSCRIPT.is_called(joined.key)
-    return matched(joined.dataset, column, optional=optional_match, amounts=amounts, transcripts=transcripts)
+    dataset = load_data(data, registry.readers, options, labels=labels, **hints)
+    if table:
+        dataset, key, column = annotated(dataset, table, match, optional_table)
+    if match:
+        transcripts = TRANSCRIPT.is_called(key)
+        dataset = matched(dataset, column or match, optional=optional_match, amounts=amounts, transcripts=transcripts)
+    return without_nameless(dataset, hints.get("known_genes", ()))
 
 
 def as_path(given: Any) -> Any:

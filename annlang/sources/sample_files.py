@@ -133,11 +133,8 @@ def recognise(path: Path) -> SampleFile | None:
     counters = next((place for place, cells in enumerate(body) if not COUNTER.match(cells[0])), None)
     if counters is None or len(body[counters]) < 2:
         return None
-    named = (
-        _by_header(rows[0], max(body[counters:], key=lambda row: sum(map(_is_value, row))))
-        if has_header
-        else _by_shape(body[0])
-    )
+    fullest = max(body[counters:], key=lambda row: sum(map(_is_value, row)))
+    named = _by_header(rows[0], fullest) if has_header else _by_shape(body[0])
     if not named:
         return None
     preamble = lines.index(filled[has_header + counters])
@@ -179,11 +176,8 @@ def _by_header(header: list[str], first: Sequence[str]) -> tuple[Tool, tuple[str
     is_index = header[0] in names.NO_NAME or header[0] in names.ROW_NUMBER
     ids = texts[0] if texts and is_index else header[0]
     measures = tuple(name for name in header[1:] if is_value[name])
-    return (
-        (Tool(ANY_TABLE, ids, measures, tuple(name for name in texts if name != ids)), tuple(header))
-        if measures
-        else None
-    )
+    tool = Tool(ANY_TABLE, ids, measures, tuple(name for name in texts if name != ids))
+    return (tool, tuple(header)) if measures else None
 
 
 def _by_shape(first: Sequence[str]) -> tuple[Tool, tuple[str, ...]] | None:

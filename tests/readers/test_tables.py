@@ -183,3 +183,12 @@ def test_a_late_cell_that_is_no_count(read, cell):
     rows = "".join(f"G{row}\t{row}\t7\n" for row in range(40))
     matrix = read(f"gene\ts1\ts2\n{rows}last\t1\t{cell}\n").matrix
     np.testing.assert_array_equal(matrix, [[*range(40), 1], [*[7] * 40, float(cell)]])
+
+
+def test_numbered_samples_under_an_unknown_corner(read):
+    dataset = read("Reporter,307,12,85\nTP53,1,2,3\nCD4,4,5,6\nIL6,7,8,9\nMYC,3,2,1\n")
+    assert (dataset.samples, dataset.genes[0]) == (("307", "12", "85"), "TP53")
+
+
+def test_a_title_of_several_cells(read):
+    assert read("Study,Liver,2021,,\ngene,s1,s2,s3,s4\nTP53,1,2,3,4\nCD4,4,5,6,7\n").samples[0] == "s1"
