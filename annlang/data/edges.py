@@ -64,8 +64,12 @@ class Middle:
 
     def _is_spelt_otherwise(self, word: str) -> bool:
         """`Surv` among many human symbols, or `TTP` among those of the mouse."""
-        are_ids = len(self._names) >= _MANY and sum(map(names.has_digit, self._names)) > len(self._names) / 2
-        return are_ids and "-" not in word and _letter_case(word) not in map(_letter_case, self._names)
+        if len(self._names) < _MANY or "-" in word or sum(map(names.has_digit, self._names)) < len(self._names) / 2:
+            return False
+        if names.Family(self._names).size(self._names[0]) == len(self._names):
+            # Beside G1, G2 and so on any name is odd, so among logarithms the values decide.
+            return bool(np.nanmax(self._values) > BEYOND_LOGS)
+        return _letter_case(word) not in map(_letter_case, self._names)
 
     def _is_a_code_among_counts(self, own: Floats) -> bool:
         """Counts vary at least as Poisson's do, so they seldom keep to 0 and 1, or to the stages 1 to 4."""

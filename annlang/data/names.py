@@ -24,7 +24,7 @@ GENE_ID = Vocabulary(
     assay olink_id"""
 )
 SAMPLE_ID = Vocabulary(f"{_SAMPLE}_(id|name|code|number|no|barcode)?s? barcode geo_accession")
-_ROW_NUMBER = "idx index no nr num(ber)? row(_names?|_number)? rn unnamed_0 s[lr]?_no serial(_no|_number)? lfd_nr"
+_ROW_NUMBER = "idx index no nr num(ber)? row(_names?|_number)? rn unnamed_0 level_0 s[lr]?_no serial(_no)? lfd_nr"
 ROW_NUMBER = Vocabulary(f"{_ROW_NUMBER} n order")
 NO_NAME = ("", "X", "X.1", "...1")  # an empty corner, and what R makes of it
 ANY_ID = Vocabulary(f"ids? names? uid accession identifier {_ROW_NUMBER}")

@@ -10,6 +10,7 @@ from annlang.data.clues import Clues
 from annlang.data.edges import Middle, are_measured
 
 _JOINTS = str.maketrans("", "", " ._-")  # which R and people write in different ways
+_OUTCOMES = frozenset({"class", "Class", "label", "Label", "outcome", "Outcome", "response", "Response"})
 _ORDINARY = 3  # so many lines in a row are the start of the block of values
 
 
@@ -73,7 +74,8 @@ def _known(genes: Axis, clues: Clues) -> set[int]:
 
 def never_genes(genes: Axis, across: list[int], clues: Clues) -> set[int]:
     """The lines that the study names, or that a sheet has a column for. The sheet's cells play no part."""
-    aside = ignored_lines(genes, clues)
+    outcomes = _OUTCOMES - clues.genes
+    aside = ignored_lines(genes, clues) | {line for line in genes.lines if genes.names[line] in outcomes}
     if not (clues.annotations or clues.in_sheets):
         return aside
     keys = {line: genes.names[line].casefold().translate(_JOINTS) for line in genes.lines}
@@ -87,8 +89,11 @@ def never_genes(genes: Axis, across: list[int], clues: Clues) -> set[int]:
         values = genes.block([line], across)
         return genes.names[line] in names.MARKER and len(np.unique(values[~np.isnan(values)])) > min(4, len(across) - 1)
 
-    # A sheet that has nearly all the lines is the table itself.
-    held = {line for lines in map(called, clues.sheet_columns) if len(lines) < 0.9 * len(keys) for line in lines}
+    def are_all(lines: set[int]) -> bool:
+        """A sheet that has all the lines is the table itself."""
+        return sum(not genes.is_text(line) for line in keys if line not in lines) <= len(keys) // 50
+
+    held = {line for lines in map(called, clues.sheet_columns) if lines and not are_all(lines) for line in lines}
     held = {line for line in held | called([clues.label]) if not is_a_marker(line)} | called(clues.named)
     return aside | (held - _known(genes, clues)) | called(clues.annotations)
 

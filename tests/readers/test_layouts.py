@@ -405,3 +405,13 @@ def test_long_tables_with_many_numbers_or_several_wells(read, refusal, holds):
     holds(read(report, measure="PG.MaxLFQ"), SMALL)
     wells = pd.concat([LONG, LONG.assign(value=LONG["value"] + 2)]).rename(columns={"value": "Ct"})
     np.testing.assert_allclose(read(wells.to_csv(index=False)).matrix, SMALL.T + 1)
+
+
+def test_a_word_beside_numbered_genes_is_judged_by_its_values_where_they_tell(read):
+    numbered = LOGGED.set_axis([f"G{number}" for number in range(150)])
+    assert "marker" in read(with_line(numbered, "marker", LOGGED.iloc[0] + 1, 0).to_csv()).genes
+    assert "TTP" not in read(with_line(2**numbered, "TTP", MONTHS, 0).to_csv()).genes
+
+
+def test_a_line_called_the_label_is_no_gene_wherever_it_stands(read, holds):
+    holds(read(with_line(LOGGED, "label", np.arange(40) % 2, 75).to_csv(), SHEET), LOGGED)
