@@ -52,6 +52,7 @@ class Model:
         column: str | None = None,
         reference: Any = None,
         at: Sequence[float] = (),
+        happened: str | None = None,
         fill_absent_genes: bool = False,
         **file_options: Any,
     ) -> Prediction:
@@ -72,7 +73,7 @@ class Model:
             return dataset
 
         dataset = read(data, labels=labels, label_column=column, annotation_columns=needed_columns(model))
-        request = Request(column, labels is not None, file_options.get("id"), fill_absent_genes, at)
+        request = Request(column, labels is not None, file_options.get("id"), fill_absent_genes, at, happened)
         return predict(model, dataset, None if reference is None else read(reference), request)
 
     def save(self, path: str | os.PathLike) -> None:

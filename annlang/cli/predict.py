@@ -26,6 +26,7 @@ def predict(
     at: Annotated[
         list[float] | None, typer.Option(metavar="TIME", help="Give survival at this time. May be repeated.")
     ] = None,
+    happened: Annotated[str | None, typer.Option(metavar="VALUE", help="What marks an event, if in doubt.")] = None,
     id: given.Id = None,
     sheet: given.Worksheet = None,
     rows: given.Rows = None,
@@ -62,7 +63,7 @@ def predict(
         **reading,
     }
     predictions = {
-        name: loaded.prediction(source, at=at or (), fill_absent_genes=fill_absent_genes, **options)
+        name: loaded.prediction(source, at=at or (), happened=happened, fill_absent_genes=fill_absent_genes, **options)
         for name, source in zip(cohort_names([Path(source) for source in data]), data, strict=True)
     }
     refused = [source for source, one in zip(data, predictions.values(), strict=True) if one.refused]

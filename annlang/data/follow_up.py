@@ -18,7 +18,7 @@ _ANSWERS = {
     **dict.fromkeys(["0", "false", "f", "no", "n"], False),
 }
 # In a column of such a name, "yes" may well mean that there was no event.
-_NAMED_FOR_NO_EVENT = re.compile(r"cens|cnsr|alive|living|survived|survivor", re.IGNORECASE)
+_NAMED_FOR_NO_EVENT = re.compile(r"cens|cnsr|alive|living|survived|survivor|free", re.IGNORECASE)
 
 
 def read_follow_up(dataset: Dataset, time_column: str, event_column: str, happened: str | None = None) -> Survival:
@@ -40,6 +40,12 @@ def classes_at(survival: Survival, horizon: float) -> tuple[str, ...]:
 
 
 def _named_events(codes: list[str], column: str, happened: str) -> list[str]:
+    if len(codes) > 2:
+        raise Mistake(
+            f"The column `{column}` holds {listing(codes)}, so `happened` leaves it unclear which samples are "
+            "censored.",
+            "Use two values, the same in every cohort, and a blank for the unknown.",
+        )
     events = [code for code in codes if code.casefold() == happened.casefold()]
     if not events and len(codes) > 1:
         raise Mistake(f"No sample has `{happened}` in the column `{column}`.", f"The values are {listing(codes)}.")
@@ -56,6 +62,6 @@ def _evident_events(codes: list[str], column: str) -> list[str]:
         why = "" if answers else ", and its name suggests the opposite of an event"
         raise Mistake(
             f"The column `{column}` does not say which samples had the event: it holds {listing(codes)}{why}.",
-            "Name the value that marks an event, by adding `happened VALUE` to the statement; all others are censored.",
+            "Name the value that marks an event, with `happened VALUE` in a study or `--happened` in a command.",
         )
     return [code for code in codes if meanings[code]]

@@ -73,7 +73,9 @@ def fit(
             memory.clear()  # it holds copies of the matrix, as the inner fits will
         return inner_loop(recipe, samples, place, parallel_map)
 
-    experience = Experience(recipe.decisions, final, last.stage.held_out, honest_votes)
+    experience = Experience(
+        recipe.decisions, final, bool(getattr(last.stage.backend, "balance", False)), last.stage.held_out, honest_votes
+    )
     rule = samples.task.last_rule(last.predictor.rule, experience)
     return Fit((*stages, replace(last, predictor=replace(last.predictor, rule=rule))))
 

@@ -11,7 +11,7 @@ from annlang.design.relatives import Kinship, find_relatives, join
 from annlang.engine.choosing import cells, chosen_samples, having
 from annlang.engine.place import Place
 from annlang.engine.splits import draw_holdout, number
-from annlang.engine.targets import Truth, check_training, read_truth
+from annlang.engine.targets import Truth, check_decisions, check_training, read_truth
 from annlang.language.plan import Plan
 from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Percent, Target, listing
 from annlang.plugin.errors import placed
@@ -50,7 +50,7 @@ class Roster:
     truth: Truth
     sets: np.ndarray  # one of SETS
     training: Indices  # rows in order of sample id, so that the order of a file changes nothing
-    in_folds: Indices  # those, and then the rows that have follow-up but no class, which the outer folds score too
+    in_folds: Indices  # those, and then any others that the outer folds score, such as the early censored
     censored_in_holdout: Mask  # those like them that are held out
     groups: Indices
     kinships: list[Kinship]  # the grouping that was done unasked
@@ -112,19 +112,21 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
             # Relatives that were found unasked may lie in two blocks. A fold then trains on neither.
             split = f"a split by `{blocks.column}`"
             _keep_groups_whole(dataset, plan.group, declared, blocks.numbers, sets == "train", split)
-            _check_blocks(blocks, target, groups, training)
+            _check_blocks(plan, blocks, target, groups, training)
     with placed(plan.spans.get("covariates")):
         covariates = tuple(Covariate.of(dataset, name, training) for name in plan.covariates)
         for covariate in covariates:
             _check_covariate(covariate, dataset, truth, training)
         covariate_values = read_covariates(dataset, covariates, strict=False)
     skip = [truth.column or "", plan.group or ""]
+    # `predict` aligns a whole file, so a left-out cohort comes with its unlabelled samples.
+    aligned_too = np.isin(blocks.numbers, blocks.numbers[training]) & bool(blocks.column and plan.recipe.aligner)
     return Roster(
         dataset=dataset,
         truth=truth,
         sets=sets,
         training=training,
-        in_folds=np.concatenate([training, by_id[(followed & ~known & ~set_aside)[by_id]]]),
+        in_folds=np.concatenate([training, by_id[((followed | aligned_too) & ~known & ~set_aside)[by_id]]]),
         censored_in_holdout=followed & ~known & set_aside & ~related,
         groups=groups,
         kinships=kinships,
@@ -143,7 +145,9 @@ def _cohort_column(plan: Plan, dataset: Dataset) -> str | None:
     if aligner and aligner.by:
         return aligner.by
     named = aligner and any(name.casefold() == COHORT for name in dataset.sample_annotations)
-    return COHORT if plan.cohorts or named else plan.validate.by
+    held_by = plan.holdout.by if plan.holdout else None
+    several_held = held_by[0] if held_by and len(held_by) > 2 and not aligner else None
+    return COHORT if plan.cohorts or named else plan.validate.by or several_held
 
 
 def _groups(dataset: Dataset, column: str | None) -> Indices:
@@ -179,7 +183,7 @@ def _keep_groups_whole(
         )
 
 
-def _check_blocks(blocks: Division, target: Target, groups: Indices, training: Indices) -> None:
+def _check_blocks(plan: Plan, blocks: Division, target: Target, groups: Indices, training: Indices) -> None:
     for block in np.unique(blocks.numbers[training]):
         rest = training[~np.isin(groups[training], groups[training[blocks.numbers[training] == block]])]
         if len(set(groups[rest])) < 2 or len(set(task_for(target.take(rest)).identities)) < 2:
@@ -188,14 +192,17 @@ def _check_blocks(blocks: Division, target: Target, groups: Indices, training: I
                 f"Leaving out `{blocks.names[block]}`, and any relatives of its samples, leaves {lacking} to train on.",
                 f"`{blocks.column}` must cut across what is learnt. If not, no method can tell the two apart.",
             )
+        check_decisions(plan, target.take(rest), groups[rest], f" without `{blocks.names[block]}`")
 
 
 def _check_covariate(covariate: Covariate, dataset: Dataset, truth: Truth, training: Indices) -> None:
     values = covariate.read(dataset, strict=False)
     for target in filter(None, (truth.target, truth.follow_up if truth.column is None else None)):
         rows = training[~np.isnan(values[training, 0]) & target.known[training]]
-        if covariate.name == truth.column or task_for(target.take(rows)).is_repeated_by(values[rows]):
+        followed = training[target.known[training]]
+        gaps = task_for(target.take(followed)).is_repeated_by(1.0 * np.isnan(values[followed, :1]))
+        if covariate.name == truth.column or gaps or task_for(target.take(rows)).is_repeated_by(values[rows]):
             raise Mistake(
-                f"The covariate `{covariate.name}` repeats what is to be learnt.",
+                f"The covariate `{covariate.name}` repeats what is to be learnt{', by where it is blank' * gaps}.",
                 "Leave it out. A covariate must be known before the answer is.",
             )

@@ -34,6 +34,7 @@ from annlang.plugin import (
 )
 from annlang.plugin.training import Map
 from annlang.statistics.scoring import Scoring
+from annlang.tasks import AnyTask
 
 NEAREST_GENES = 5  # what an empty selection keeps, outside the final fit
 _SET_OPERATIONS: dict[str, Callable[..., Any]] = {"+": np.union1d, "&": np.intersect1d, "-": np.setdiff1d}
@@ -105,6 +106,10 @@ class Runner:
             case GeneSet():
                 return self._combine(state, step, action)
 
+    def _task(self, state: State) -> AnyTask:
+        task, cohorts = self.samples.task, self.samples.cohorts
+        return task.within(cohorts) if state.footing and np.ptp(cohorts) else task
+
     def _prepare(self, state: State, word: Prepare) -> State:
         if waiting := self.samples.prepared_by[len(state.preparation) :]:
             return replace(state, preparation=(*state.preparation, waiting[0]))
@@ -123,7 +128,7 @@ class Runner:
 
     def _train(self, state: State, action: Train) -> State:
         scheme: RoundRobin = action.scheme or state.scheme
-        backend, task, groups = with_options(state.backend, action.options), self.samples.task, self.samples.groups
+        backend, task, groups = with_options(state.backend, action.options), self._task(state), self.samples.groups
         if scheme not in self._computed:
             random = self.place.at("splits").random()
             self._computed[scheme] = Scoring(
@@ -167,7 +172,7 @@ class Runner:
             state.stage if action.selector.needs else None,
             train,
             share,
-            samples.target,
+            self._task(state).target,
             self.covariates if self.covariates.shape[1] else None,
             read_only(samples.cohorts) if state.footing and np.ptp(samples.cohorts) else None,
         )

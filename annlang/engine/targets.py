@@ -83,9 +83,8 @@ def check_training(plan: Plan, target: Target, groups: Indices) -> None:
     """Of the training samples."""
     grouped = len(set(groups)) < len(groups)
     if isinstance(target, Classes):
-        sizes = {name: len(set(groups[target.labels == label])) for label, name in enumerate(target.names)}
-        _check_classes(plan, sizes, grouped)
-        _check_decisions(plan, sizes, "independent sample" if grouped else "sample")
+        _check_classes(plan, _sizes(target, groups), grouped)
+        check_decisions(plan, target, groups)
         return
     span = plan.spans["target"]
     if (count := len(set(groups))) < FEWEST_SAMPLES:
@@ -119,7 +118,14 @@ def _check_classes(plan: Plan, sizes: dict[str, int], grouped: bool) -> None:
         )
 
 
-def _check_decisions(plan: Plan, sizes: dict[str, int], unit: str) -> None:
+def _sizes(target: Classes, groups: Indices) -> dict[str, int]:
+    return {name: len(set(groups[target.labels == label])) for label, name in enumerate(target.names)}
+
+
+def check_decisions(plan: Plan, target: Target, groups: Indices, where: str = "") -> None:
+    if not isinstance(target, Classes):
+        return
+    sizes, unit = _sizes(target, groups), "independent sample" if len(set(groups)) < len(groups) else "sample"
     calibrate, threshold = plan.recipe.decisions.calibrate, plan.recipe.decisions.threshold
     for word, asked in (("threshold", threshold), ("calibrate", calibrate and calibrate.prevalence)):
         if asked and len(sizes) > 2:
@@ -134,7 +140,8 @@ def _check_decisions(plan: Plan, sizes: dict[str, int], unit: str) -> None:
         needed += folds == "loo"
         if size < needed:
             raise Mistake(
-                f"A {aim} of {wanted} needs {counted(needed, unit)} of {name} to train on, and there are {size:,}.",
+                f"A {aim} of {wanted} needs {counted(needed, unit)} of {name} to train on, and there are "
+                f"{size:,}{where}.",
                 "Ask for less, or add samples.",
                 plan.spans["threshold"],
             )

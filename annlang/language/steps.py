@@ -47,6 +47,7 @@ class StepChecker:
         self._genes: object = "all"
         self._stage_genes: object = None
         self._sets: dict[str, object] = {}
+        self._standing_alone: list[object] = []
 
     def add(self, declaration: Any, statement: Statement) -> None:
         items = statement.items[1:]
@@ -197,7 +198,18 @@ class StepChecker:
                     "undo.",
                     f"Remove `{step.text}`.",
                 )
+        if any(word.stands_alone for word in found):
+            self._standing_alone.append(statement)
+        elif found:
+            self._keep_standing_alone([genes_before])
         return [Choice(Select(word, name), label) for word, label in found.items()]
+
+    def _keep_standing_alone(self, sources: Sequence[object]) -> None:
+        if any(source in self._standing_alone for source in sources):
+            raise Mistake(
+                "This takes genes from a panel that normalises itself, and they would no longer do so.",
+                "Make `panel N alone` the last choice of genes, or start afresh with `genes all`.",
+            )
 
     def _check_stage_for(self, selector: type[Selector], genes: object, statement: Statement) -> None:
         word = f"`{selector.word}`"
@@ -220,6 +232,7 @@ class StepChecker:
         self._mistakes.append(Mistake(*problem, statement.span))
 
     def _gene_set(self, items: Sequence[Item], statement: Statement) -> list[Choice]:
+        sources = {**self._sets, "odd": self._genes, "even": self._genes}
         self._genes, self._past_prepare = statement, _LEARNING
         items, name = split_name(items)
         try:
@@ -228,6 +241,7 @@ class StepChecker:
                 self._genes = "all" if only == "all" else self._sets.get(only, statement)
         finally:
             self._remember(name)
+        self._keep_standing_alone([sources.get(term) for _, term in terms if isinstance(term, str)])
         return [Choice(GeneSet(terms, name))]
 
     def _remember(self, name: str | None) -> None:

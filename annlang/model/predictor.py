@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from annlang.guard import Author, frozen
-from annlang.plugin import Aligned, Fitted, Floats, Indices, Keep, Linear
+from annlang.plugin import Aligned, Fitted, Floats, Indices, Keep, Linear, Mask
 from annlang.plugin.aligning import UNALIGNED
 from annlang.plugin.matrices import gene_means, slices
 from annlang.tasks.ballot import Ballot, Rule, winners
@@ -73,12 +73,23 @@ def model_inputs(encoding: Part | None, values: Floats, covariates: Floats) -> F
 class CovariateScaling(Fitted):
     means: Floats = field(default_factory=lambda: np.empty(0))
     deviations: Floats = field(default_factory=lambda: np.empty(0))
+    credible: Floats = field(default_factory=lambda: np.empty((2, 0)))  # the lowest and highest
 
     @classmethod
     def fit(cls, covariates: Floats) -> "CovariateScaling":
         means = gene_means(covariates)[0]
         deviations = np.sqrt(gene_means(np.square(covariates - means))[0])
-        return cls(means, np.where(deviations > 1e-9 * np.abs(means), deviations, np.inf))
+        low, high = (extreme.reduce(covariates, axis=0) for extreme in (np.fmin, np.fmax))
+        leeway = np.where(high > low, high - low, np.inf)
+        # A quantity such as age, which stays within one order of magnitude, cannot fall to a quarter either.
+        lowest = np.where((low > 0) & (low < high) & (high < 10 * low), np.fmax(low - leeway, low / 4), low - leeway)
+        return cls(
+            means, np.where(deviations > 1e-9 * np.abs(means), deviations, np.inf), np.array([lowest, high + leeway])
+        )
+
+    def is_incredible(self, covariates: Floats) -> Mask:
+        """For each sample: another unit, or a code for a gap, is likelier than so extreme a value."""
+        return ((covariates < self.credible[0]) | (covariates > self.credible[1])).any(axis=1)
 
     def apply(self, covariates: Floats) -> Floats:
         """A gap gets the mean."""

@@ -9,7 +9,7 @@ import numpy as np
 from annlang.model.levels import Scale, medians
 from annlang.model.likeness import MOST_WITNESSES, Likeness, evenly, sentinels_among
 from annlang.model.predictor import Predictor
-from annlang.plugin import Fitted, Floats, Indices, Mask
+from annlang.plugin import Fitted, Floats, Indices, Keep, Mask
 
 _MOST_SAMPLES, _MOST_CANDIDATES = 300, 1500
 
@@ -41,13 +41,13 @@ class Screen(Fitted):
             typical=typical,
             panel_values=float(measured[predictor.input_columns()].sum()),
             input_values=float(measured.sum()),
-            flat_is_normal=bool(_flat(inputs).any()),
+            flat_is_normal=bool(_flat(inputs, floor_of(predictor)).any()),
             likeness=fit_likeness(training, needed, typical, predictor),
         )
 
-    def is_flat(self, matrix: Floats) -> Mask:
-        """As a failed array or an empty library is."""
-        return _flat(matrix) & (not self.flat_is_normal)
+    def is_flat(self, matrix: Floats, floor: float = -np.inf) -> Mask:
+        """As a failed array or an empty library is; or with a floor, as logs are to a model that takes its own."""
+        return _flat(matrix, floor) & (not self.flat_is_normal)
 
 
 def fit_likeness(training: TrainingValues, needed: Indices, typical: Floats, predictor: Predictor) -> Likeness:
@@ -70,5 +70,14 @@ def fit_likeness(training: TrainingValues, needed: Indices, typical: Floats, pre
     return Likeness.fit(values[:, kept], names, in_panel, scale, training.groups[rows], training.cohorts[rows])
 
 
-def _flat(matrix: Floats) -> Mask:
-    return np.fmax.reduce(matrix, axis=1) == np.fmin.reduce(matrix, axis=1)
+def floor_of(predictor: Predictor) -> float:
+    """That of a leading `log2`, below which all values are the same to the model."""
+    for part in [part for part in predictor.preparation if not isinstance(part.fitted, Keep)][:1]:
+        with part.author.guarded():
+            if (step := part.fitted.formula()) and step.logged:
+                return step.logged[0]
+    return -np.inf
+
+
+def _flat(matrix: Floats, floor: float) -> Mask:
+    return np.fmax.reduce(matrix, axis=1) <= np.maximum(np.fmin.reduce(matrix, axis=1), floor)

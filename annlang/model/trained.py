@@ -10,7 +10,7 @@ from annlang.guard import Author, PluginFault, frozen
 from annlang.language.target_words import FollowUp
 from annlang.model.levels import normalizes
 from annlang.model.predictor import PanelValues, Predictor, Unseen
-from annlang.model.screen import Screen
+from annlang.model.screen import Screen, floor_of
 from annlang.plugin import Floats, Mask, Mistake, counted
 from annlang.tasks.ballot import Ballot
 
@@ -19,6 +19,7 @@ SPARSE = "too many values are missing to normalize it"
 FLAT = "all its values are the same"
 OTHER_SCALE = "values are on another scale than in training"
 UNLIKE = "values do not fit their genes as in training"
+ODD_COVARIATE = "a covariate is far outside its training range"
 MOST_ABSENT = 0.25
 
 _AS_IN_TRAINING = (
@@ -118,6 +119,9 @@ class TrainedModel:
             elif not screen.likeness.would_notice(witnessed, cohorts, sound):
                 notes.append(_UNCHECKED_COHORT if self.predictor.alignment else _UNCHECKED)
         ballot = ballot.withholding(verdict.unlike[:count], np.where(verdict.other_scale, OTHER_SCALE, UNLIKE)[:count])
+        ballot = ballot.withholding(screen.is_flat(given, floor_of(self.predictor)), OTHER_SCALE)
+        if unseen.covariates is not None:
+            faults[ODD_COVARIATE] = self.predictor.scaling.is_incredible(unseen.covariates)
         for reason, faulty in faults.items():
             ballot = ballot.withholding(faulty, reason)
         return Scored(ballot, panel, tuple(notes))

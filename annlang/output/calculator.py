@@ -12,7 +12,7 @@ _TERMS = ("gene", "number", "category")
 _ENTRY_ROW = 6  # of the first value, counted from 1
 _ADVICE = (
     "Paste one sample's values into the yellow cells, as the study read them (before any log). Unlike annlang predict, "
-    "this sheet does not withhold a sample that is unlike the training data. For research use."
+    "this sheet does not check that the sample is like the training data. For research use."
 )
 
 
@@ -29,7 +29,12 @@ def write_calculator(model: TrainedModel, table: pd.DataFrame, path: Path) -> No
         front.write_string(_ENTRY_ROW - 2, 4, "Result", bold)
         front.write_string(_ENTRY_ROW - 1, 4, "Values")
         lacking = f'({len(entries)}-COUNTIF({statuses},"ok"))'
-        front.write_formula(_ENTRY_ROW - 1, 5, f'=IF({lacking}=0,"complete",{lacking}&" to enter or mend")', bold, "")
+        values, whole = f"B{_ENTRY_ROW}:B{_ENTRY_ROW + len(model.panel) - 1}", '"complete"'
+        if not model.screen.flat_is_normal:
+            floor = table["floor"].iloc[0]
+            lowest = f"MIN({values})" if pd.isna(floor) else f"MAX(MIN({values}),{floor:.17g})"
+            whole = f'IF(MAX({values})>{lowest},{whole},"all alike: a failed sample?")'
+        front.write_formula(_ENTRY_ROW - 1, 5, f'=IF({lacking}=0,{whole},{lacking}&" to enter or mend")', bold, "")
         shown = book.add_format({"bold": True, "num_format": "0.0000", "align": "left"})
         for row, (label, formula) in enumerate(_results(model, table, back, scores), start=_ENTRY_ROW):
             front.write_string(row, 4, label)
@@ -70,6 +75,9 @@ def _write_entries(model: TrainedModel, table: pd.DataFrame, book: Any, sheet: A
                 if term.log2 and pd.isna(term.floor)
                 else '"ok"'
             )
+            if term.kind == "number":
+                low, high = model.predictor.scaling.credible[:, term.Index - len(model.panel)]
+                fine = f'IF(AND({cell}>={low:.17g},{cell}<={high:.17g}),"ok","far out of range")'
             check = f'IF(ISNUMBER({cell}),{fine},"not a number")'
         sheet.write_formula(row - 1, 2, f'=IF(TRIM({cell})="","absent",{check})', None, "")
         entries[term.kind == "gene", term.name] = f"Calculator!{cell}"

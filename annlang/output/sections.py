@@ -6,6 +6,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from annlang.output.console import Terminal, plain, table
+from annlang.plugin import counted
 from annlang.results import wording
 from annlang.results.figures import CohortFigures, UnseenFigures
 from annlang.tasks import MEASURES, Figures
@@ -40,7 +41,7 @@ def figure_lines(label: str, target: str, figures: Figures, samples: int, method
 def unseen_lines(whose: str, target: str, unseen: UnseenFigures, method: str = "") -> Iterator[RenderableType]:
     if unseen.figures:
         label = f"{whose} {MEASURES[target].name}" if whose else MEASURES[target].title
-        counted_in = "" if unseen.mistakes else f" in {unseen.samples:,} samples"
+        counted_in = "" if unseen.mistakes else f" in {counted(unseen.samples, 'sample')}"
         yield from figure_lines(label, target, unseen.figures, unseen.samples, counted_in + method)
         if unseen.mistakes:
             calls = f"With doubtful calls withheld: {wording.unseen_mistakes(unseen)}. " * bool(unseen.undiagnosed)

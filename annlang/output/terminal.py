@@ -137,10 +137,8 @@ def _headline(summary: Summary) -> Iterator[RenderableType]:
         yield labelled("Confounded", wording.confounding_text(summary.confounded_with), "bold red")
     if cutting := summary.threshold:
         aim = f", for {cutting.aim}" if cutting.aim else ""
-        reached = wording.cutting_text(cutting)
-        yield labelled(
-            "Cut-off", f"{summary.positive} above {cutting.cut_off:.3g}{aim}. The outer loop reached {reached}."
-        )
+        reached = f" The outer loop reached {wording.cutting_text(cutting)}." if summary.validation else ""
+        yield labelled("Cut-off", f"{summary.positive} above {cutting.cut_off:.3g}{aim}.{reached}")
     if summary.rejection and (calls := summary.rejection.diagnoses).share_diagnosed is not None:
         share, error = wording.percent(calls.share_diagnosed), wording.percent(calls.error_among_diagnosed)
         yield labelled("With rejection", f"{share} diagnosed, with an error of {error} among them.")
@@ -153,7 +151,7 @@ def _headline(summary: Summary) -> Iterator[RenderableType]:
             "Shuffled labels",
             f"{wording.p_text(test.p)} from {counted(test.runs, 'shuffle')}, whose median {measure.name} is {error} "
             "and "
-            f"median apparent {measure.name} {apparent}.",
+            f"median apparent {measure.name} {apparent}{wording.plain_votes(summary)}.",
         )
     if summary.survival:
         outlook = wording.outlook_text(summary.survival, concordance=bool(summary.classes))
@@ -163,7 +161,10 @@ def _headline(summary: Summary) -> Iterator[RenderableType]:
         gap = (
             f"better on {better}, worse on {pair.test.worse:,}" if summary.classes else f"{-pair.test.difference:+.3f}"
         )
-        yield labelled(f"Stage {pair.second} against stage 1", f"{gap} ({wording.p_text(pair.test.p)}).")
+        yield labelled(
+            f"Stage {pair.second} against stage 1",
+            f"{gap} ({wording.p_text(pair.test.p)}){wording.plain_votes(summary)}.",
+        )
 
 
 def _curves(summary: Summary) -> Iterator[RenderableType]:
@@ -179,13 +180,13 @@ def _curves(summary: Summary) -> Iterator[RenderableType]:
         ]
         if rows:
             yield table([heading, f"{measure.title} in the outer loop", "95% interval"], rows, left=())
-    if curves and (summary.threshold or getattr(summary.headline, "brier", None) is not None):
+    if curves and wording.plain_votes(summary):
         yield plain("A curve counts the plain votes, before `calibrate` and `threshold`.", "dim")
 
 
 def _panel(findings: Findings) -> Iterator[RenderableType]:
     facts, shown = findings.summary.panel, findings.panel.head(_GENES_SHOWN)
-    stability = "" if facts.stability is None else f" Stability over the outer folds: {facts.stability:.2f}."
+    stability = "" if facts.stability is None else f" Stability over the outer folds: {facts.stability:z.2f}."
     more = f" The first {len(shown)}:" if len(shown) < facts.genes else ""
     measured = f"{facts.genes_to_measure:,} must be measured to predict."
     yield labelled("Panel", f"{counted(facts.genes, 'gene')}; {measured}{stability}{more}")

@@ -31,6 +31,10 @@ class Tested:
     def take(self, rows: Indices | Mask) -> "Tested":
         return Tested(self.target.take(rows), self.ballot.take(rows), self.scoring.take(rows), self.rule)
 
+    def plain(self) -> "Tested":
+        """By the votes, before any calibration or cut-off."""
+        return replace(self, ballot=Ballot.of(self.ballot.votes), scoring=replace(self.scoring, drift=None))
+
     def figures(self) -> Figures:
         return self.task.assess(self.ballot, self.scoring, self.rule)
 
@@ -45,14 +49,14 @@ def diagnoses(tested: Tested) -> Diagnoses:
     return Diagnoses(float(given.mean()), metrics.ratio(int(np.sum(tested.wrong & given)), int(given.sum())))
 
 
-def cutting(tested: Tested, threshold: Threshold | None = None) -> Cutting | None:
-    rule, target = tested.rule, tested.target
+def cutting(target: Target, rule: Rule, tested: Tested | None, threshold: Threshold | None = None) -> Cutting | None:
+    """Without samples to test it, only the cut-off itself."""
     if not (isinstance(rule, ClassRule) and isinstance(target, Classes) and len(target.names) == 2):
         return None
     if rule.cut_off is None and rule.calibration is None:
         return None
-    parts = [tested.take(target.labels == label) for label in (0, 1)]
-    cleared, found = (shares.share(~part.wrong, part.scoring) if part.wrong.size else None for part in parts)
+    parts = [tested.take(target.labels == label) if tested else None for label in (0, 1)]
+    cleared, found = (shares.share(~part.wrong, part.scoring) if part and part.wrong.size else None for part in parts)
     prevalence = (rule.calibration and rule.calibration.prevalence) or float(np.mean(target.labels == 1))
     positive = negative = None
     if cleared and found:
@@ -106,7 +110,7 @@ def unseen_figures(
         mistakes=mistakes,
         figures=tested.figures() if count else None,
         diagnoses=diagnoses(tested) if count and classes else None,
-        threshold=cutting(tested) if count else None,
+        threshold=cutting(tested.target, tested.rule, tested) if count else None,
         survival=survival,
         by_cohort=list(cohorts),
     )

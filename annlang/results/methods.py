@@ -18,7 +18,7 @@ _INNER_LOOP = (
 
 
 def methods_paragraph(plan: Plan, final: Fit, summary: Summary) -> str:
-    sentences = [*_samples(plan, summary), *_recipe(plan, final, summary), *_decisions(plan, summary)]
+    sentences = [*_samples(plan, summary), *_recipe(plan, final, summary), *_decisions(plan, final, summary)]
     return " ".join([*sentences, *_evaluation(summary)]).replace("`", '"')
 
 
@@ -78,7 +78,7 @@ def _recipe(plan: Plan, final: Fit, summary: Summary) -> Iterator[str]:
         before = stage
 
 
-def _decisions(plan: Plan, summary: Summary) -> Iterator[str]:
+def _decisions(plan: Plan, final: Fit, summary: Summary) -> Iterator[str]:
     asked = plan.recipe.decisions
     if summary.target == "number":
         yield "A new sample was given the mean value of the last committee."
@@ -91,17 +91,17 @@ def _decisions(plan: Plan, summary: Summary) -> Iterator[str]:
         )
     if asked.calibrate:
         shifted = f", and shifted to a prevalence of {asked.calibrate.prevalence}" if asked.calibrate.prevalence else ""
+        if len(summary.classes) > 2 and getattr(final.last.stage.backend, "balance", False):
+            shifted = ", for equally common classes"
         yield (
             "The last committee's mean scores became probabilities by logistic scaling, fitted in "
             f"{_INNER_LOOP}{shifted}."
         )
     support = "probability" if asked.calibrate else "mean vote"
-    if asked.threshold:
-        aim, wanted = asked.threshold.aim
-        yield (
-            f"A new sample was called {summary.positive} if its {support} exceeded the cut-off that gave a {aim} of "
-            f"{wanted} in {'the same inner loop' if asked.calibrate else _INNER_LOOP}."
-        )
+    if cutting := summary.threshold:
+        loop = "the same inner loop" if asked.calibrate else _INNER_LOOP
+        aim = f", which gave {cutting.aim} in {loop}" if cutting.aim else ""
+        yield f"A new sample was called {summary.positive} if its {support} exceeded {cutting.cut_off:.3g}{aim}."
     elif summary.classes:
         yield f"A new sample was given the class with the highest {support} of the last committee."
     if asked.reject:
@@ -145,13 +145,16 @@ def _evaluation(summary: Summary) -> Iterator[str]:
     if summary.confounded_with:
         yield wording.confounding_text(summary.confounded_with)
     yield from _cohorts(summary.target, summary.by_cohort)
-    if summary.threshold:
+    if summary.threshold and summary.validation:
         yield f"The cross-validated calls had {wording.cutting_text(summary.threshold)}."
     if summary.added_value:
         yield f"On the same folds, the models reached {wording.added_value_text(summary.added_value)}."
     if test := summary.permutation:
         runs = counted(test.runs, "random permutation")
-        yield f"The whole procedure was repeated on {runs} of the outcomes ({wording.p_text(test.p)})."
+        yield (
+            f"The whole procedure was repeated on {runs} of the outcomes "
+            f"({wording.p_text(test.p)}){wording.plain_votes(summary)}."
+        )
     if summary.survival:
         yield (
             "Survival of the groups predicted in cross-validation was estimated by the Kaplan-Meier method: "

@@ -95,13 +95,16 @@ def batches_of(model: TrainedModel, dataset: Dataset) -> Indices | None:
     return number(np.array(column_values(dataset, model.batches)))
 
 
-def truth_of(model: TrainedModel, dataset: Dataset, column: str | None, has_sheet: bool) -> Truth:
+def truth_of(model: TrainedModel, dataset: Dataset, column: str | None, has_sheet: bool, happened: str | None) -> Truth:
     count, named, follow_up = len(dataset.samples), model.follow_up, None
     labels = np.full(count, "", dtype=object)
     # Without covariates, a sheet can only have been given for its answers.
     expected = has_sheet and not (model.covariates or model.batches)
     if named and column is None and (has_columns(dataset, named.time, named.event) or (expected and not model.classes)):
-        follow_up = read_follow_up(dataset, named.time, named.event, named.happened)
+        # The study's code for an event holds wherever the column has it.
+        codes = {cell.casefold() for cell in column_values(dataset, named.event)}
+        happened = happened or (named.happened if (named.happened or "-").casefold() in codes else None)
+        follow_up = read_follow_up(dataset, named.time, named.event, happened)
     if model.target == Survival.kind:
         if column:
             raise Mistake("The model predicts survival, so `--column` has no meaning.", "Leave it out.")

@@ -81,7 +81,7 @@ def _on_stages(evidence: Evidence, summary: Summary) -> Iterator[str]:
 
 
 def _on_balance(evidence: Evidence, summary: Summary) -> Iterator[str]:
-    if not isinstance(figures := summary.headline, ClassFigures) or summary.threshold:
+    if not isinstance(figures := summary.headline, ClassFigures) or (summary.threshold and summary.threshold.aim):
         return
     small = [name for name, size in summary.class_sizes.items() if 2 * size <= max(summary.class_sizes.values())]
     missed = [name for name in small if (figures.per_class[name].sensitivity or 0) < 0.5]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from annlang.data import column_values
 from annlang.data.covariates import read_covariates
 from annlang.design.confounding import confounded_with
 from annlang.design.relatives import find_relatives, join
@@ -35,6 +36,7 @@ class Request:
     id_column: str | None = None
     fill_absent_genes: bool = False
     at: Sequence[float] = ()
+    happened: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +59,10 @@ class Prediction:
     def methods(self) -> str:
         """A paragraph on the external validation."""
         model, routes = self.model, self.scored.panel.routes
+        others = f" and {listing([one.name for one in model.covariates], 40)}" if model.covariates else ""
         sentences = [
-            f"A model of {counted(len(model.panel), 'gene')} ({listing(model.panel, 40)}), fixed beforehand, was "
+            f"A model of {counted(len(model.panel), 'gene')} ({listing(model.panel, 40)}){others}, fixed beforehand, "
+            "was "
             f"applied with annlang {annlang_version()} to {counted(len(self.table), 'sample')} without refitting."
         ]
         if routes is not None:
@@ -87,7 +91,7 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     scored = model.score(unseen, absent if absent.any() else None, one_file=True, witnessed=witnessed)
     ballot, notes = scored.ballot, [*dataset.remarks, *respellings(model, dataset, request.id_column), *scored.notes]
 
-    truth = truth_of(model, dataset, request.column, request.has_sheet)
+    truth = truth_of(model, dataset, request.column, request.has_sheet, request.happened)
     known = truth.target.known
     sets = np.select([known, truth.labels != ""], ["holdout", "outsider"], "unlabelled")
     table = prediction_table(dataset.samples, sets, truth.target, truth.labels, ballot)
@@ -97,6 +101,12 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
         table["aligned_by"] = scored.panel.routes.tolist()
     if absent.any():
         table["filled_genes"] = int(absent.sum())
+    if request.has_sheet and (sets == "unlabelled").all():
+        answers = [model.follow_up.time, model.follow_up.event] if model.follow_up else [model.column]
+        notes.append(f"Nothing is validated, as the sheet gives no {' and '.join(f'`{name}`' for name in answers)}.")
+    for covariate in model.covariates:
+        if gaps := column_values(dataset, covariate.name).count(""):
+            notes.append(f"`{covariate.name}` is blank in {counted(gaps, 'sample')}, which took its training mean.")
     if (sets == "outsider").any() and not known.any():
         notes.append(f"No label is one of the model's classes ({listing(model.classes)}).")
 

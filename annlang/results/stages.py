@@ -13,17 +13,16 @@ from annlang.language.statements import spell
 from annlang.plugin import Word
 from annlang.results.assessing import Tested
 from annlang.results.figures import Comparison, CurvePoint, Curves, Narrowed, StageFigures, Tuning
-from annlang.tasks.ballot import Ballot
 
 
 def tested_in_folds(evidence: Evidence, variant: Variant | None = None) -> Tested:
     """The training samples in the outer loop: by default, under the last stage."""
     outer, rows = evidence.outer, np.arange(len(evidence.samples.groups))
     assert outer is not None
-    ballot = outer.ballots[variant] if variant else outer.last
-    return Tested(
-        evidence.samples.target, ballot.take(rows), outer.scoring.take(rows), evidence.final.last.predictor.rule
-    )
+    ballot, rule = outer.ballots[variant] if variant else outer.last, evidence.final.last.predictor.rule
+    decided = ballot is outer.last or variant == Variant("one at a time")
+    scoring = outer.scoring if decided else replace(outer.scoring, drift=None)
+    return Tested(evidence.samples.target, ballot.take(rows), scoring.take(rows), rule)
 
 
 def stage_figures(evidence: Evidence) -> list[StageFigures]:
@@ -93,5 +92,5 @@ def curves(plan: Plan, evidence: Evidence, outer: OuterLoop) -> Curves | None:
             size = round(float(np.mean(sizes(variant))))
             by_samples.append(CurvePoint(genes, size, variant.value, tested_in_folds(evidence, variant).figures()))
     if plan.sample_curve:
-        by_samples.append(CurvePoint(genes, samples, 1.0, replace(last, ballot=Ballot.of(last.ballot.votes)).figures()))
+        by_samples.append(CurvePoint(genes, samples, 1.0, last.plain().figures()))
     return Curves(list(by_genes.values()), by_samples)

@@ -66,7 +66,7 @@ def summarise(
         by_cohort=_by_cohort(roster, evidence, outer) if outer and plan.validate.by else [],
         panel=PanelFacts(len(model.predictor.genes), len(model.genes), stability),
         rejection=_rejection(plan, model, tested),
-        threshold=assessing.cutting(tested, plan.recipe.decisions.threshold) if tested else None,
+        threshold=assessing.cutting(target, model.predictor.rule, tested, plan.recipe.decisions.threshold),
         added_value=_added_value(evidence, tested) if tested and roster.covariates else None,
         curves=stages.curves(plan, evidence, outer) if outer else None,
         holdout=_holdout(plan, roster, model, scores),
@@ -125,8 +125,16 @@ def _holdout(plan: Plan, roster: Roster, model: TrainedModel, scores: SampleScor
     outsiders = (roster.sets == "outsider") & (plan.recipe.decisions.reject is not None)
     if not plan.holdout and not outsiders.any():
         return None
-    everyone = Tested(roster.target, scores.ballot.as_repeat(), Scoring(roster.groups, None), model.predictor.rule)
-    held, survival = roster.sets == "holdout", None
+    held, survival, scoring = roster.sets == "holdout", None, Scoring(roster.groups, None)
+    cohorts = roster.cohorts.numbers[held]
+    if (
+        roster.truth.follow_up
+        and len(set(cohorts)) > 1
+        and not np.isin(cohorts, roster.cohorts.numbers[roster.training]).any()
+    ):
+        # New cohorts differ in their outlook, so their patients are compared only with each other.
+        scoring = Scoring(roster.groups, roster.cohorts.numbers[None], by_cohort=True)
+    everyone = Tested(roster.target, scores.ballot.as_repeat(), scoring, model.predictor.rule)
     if (follow_up := roster.truth.follow_up) and held.any():
         rows, risks = held | roster.censored_in_holdout, None
         if isinstance(roster.target, Classes):
@@ -135,7 +143,6 @@ def _holdout(plan: Plan, roster: Roster, model: TrainedModel, scores: SampleScor
         some, horizon = everyone.take(rows), plan.survival.horizon if plan.survival else None
         names, censored = roster.classes or RISK_GROUPS, int(roster.censored_in_holdout.sum())
         survival = outlook(follow_up.take(rows), some.ballot, some.scoring, names, risks, horizon, censored)
-    cohorts = roster.cohorts.numbers[held]
     apart = assessing.by_cohort(everyone.take(held), cohorts, roster.cohorts.names) if len(set(cohorts)) > 1 else []
     return assessing.unseen_figures(everyone.take(held), scores.ballot.given[outsiders], survival, apart)
 
@@ -154,7 +161,7 @@ def _suspects(roster: Roster, tested: Tested, scores: SampleScores) -> list[Susp
     rows = np.concatenate([roster.training, held])
     labels, ballot = roster.target.labels[rows], scores.ballot.take(rows)
     plain = replace(ballot, leaning=ballot.votes)
-    in_folds = replace(tested, ballot=replace(tested.ballot, leaning=tested.ballot.votes)).wrong
+    in_folds = tested.plain().wrong
     wrong = np.hstack([in_folds, np.tile((plain.calls != labels)[len(roster.training) :], (len(in_folds), 1))])
     models_wrong = 1 - ballot.poll[np.arange(len(rows)), labels]
     return [
@@ -178,5 +185,5 @@ def _outlook(plan: Plan, roster: Roster, outer: OuterLoop) -> Outlook | None:
     risks = (
         class_risks(outer.last.votes, outer.folds, target.labels, follow_up) if isinstance(target, Classes) else None
     )
-    horizon, censored = plan.survival.horizon if plan.survival else None, int(np.sum(~target.known))
+    horizon, censored = plan.survival.horizon if plan.survival else None, int(np.sum(~target.known & follow_up.known))
     return outlook(follow_up, outer.last, outer.scoring, roster.classes or RISK_GROUPS, risks, horizon, censored)

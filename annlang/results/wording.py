@@ -49,7 +49,8 @@ def headline_interval(target: str, figures: Figures) -> str:
 def further_figures(figures: Figures) -> list[str]:
     """Phrases for what stands beside the headline's figure."""
     if isinstance(figures, ClassFigures):
-        scores = {"AUC {:.2f}": figures.auc, "Brier score {:.3f}": figures.brier}
+        weighted = f" at a prevalence of {100 * figures.brier_prevalence:g}%" if figures.brier_prevalence else ""
+        scores = {"AUC {:.2f}": figures.auc, "Brier score {:.3f}" + weighted: figures.brier}
         known = [phrase.format(score) for phrase, score in scores.items() if score is not None]
         return [f"balanced error {percent(figures.balanced_error)}", *known]
     if isinstance(figures, NumberFigures):
@@ -99,6 +100,13 @@ def added_value_text(added: AddedValue) -> str:
         f"{added.measure} {added.covariates_alone:.2f} with the covariates alone and {added.with_genes:.2f} with the "
         f"genes too, a difference of {added.difference:+.3f} (95% interval {interval(added.interval, '+.3f')}; "
         f"one-sided {p_text(added.p)})"
+    )
+
+
+def plain_votes(summary: Summary) -> str:
+    """A phrase for a figure that leaves out the study's `calibrate` and `threshold`, if it has any."""
+    return ", on the votes before any calibration or cut-off" * bool(
+        summary.threshold or getattr(summary.headline, "brier", None)
     )
 
 

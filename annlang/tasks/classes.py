@@ -33,6 +33,7 @@ class ClassFigures:
     guessing_error: float
     auc: float | None
     brier: float | None  # under `calibrate`
+    brier_prevalence: float | None  # to which its samples are weighted
     per_class: dict[str, ClassRates]
     confusion: list[list[float]]  # truth x call
     failure: str | None  # why the model is of no use on these samples, if so
@@ -91,10 +92,24 @@ class ClassTask(Task[Classes, ClassFigures]):
             return rule
         honest = experience.inner()
         if asked.calibrate:
-            rule = replace(rule, calibration=Calibration.fit(honest.scores, labels, asked.calibrate.prevalence))
+            calibration = Calibration.fit(honest.scores, labels, asked.calibrate.prevalence)
+            rule = self._calibrated(rule, calibration, experience.balanced)
         if asked.threshold:
             rule = replace(rule, cut_off=fit_cut_off(rule.decide(honest).leaning[:, 1], labels, asked.threshold))
         return rule
+
+    def _calibrated(self, rule: ClassRule, calibration: Calibration, balanced: bool) -> ClassRule:
+        """A stated prevalence changes the probabilities but not the calls, and `balance` still holds for the calls."""
+        sizes = np.maximum(np.bincount(self.target.labels, minlength=len(self.target.names)), 1)
+        if len(sizes) > 2:  # no single cut-off would do, so the probabilities are those of equally common classes
+            return replace(
+                rule, calibration=replace(calibration, offsets=calibration.offsets - balanced * np.log(sizes))
+            )
+        if not (balanced or calibration.prevalence):
+            return replace(rule, calibration=calibration)
+        prevalence = calibration.prevalence or sizes[1] / sizes.sum()
+        odds = prevalence / (1 - prevalence) * (1 if balanced else sizes[0] / sizes[1])
+        return replace(rule, calibration=calibration, cut_off=float(odds / (1 + odds)))
 
     def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> ClassFigures:
         labels, names = self.target.labels, self.target.names
@@ -109,6 +124,7 @@ class ClassTask(Task[Classes, ClassFigures]):
             guessing_error=metrics.guessing_error(labels),
             auc=metrics.area_under_curve(ballot.votes, labels),
             brier=None if ballot.probabilities is None else metrics.brier(ballot.probabilities, labels, prevalence),
+            brier_prevalence=None if ballot.probabilities is None else prevalence,
             per_class={
                 name: ClassRates(metrics.ratio(right[c], actual[c]), metrics.ratio(right[c], called[c]))
                 for c, name in enumerate(names)

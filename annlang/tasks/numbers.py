@@ -1,10 +1,12 @@
 """Learning a number."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from annlang.guard import read_only
 from annlang.plugin import Floats, Indices, Numbers
 from annlang.statistics import numbers, shares
 from annlang.statistics.scoring import Difference, Gain, Scoring
@@ -19,7 +21,7 @@ class NumberFigures:
     r2: float | None  # None where the true values are all the same
     interval: tuple[float, float] | None
     mean_absolute_error: float
-    mean_absolute_error_interval: tuple[float, float]
+    mean_absolute_error_interval: tuple[float, float] | None
 
     chance = 0.0
 
@@ -67,7 +69,9 @@ class NumberTask(Task[Numbers, NumberFigures]):
     def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> NumberFigures:
         r2 = numbers.r_squared(ballot.votes[..., 0], self.target.values, scoring)
         off = numbers.mean_absolute_error(ballot.votes[..., 0], self.target.values, scoring)
-        return NumberFigures(r2.value if r2 else None, r2.interval if r2 else None, off.value, off.interval)
+        return NumberFigures(
+            r2.value if r2 else None, r2.interval if r2 else None, off.value, off.interval if r2 else None
+        )
 
     def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference:
         return shares.compare(self._squared_errors(first.votes), self._squared_errors(second.votes), scoring)
@@ -77,6 +81,11 @@ class NumberTask(Task[Numbers, NumberFigures]):
 
     def is_repeated_by(self, inputs: Floats) -> bool:
         return same_order(inputs, self.target.values)
+
+    def within(self, cohorts: Indices) -> Self:
+        values = self.target.values
+        means = np.bincount(cohorts, values)[cohorts] / np.bincount(cohorts)[cohorts]
+        return replace(self, target=Numbers(read_only(values - means + values.mean())))
 
     def _squared_errors(self, votes: Floats) -> Floats:
         """As shares of the variance."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
+from annlang.guard import read_only
 from annlang.plugin import Floats, Indices, Survival
 from annlang.plugin.hazards import baseline_hazard, expected_events, fit_cox
 from annlang.statistics import prognosis
@@ -131,6 +133,13 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
         times, events = self.target.times, self.target.events
         timed = same_order(inputs, times) or (events.sum() >= 10 and same_order(inputs[events], times[events]))
         return bool(timed or separates(inputs, 1 * events))
+
+    def within(self, cohorts: Indices) -> Self:
+        """Each cohort's cumulative hazard takes the place of time, so that all have one baseline."""
+        clock = np.empty(len(cohorts))
+        for rows in (cohorts == cohort for cohort in np.unique(cohorts)):
+            clock[rows] = expected_events(np.zeros(rows.sum()), self.target.take(rows))
+        return replace(self, target=Survival(read_only(clock), self.target.events))
 
     def _round_times(self) -> tuple[float, ...]:
         """Near the quartiles of the events' times."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Experience:
 
     asked: Decisions
     final: bool  # the rule will be saved, and not only tested
+    balanced: bool  # the backend gave no class an advantage for its size
     held_out: Floats  # repeats x samples x outputs: the vote of the model that did not train on each sample
     inner: Callable[[], Ballot]  # honest votes on the training samples, by repeating the recipe in folds of them
 
@@ -98,6 +99,10 @@ class Task(ABC, Generic[TargetT, FiguresT]):
     def is_repeated_by(self, inputs: Floats) -> bool:
         """Whether a covariate's inputs (samples x inputs, all known) are the target under another name."""
 
+    def within(self, cohorts: Indices) -> Self:
+        """Without the differences between cohorts, which aligned genes cannot explain. Classes stay as they are."""
+        return self
+
     def effects(self, values: Floats, rows: Mask) -> Floats:
         """Each gene's correlation with the response, among these samples; NaN where there is none."""
         return correlations(values[rows], self.response[rows, None])
@@ -127,12 +132,15 @@ def same_order(inputs: Floats, values: Floats) -> bool:
 
 
 def separates(inputs: Floats, labels: Indices) -> bool:
-    """Whether the inputs alone tell every label: their patterns never mix labels, or one's ranges lie apart."""
+    """Whether the inputs alone tell every label: but for a few slips their patterns do, or one's ranges lie apart."""
     patterns = np.unique(inputs, axis=0, return_inverse=True)[1].ravel()
     present = np.unique(labels)
     if len(present) < 2 or len(labels) < 10:
         return False
-    if len(set(zip(patterns, labels, strict=True))) == patterns.max() + 1 <= len(labels) / 3:
+    counts = np.zeros((patterns.max() + 1, labels.max() + 1))
+    np.add.at(counts, (patterns, labels), 1)
+    slips, guessing = len(labels) - counts.max(axis=1).sum(), len(labels) - counts.sum(axis=0).max()
+    if len(counts) <= len(labels) / 3 and slips <= min(len(labels) / 50, guessing / 10):
         return True
     by_value = labels[np.argsort(inputs[:, 0], kind="stable")]
     unmixed = len(set(zip(inputs[:, 0], labels, strict=True))) == len(set(inputs[:, 0]))

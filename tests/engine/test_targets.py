@@ -98,6 +98,8 @@ def test_covariates_have_gaps_filled_and_must_come_with_new_samples():
         (NUMBER, lambda sheet: np.exp(-sheet["level"])),
         ("labels column class", lambda sheet: sheet["class"] + sheet["stage"]),
         ("labels column class", lambda sheet: 100 * (sheet["class"] == "A") + sheet["age"]),
+        ("labels column class", lambda sheet: sheet["stage"].where(sheet["class"] == "A")),
+        ("labels column class", lambda sheet: ["B", *sheet["class"][1:]]),
         ("survival time event horizon 3", lambda sheet: sheet["time"]),
     ],
 )
@@ -120,6 +122,7 @@ def test_text_among_a_covariates_numbers_is_named():
         ("status", [1, 2], "happened 2"),
         ("status", [2, 1], "happened 1"),
         ("censored", [1, 0], "happened 0"),
+        ("relapse_free", ["yes", "no"], "happened no"),
         ("alive", ["yes", "no"], "happened no"),
     ],
 )
@@ -150,6 +153,9 @@ def test_events_are_read_however_they_are_coded_but_never_guessed(column, codes,
         ("normalize tmm; log2; panel 5 alone; roundrobin 3", "Remove `normalize tmm`"),
         ("scale; panel 5 alone; roundrobin 3", "Remove `scale`"),
         ("impute; panel 5 alone; roundrobin 3", "Remove `impute`"),
+        ("panel 6 alone; ftest keep 4; roundrobin 3", "would no longer do so"),
+        ("panel 6 alone as a; roundrobin 3; genes a; retrain", "would no longer do so"),
+        ("panel 6 alone; genes even; roundrobin 3", "would no longer do so"),
         ("align; log2; roundrobin 3", "comes before `align`"),
         ("roundrobin 3; threshold sensitivity 100%", "must be below 100"),
     ],
@@ -174,3 +180,57 @@ def test_balance_is_the_default_after_an_aligner(study, balance):
         action for action in annlang.plan(f"{study}; roundrobin 3").recipe.actions if hasattr(action, "balance")
     ]
     assert [backend.balance for backend in backends] == [balance]
+
+
+def test_a_third_code_for_events_is_never_taken_for_censoring():
+    with pytest.raises(Mistake, match="holds 0, 1, 2, so `happened` leaves it unclear"):
+        run(f"{SURVIVAL} happened 2", {"event": lambda sheet: sheet["event"] + (sheet["batch"] == "first")})
+
+
+def test_new_samples_may_code_events_otherwise_but_a_covariate_needs_its_unit():
+    model = run(
+        f"{SURVIVAL} happened 2; covariates age; validate off", {"event": lambda sheet: sheet["event"] + 1}
+    ).model
+    matrix, sheet = followed(seed=1)
+    for events, options in ((sheet["event"], {}), (sheet["event"] + 1, {}), (2 - sheet["event"], {"happened": "1"})):
+        table = model.predict(matrix, labels=sheet.assign(event=events), **options)
+        assert table["event"].tolist() == sheet["event"].tolist()
+    assert table["diagnosed"].mean() > 0.95
+    for age in (365 * sheet["age"], sheet["age"] / 365, -999):
+        assert set(model.predict(matrix, labels=sheet.assign(age=age))["reason"]) == {
+            "a covariate is far outside its training range"
+        }
+
+
+def test_a_numbers_shift_between_aligned_cohorts_does_not_flatten_the_model():
+    site = np.arange(120) // 40
+    same, shifted = (
+        run(
+            f"{NUMBER}; validate by site; align",
+            {"site": site, "level": lambda sheet, gap=gap: sheet["level"] + gap * site},
+            effect=2,
+        )
+        for gap in (0, 10)
+    )
+    assert shifted.summary["by_cohort"][1]["r2"] == pytest.approx(same.summary["by_cohort"][1]["r2"], abs=1e-4)
+
+
+def test_held_out_cohorts_are_compared_within_themselves():
+    site = np.arange(120) // 30
+    change = {
+        "site": site,
+        "age": lambda sheet: sheet["age"] + 10 * (site == 3),
+        "time": lambda sheet: sheet["time"] / 100 ** (site == 3),
+    }
+    holdout = run(f"{SURVIVAL}; covariates age; holdout by site 2, 3", change).summary["holdout"]
+    each = [cohort["concordance"] for cohort in holdout["by_cohort"]]
+    assert min(each) <= holdout["concordance"] <= max(each)
+
+
+def test_a_left_out_cohort_is_aligned_with_its_unlabelled_samples_as_in_predict():
+    matrix, sheet = followed()
+    sheet["site"], sheet["level"] = np.arange(120) // 40, sheet["level"].mask(np.arange(120) % 2 == 1)
+    recipe = f"{NUMBER}; align by site; panel 3; roundrobin loo"
+    outer = annlang.run(f"{recipe}; validate by site", matrix, labels=sheet).predictions
+    model = annlang.run(f"{recipe}; validate off", matrix[:80], labels=sheet).model
+    assert model.predict(matrix[80:])["value"].tolist() == pytest.approx(outer["value"][80:].tolist(), abs=1e-4)

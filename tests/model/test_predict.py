@@ -170,3 +170,11 @@ def test_respelt_ids_and_a_mirrored_batch_are_said(trained):
     table = trained.predict(matrix.rename(columns=str.upper), labels=sheet.assign(batch=sheet["class"] + "1"))
     assert "6 genes matched in spite of" in " ".join(table.attrs["notes"])
     assert "cannot be told apart from `batch`" in " ".join(table.attrs["notes"])
+
+
+def test_a_lone_sample_wholly_below_the_floor_is_not_diagnosed():
+    logs, sheet = simulated(effect=3)
+    model = annlang.run("validate off; log2 floor 100; ftest keep 6; roundrobin 3", 1000 * 2**logs, labels=sheet).model
+    assert model.predict((logs + 10)[:1][list(model.genes)])["reason"].tolist() == [
+        "values are on another scale than in training"
+    ]

@@ -53,9 +53,13 @@ def test_a_concordance_must_lie_above_chance(prognosis, interval, verdict):
     assert opening(replace(prognosis.findings.summary, permutation=None), [outer])[CHANCE].short == verdict
 
 
-@pytest.mark.parametrize(("lowest_specificity", "verdict"), [(0.3, "Yes"), (0.1, "Not shown")])
-def test_a_cut_off_is_judged_by_sensitivity_and_specificity(assay, lowest_specificity, verdict):
+@pytest.mark.parametrize(
+    ("lowest_specificity", "votes_tell", "verdict"), [(0.3, 0, "Yes"), (0.1, 0, "Not shown"), (0.1, 1, "Yes")]
+)
+def test_a_cut_off_is_judged_by_its_two_rates_or_by_the_votes(assay, lowest_specificity, votes_tell, verdict):
     outer = assessments_of(assay.findings)[0]
+    ballot = replace(outer.tested.ballot, votes=votes_tell * outer.tested.ballot.votes)
+    outer = replace(outer, tested=replace(outer.tested, ballot=ballot))
     cutting = replace(outer.cutting, sensitivity_interval=(0.85, 1), specificity_interval=(lowest_specificity, 0.5))
     outer = replace(outer, cutting=cutting, figures=replace(outer.figures, error=0.55, interval=(0.45, 0.65)))
     assert opening(assay.findings.summary, [outer])[CHANCE].short == verdict
@@ -145,7 +149,7 @@ def test_a_validation_gives_each_files_figures_and_how_it_was_aligned(sites, dra
     assert "It fails in Graz" in answers[CHANCE][1]
     assert answers["How were they aligned?"][0] == "By their own cohort"
     assert [row["By their own cohort"] for row in table_in(page, "alignment")] == ["60", "60"]
-    assert "without being fitted again" in page
+    assert "without refitting" in page
 
 
 def test_a_validation_of_one_class_or_of_no_answers_is_still_a_page(one_gene, draw):

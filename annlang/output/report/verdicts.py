@@ -6,7 +6,7 @@ from annlang.output.report.assessment import Assessment
 from annlang.output.report.page.parts import Answer
 from annlang.plugin import counted, listing
 from annlang.results import wording
-from annlang.results.figures import CohortFigures, Cutting, UnseenFigures
+from annlang.results.figures import CohortFigures, UnseenFigures
 from annlang.tasks import MEASURES, Figures
 from annlang.tasks.decision import ClassRule
 from annlang.tasks.task import Measure
@@ -62,12 +62,8 @@ def against_guessing(assessments: Sequence[Assessment]) -> tuple[list[bool], str
     measure, rule = assessments[0].measure, assessments[0].tested.rule
     # A cut-off makes mistakes on purpose, so the error is no fair judge of it.
     if isinstance(rule, ClassRule) and rule.cut_off is not None:
-        sums = [_lowest_sum(one.cutting) for one in assessments]
-        reached = listing([f"{total:.1%} in {one.place}" for one, total in zip(assessments, sums, strict=True)], 20)
-        return [total > 1 for total in sums], (
-            "Any guess has a sensitivity and a specificity that add up to 100%. The lower ends of their 95% "
-            f"intervals add up to {reached}."
-        )
+        judged = [_with_cut_off(one) for one in assessments]
+        return [clear for clear, _ in judged], " ".join(sentence for _, sentence in judged)
     sentences = [f"Guessing means {_GUESSING[assessments[0].target]}."]
     for one in assessments:
         if one.figures.interval:
@@ -77,9 +73,19 @@ def against_guessing(assessments: Sequence[Assessment]) -> tuple[list[bool], str
     return [beats_guessing(measure, one.figures) for one in assessments], " ".join(sentences)
 
 
-def _lowest_sum(cutting: Cutting | None) -> float:
+def _with_cut_off(one: Assessment) -> tuple[bool, str]:
+    votes, cutting = one.tested.plain().figures(), one.cutting
     intervals = (cutting.sensitivity_interval, cutting.specificity_interval) if cutting else ()
-    return sum(bounds[0] for bounds in intervals if bounds)
+    if (lowest := sum(bounds[0] for bounds in intervals if bounds)) > 1:
+        return True, (
+            f"In {one.place}, the lower ends of the 95% intervals of sensitivity and specificity add up to "
+            f"{lowest:.1%}; "
+            "any guess has 100%."
+        )
+    return beats_guessing(one.measure, votes), (
+        f"In {one.place}, the votes before the cut-off have an error of {wording.percent(votes.value)} (95% interval "
+        f"{wording.interval(votes.interval)}); {_GUESSING[one.target]} gives {wording.percent(votes.chance)}."
+    )
 
 
 def each_cohort(target: str, cohorts: Sequence[CohortFigures], unit: str, opening: str) -> Answer:

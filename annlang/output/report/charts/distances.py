@@ -127,7 +127,7 @@ def _name_the_doubtful(chart: Chart, samples: pd.DataFrame, points: Floats, radi
 def _caption(findings: Findings) -> str:
     summary, validation = findings.summary, findings.summary.validation
     if validation:
-        kinds = "Training and censored" if len(findings.roster.in_folds) > summary.samples else "Training"
+        kinds = "Training and unlabelled" if len(findings.roster.in_folds) > summary.samples else "Training"
         source = f"{kinds} samples show their votes in the outer loop"
     else:
         source = "Training samples show their votes in the last round robin, which flatter genes selected on them"

@@ -135,7 +135,7 @@ def _outer_loop(chart: Chart, findings: Findings, recipe: _Box) -> None:
     wrong = f"{count_of(figures.value or 0, summary.samples)} wrong"
     lines = [wrong if summary.classes else counted(summary.samples, "sample")]
     if censored := len(findings.roster.in_folds) - summary.samples:
-        lines.append(f"also scored {censored:,} censored")
+        lines.append(f"also scored {censored:,} {'censored' if findings.plan.survival else 'unlabelled'}")
     if added := summary.added_value:
         lines.append(f"genes add {added.difference:+.3f}{' AUC' * bool(summary.classes)}")
     result = _under(chart, loop, f"{measure.title} {measure.text(figures.value)}", lines, _RESULT)
