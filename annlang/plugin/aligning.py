@@ -41,7 +41,8 @@ class Alignment(Fitted, ABC):
         """`matrix` is one cohort's samples, with the columns that `carry` asked for.
 
         `cohort` is its number if the study has it, whether or not this fit trained on it, and None in `predict`.
-        One that the fit trained on is aligned as it was in training; any other, and None, are treated alike.
+        One that the fit trained on may be aligned by its training samples' values, but never by their labels, which
+        would give a batch of one class away. Any other, and None, are treated alike.
         `reference` holds other samples from the same laboratory.
         """
 

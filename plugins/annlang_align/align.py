@@ -11,10 +11,10 @@ from annlang_align.footing import CommonFooting
 class Align(Aligner):
     """Put cohorts or batches on a common footing, whether they hold counts, intensities, logs or ratios.
 
-    Each gene is centred and scaled within each cohort, allowing for the cohort's mix of classes, so it needs no
-    `log2`, `normalize` or `scale`. A new cohort is aligned from the panel's genes alone, never from its labels, and
-    genes that fail there count for less. Fewer than five samples are aligned by `predict --reference`, or else each
-    alone, which is less accurate. It turns the backend's `balance` on.
+    Each gene is centred and scaled within each cohort, so it needs no `log2`, `normalize` or `scale`. A new cohort is
+    aligned from the panel's genes alone, never from its labels. For classes, it allows for each cohort's mix of them,
+    lets genes that fail in a new cohort count for less, and turns the backend's `balance` on. Fewer than five samples
+    are aligned by `predict --reference`, or else each alone, which is less accurate.
     """
 
     word = "align"
@@ -23,9 +23,9 @@ class Align(Aligner):
     def methods(self) -> str:
         unit = "batch" if self.by else "cohort"
         return (
-            f"Each gene was centred and scaled on a log scale within each {unit}, allowing for any classes' shares in "
-            f"it; a new {unit} was aligned without its labels, from the panel's genes alone, with those shares "
-            "estimated by a Bayesian mixture model and each gene weighted by its correlation there with the others."
+            f"Each gene was centred and scaled on a log scale within each {unit}, allowing for its mix of classes "
+            "if the outcome had any. Test samples were aligned from the panel's genes alone, without the outcomes of "
+            f"their {unit}."
         )
 
     def fit(self, training: Cohorts) -> Footing:

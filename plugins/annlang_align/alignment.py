@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Aligned, Alignment, Fitted, Floats, Indices, Mask, counted
+from annlang.plugin import Aligned, Alignment, Fitted, Floats, Mask, counted
 from annlang.plugin.aligning import BY_COHORT, BY_ITSELF, BY_REFERENCE, UNALIGNED
-from annlang_align.mix import USUAL_GAP, Mix, even_mix, refine
+from annlang_align.mix import USUAL_GAP, even_mix, refine
 from annlang_align.pattern import Pattern, chances_of
 from annlang_align.scales import centre, logs_of, pseudocount_of, scales_of, squares_of
 
@@ -29,24 +29,7 @@ class Frame(Fitted):
     scales: Floats
     offset_variance: float
     weights: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingFrames(Fitted):
-    """One row for each training cohort."""
-
-    numbers: Indices
-    pseudocounts: Floats
-    levels: Floats
-    scales: Floats
-    offset_variances: Floats
-
-    def of(self, cohort: int | None) -> Frame | None:
-        if cohort is None or cohort not in self.numbers:
-            return None
-        row = np.searchsorted(self.numbers, cohort)
-        weights = np.ones(self.levels.shape[1])
-        return Frame(self.pseudocounts[row], self.levels[row], self.scales[row], self.offset_variances[row], weights)
+    alone: Floats  # for each class, the chance that nearly all of the cohort is of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,25 +40,28 @@ class PanelAlignment(Alignment):
     unit: float  # of the typical training cohort
     guides: Mask  # the genes of the pattern: all, unless the panel is very large
     pattern: Pattern
-    frames: TrainingFrames
+    cohorts: tuple[int, ...] = ()  # of training, with a frame for each that is as free of labels as a new cohort's
+    frames: tuple[Frame, ...] = ()
 
     def apply(self, matrix: Floats, cohort: int | None, reference: Floats | None) -> Aligned:
-        if frame := self.frames.of(cohort):
-            return self._aligned(self._standard(matrix, frame), BY_COHORT)
+        if cohort in self.cohorts:
+            return self._framed(matrix, self.frames[self.cohorts.index(cohort)], BY_COHORT)
         peers, route = _measured(matrix), BY_COHORT
         if reference is not None and len(reference := _measured(reference)):
             # Enough of them stand alone, so that a sample's call does not depend on what is sent with it.
             peers, route = reference if len(reference) >= FEWEST else np.vstack([peers, reference]), BY_REFERENCE
         if len(peers) < FEWEST:
             return self._one_by_one(matrix)
+        pseudocount = pseudocount_of(peers)
+        return self._framed(matrix, self.frame_of(logs_of(peers, pseudocount), pseudocount), route)
 
-        frame, mix = self._frame(peers)
+    def _framed(self, matrix: Floats, frame: Frame, route: str) -> Aligned:
         standard, note = self._standard(matrix, frame), ""
         whose = "reference" if route == BY_REFERENCE else "cohort"
-        if mix.alone.sum() > ONE_CLASS and mix.alone.max() < KNOWN_CLASS * mix.alone.sum():
+        if frame.alone.sum() > ONE_CLASS and frame.alone.max() < KNOWN_CLASS * frame.alone.sum():
             note = f"The {whose} seems to hold one class alone, and its levels do not show which. {CURE} it."
             return self._aligned(np.full(matrix.shape, np.nan), route, note)
-        if mix.alone.sum() > 0.5:
+        if frame.alone.sum() > 0.5:
             note = f"The {whose} may hold little but one class, which makes its alignment less sure."
         if route == BY_REFERENCE and (far := (np.abs(standard) > FAR).sum(axis=1) > matrix.shape[1] / 2).any():
             standard[far] = np.nan
@@ -106,9 +92,8 @@ class PanelAlignment(Alignment):
             centred -= offsets[:, None] * frame.offset_variance / (frame.offset_variance + error)
         return centred / frame.scales
 
-    def _frame(self, peers: Floats) -> tuple[Frame, Mix]:
-        pseudocount = pseudocount_of(peers)
-        centred = logs_of(peers, pseudocount).astype(np.float64)
+    def frame_of(self, logs: Floats, pseudocount: float) -> Frame:
+        centred = logs.astype(np.float64)
         means, counts = centre(centred)
         guides, pattern = self._guided(means)
         mix, weights = even_mix(len(self.effects)), np.ones(len(means))
@@ -134,7 +119,7 @@ class PanelAlignment(Alignment):
                 mix = refine(mix, pattern, standard, means[guides] / unit)
                 scales, unit = spreads()
         levels = means - scales * (mix.position @ self.effects) * weights
-        return Frame(pseudocount, levels, scales, offset_variance, weights), mix
+        return Frame(pseudocount, levels, scales, offset_variance, weights, mix.alone)
 
     def _one_by_one(self, matrix: Floats) -> Aligned:
         standard = np.array([self._lone(sample) for sample in matrix]).reshape(matrix.shape)

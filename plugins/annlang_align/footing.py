@@ -10,7 +10,7 @@ import numpy as np
 
 from annlang.plugin import Alignment, Classes, Cohorts, Floats, Footing, Indices, Mistake
 from annlang.plugin.matrices import gene_means
-from annlang_align.alignment import PanelAlignment, TrainingFrames
+from annlang_align.alignment import Frame, PanelAlignment
 from annlang_align.effects import believed_shares
 from annlang_align.pattern import TINY, Pattern
 from annlang_align.scales import centre, logs_of, pseudocount_of, scales_of, squares_of
@@ -38,7 +38,7 @@ class CommonFooting(Footing):
 
         squares, freedom = self._centre(training.matrix)
         self._scale(squares, freedom, np.ones((len(self.rows), 1)))
-        effects = self._class_effects(freedom)
+        effects, self.flattery = self._class_effects(freedom)
         between = self.mixes @ np.square(effects) - np.square(self.mixes @ effects)
         self._scale(squares, freedom, 1 + between)
         self.effects = effects
@@ -56,7 +56,7 @@ class CommonFooting(Footing):
             np.empty(shape, np.float32),
             np.empty(shape, np.int32),
         )
-        self.pseudocounts, self.offset_squares = np.zeros((2, len(self.rows)))
+        self.pseudocounts, self.offsets = np.zeros(len(self.rows)), np.zeros(len(matrix))
         for cohort, rows in enumerate(self.rows):
             logs = matrix[rows]
             self.pseudocounts[cohort] = pseudocount_of(logs)
@@ -66,7 +66,7 @@ class CommonFooting(Footing):
             offsets = _offsets(logs, np.flatnonzero(varies))
             logs -= offsets[:, None]
             logs[:, ~varies] *= 0
-            self.values[rows], self.offset_squares[cohort] = logs, offsets @ offsets
+            self.values[rows], self.offsets[rows] = logs, offsets
             squares[cohort], freedom[cohort] = squares_of(logs), np.maximum(counts - 1, 0)
         return squares, freedom
 
@@ -80,8 +80,11 @@ class CommonFooting(Footing):
         self.units, self.loudness = np.sqrt(variances), np.sqrt(pooled).astype(np.float32)
         self.scales = scales_of(squares, freedom, np.outer(variances, pooled)).astype(np.float32)
 
-    def _class_effects(self, freedom: Indices) -> Floats:
-        """Classes x genes: the class means of standard values, from comparisons within cohorts alone."""
+    def _class_effects(self, freedom: Indices) -> tuple[Floats, Floats]:
+        """Classes x genes: the class means of standard values, and what chance adds to them in the training samples.
+
+        Both come from comparisons within cohorts alone.
+        """
         contrasts = self.members.astype(np.float64)
         sums, totals = np.zeros((contrasts.shape[1], self.values.shape[1])), np.full(self.values.shape[1], TINY)
         for cohort, rows in enumerate(self.rows):
@@ -92,41 +95,56 @@ class CommonFooting(Footing):
         design = contrasts.T @ contrasts
         rank = int(np.linalg.matrix_rank(design, tol=1e-6))
         if rank == 0:
-            return np.zeros(sums.shape, np.float32)
+            return np.zeros(sums.shape, np.float32), np.zeros(sums.shape, np.float32)
         effects = np.linalg.pinv(design, rcond=1e-9, hermitian=True) @ sums
         unexplained = np.clip(1 - (effects * sums).sum(axis=0) / totals, 0.02, 1)
         free = np.maximum(freedom.sum(axis=0) - rank, 0)
         shares = believed_shares(-free * np.log(unexplained), rank)
         within = totals * (1 - shares**2 * (1 - unexplained)) / (free + rank)
-        return (effects * shares / np.sqrt(within)).astype(np.float32)
+        effects /= np.sqrt(within)
+        return (effects * shares).astype(np.float32), (effects * (1 - shares)).astype(np.float32)
 
     def carry(self, panel: Indices) -> tuple[Indices, Alignment]:
         columns = np.sort(panel)
         effects = self.effects[:, columns].astype(np.float64)
         best = np.lexsort((-self.loudness[columns], -effects.var(axis=0)))[:MOST_GUIDES]
         guides = np.isin(np.arange(len(columns)), best)
-        usual = (self.offset_squares / self.units**2).sum() / (self.sizes - 1).sum() * self.units**2
-        offset_variances = scales_of(self.offset_squares, self.sizes - 1, usual) ** 2
-        frames = TrainingFrames(
-            self.numbers, self.pseudocounts, self.levels[:, columns], self.scales[:, columns], offset_variances
-        )
         loudness, unit = self.loudness[columns].astype(np.float64), float(np.median(self.units))
         # Chance flatters the smaller class most, so the models' middle lies off the true one, towards that class.
         middle = np.mean([gene_means(self.values[np.ix_(rows > 0, columns)])[0] for rows in self.members.T], axis=0)
-        return columns, PanelAlignment(
-            effects, LEAN * middle / loudness, loudness, unit, guides, self._pattern(columns[guides]), frames
-        )
+        known = np.flatnonzero(self.sizes > 1)
+        pattern = self._pattern(columns[guides], known)
+        alignment = PanelAlignment(effects, LEAN * middle / loudness, loudness, unit, guides, pattern)
+        frames = tuple(self._unlabelled_frame(cohort, known, columns, alignment) for cohort in known)
+        return columns, replace(alignment, cohorts=tuple(self.numbers[known].tolist()), frames=frames)
 
-    def _pattern(self, genes: Indices) -> Pattern:
+    def _unlabelled_frame(self, cohort: int, known: Indices, columns: Indices, alignment: PanelAlignment) -> Frame:
+        """For a training cohort's test samples, whose calls must not follow from their batch-mates' labels.
+
+        The cohort is read like a new one. Its labels could still show in two ways, and both are taken out: in its own
+        levels among the pattern's, and in the chance differences for which the panel's genes were chosen.
+        """
+        if len(known) > 1:  # a sole cohort's mix tells no test sample from another
+            profiles = self._profiles(columns[alignment.guides], known[known != cohort])
+            alignment = replace(alignment, pattern=replace(alignment.pattern, profiles=profiles))
+        rows = self.rows[cohort]
+        standard = self.values[np.ix_(rows, columns)] / self.loudness[columns]
+        standard -= (self.members[rows] - self.mixes[cohort]) @ self.flattery[:, columns]
+        logs = standard * self.scales[cohort, columns] + self.levels[cohort, columns] + self.offsets[rows, None]
+        return alignment.frame_of(logs, float(self.pseudocounts[cohort]))
+
+    def _profiles(self, genes: Indices, cohorts: Indices) -> Floats:
+        levels = self.levels[np.ix_(cohorts, genes)] / self.units[cohorts, None]
+        centre(levels.T)
+        levels = np.nan_to_num(levels)
+        return levels.T @ levels / len(levels)
+
+    def _pattern(self, genes: Indices, cohorts: Indices) -> Pattern:
         effects = self.effects[:, genes].astype(np.float64)
         residuals = np.nan_to_num(self.values[:, genes] / self.loudness[genes] - self.members @ effects)
         covariance = (1 - CAUTION) * residuals.T @ residuals / len(residuals) + CAUTION * np.eye(len(genes))
-        levels = self.levels[:, genes] / self.units[:, None]
-        centre(levels.T)
-        levels = np.nan_to_num(levels)
-        pattern = Pattern(
-            effects, covariance, self.loudness[genes], np.ones(len(effects)), levels.T @ levels / len(levels)
-        )
+        profiles = self._profiles(genes, cohorts)
+        pattern = Pattern(effects, covariance, self.loudness[genes], np.ones(len(effects)), profiles)
         if len(effects) == 1:
             return pattern
         counts = self.members.sum(axis=0)

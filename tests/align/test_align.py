@@ -128,11 +128,12 @@ def test_the_order_of_samples_and_the_number_of_an_unseen_cohort_change_nothing(
     assert np.allclose(model.align(matrix[order], 1).values, model.align(matrix).values[order], atol=1e-4)
 
 
-def test_a_known_batch_is_aligned_as_in_training(world):
+def test_a_known_batch_is_aligned_by_its_training_samples(world):
     cohorts = world.cohort(30, 30), world.cohort(0, 30, scale="intensities"), world.cohort(1, 0), world.cohort(1, 1)
     model = Model(*cohorts)
     assert np.isfinite(model.footing.values).all()
-    assert np.allclose(model.align(cohorts[1][0][:1], 2).values, model.footing.values[60, PANEL], atol=0.3)
+    assert model.align(cohorts[1][0][:1], 2).routes.tolist() == [BY_COHORT]
+    assert model.align(cohorts[2][0], 4).routes.tolist() == [BY_ITSELF]
     assert (model.call(cohorts[1][0], 2) == 1).mean() >= 0.95
 
 
@@ -169,6 +170,27 @@ def test_a_batchs_mix_of_classes_does_not_reach_its_test_samples():
         rates = [model.call(matrix[30:], 2 * number).mean() for number, (matrix, _) in enumerate(batches)]
         leads.append((rates[0] - rates[1] + rates[2] - rates[3]) / 2)
     assert abs(np.mean(leads)) < 0.06
+
+
+def test_the_label_of_a_batch_of_one_class_changes_nothing_for_its_test_samples(world):
+    mixed, (matrix, labels) = world.cohort(30, 30), world.cohort(40, 0)
+    models = [Model(mixed, (matrix[:30], labels[:30] + label)) for label in (0, 1)]
+    one, other = (model.align(matrix[30:], 2).values for model in models)
+    assert np.allclose(one, other, atol=0.1)
+
+
+@pytest.mark.parametrize("most", [20, 18])
+def test_batches_of_noise_stay_at_chance_beside_one_with_signal(most):
+    right = []
+    for seed in range(12):
+        world = World(effect=0.5, seed=seed)
+        mixed = world.cohort(30, 30)
+        world.effects[:] = 0
+        batches = [world.cohort(70, 0)[0] for _ in range(4)]
+        labels = [(np.arange(20) < most) ^ (number % 2) for number in range(4)]
+        model = Model(mixed, *[(matrix[:20], some) for matrix, some in zip(batches, labels, strict=True)], panel=None)
+        right += [model.call(matrix[20:], 2 + 2 * number) == labels[number][0] for number, matrix in enumerate(batches)]
+    assert abs(np.mean(right) - 0.5) < 0.1
 
 
 def test_effects_are_shrunk_as_bayes_rule_would():

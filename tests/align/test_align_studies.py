@@ -43,9 +43,30 @@ def test_a_saved_model_needs_its_panel_alone(study, tmp_path):
     assert "alone" in " ".join(model.predict(new[:1]).attrs["notes"])
 
 
-def test_one_platform_predicts_another():
+def test_a_batch_of_one_class_does_not_give_its_test_samples_away():
+    """Only the first batch has signal. The other eight hold noise, and one class each."""
+    random = np.random.default_rng(0)
+    batches = np.repeat(np.arange(9), [40] + [15] * 8)
+    ill = np.where(batches, batches, np.arange(160)) % 2 == 0
+    logs = random.normal(8, 1, (9, 200))[batches] + random.normal(size=(160, 200))
+    logs[:40, :20] += 1.5 * ill[:40, None]
+    values = pd.DataFrame(logs).add_prefix("g").add_prefix("s", axis=0)
+    sheet = pd.DataFrame({"class": np.where(ill, "ill", "well"), "batch": batches.astype(str)}, values.index)
+    text = f"validate 3; {RECIPE.replace('align', 'align by batch')}"
+    calls = annlang.run(text, values, labels=sheet, column="class", jobs=1).predictions.set_index("sample")
+    wrong = calls["predicted"][sheet.index] != sheet["class"]
+    assert wrong[:40].mean() < 0.15
+    assert 0.3 < wrong[40:].mean() < 0.7
+
+
+def test_one_platform_predicts_er_status_on_another():
+    """Affymetrix intensities for training, and Agilent ratios held out."""
     files = {name: real(f"raw/r/{name}s.rda").as_posix() for name in ("vdx", "nki")}
     cohorts = "; ".join(f'cohort {name} "{path}"' for name, path in files.items())
     text = f"{cohorts}; match symbol; labels column er; holdout by cohort nki; validate off; {RECIPE}"
-    predictions = annlang.run(text, jobs=1).model.predict(files["nki"], column="er")
-    assert (predictions["predicted"] == predictions["truth"]).mean() > 0.85
+    results = annlang.run(text, jobs=1)
+    held = results.predictions.query("set == 'holdout'").set_index("sample")
+    assert len(held) == 150
+    assert (held["predicted"] == held["truth"]).groupby(held["truth"]).mean().min() > 0.8
+    again = results.model.predict(files["nki"], column="er").set_index("sample")
+    assert (again["predicted"][held.index] == held["predicted"]).all()
