@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import seconds
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored
@@ -95,9 +96,7 @@ def nested_lasso(values: pd.DataFrame, sheet: pd.DataFrame) -> None:
 
 
 def cpu_seconds(job: Callable[[], object]) -> float:
-    start = time.process_time()
-    job()
-    return time.process_time() - start
+    return seconds(job, repeats=2, clock=time.process_time)
 
 
 def main() -> None:

@@ -1,14 +1,16 @@
 """Simulated signals from sparse to dense: `panel 10`, and the backend on all genes, beside the lasso and ridge.
 
-python benchmarks/panels/signals.py [--targets number survival classes] [--repeats 4]
+python benchmarks/panels/signals.py [--targets number survival classes] [--repeats 2] [--data DATA_FOLDER]
 
 It needs scikit-learn and scikit-survival. The scores are R², the concordance and the accuracy, on 500 new samples.
+With the folder that holds cohorts/, it predicts real ages too. benchmarks/survival.py names those cohorts' sources.
 """
 
 import argparse
 import itertools
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -27,11 +29,12 @@ RECIPES = {
     "classes": "labels column class; backend discriminant",
 }
 NEW = 500
+AGES = ("surv_aml/TCGA_LAML", "glioma_grade/Freije", "surv_melanoma/TCGA_SKCM")
 
 
 def simulate(samples: int, genes: int, signal: str, repeat: int) -> tuple[np.ndarray, pd.DataFrame]:
     """Half of the genes lie in ten modules. The signal explains 70% of `level`, and as much of the other targets."""
-    random = np.random.default_rng([samples, genes, SIGNALS.index(signal), repeat])
+    random = np.random.default_rng([repeat, samples, genes, SIGNALS.index(signal)])
     rows = samples + NEW
     values, modules = random.standard_normal((rows, genes), np.float32), random.standard_normal((rows, 10))
     loadings = random.uniform(0.2, 0.7, genes) * (np.arange(genes) < genes / 2)
@@ -116,14 +119,31 @@ def _tuned_cox(values: np.ndarray, sheet: pd.DataFrame, **options: object) -> np
 METHODS = {"panel 10": ours("panel 10;"), "all genes": ours(""), "lasso": lasso, "ridge": ridge}
 
 
+def ages(file: Path) -> dict[str, float]:
+    """Each method's R² in 5 folds."""
+    table = pd.read_csv(file, sep="\t", index_col=0).T
+    known = pd.read_csv(file.with_name("samples.tsv"), sep="\t", index_col=0).loc[table.index, "age"].dropna()
+    values, sheet = table.loc[known.index].to_numpy(), known.to_frame("level")
+    answers = {name: np.zeros(len(sheet)) for name in METHODS}
+    for train, test in KFold(5, shuffle=True, random_state=0).split(values):
+        scaled = (values - values[train].mean(axis=0)) / (values[train].std(axis=0) + 1e-9)
+        for name, method in METHODS.items():
+            answers[name][test] = method("number", scaled[train], sheet.iloc[train], scaled[test])
+    return {name: score("number", found, sheet) for name, found in answers.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--targets", nargs="+", choices=RECIPES, default=list(RECIPES))
-    parser.add_argument("--repeats", type=int, default=4)
+    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--data", type=Path)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # the lasso warns of paths that it ends early
     rows = []
     with threadpool_limits(1):
+        if arguments.data:
+            real = {name: ages(arguments.data / "cohorts" / f"{name}.tsv.gz") for name in AGES}
+            print(pd.DataFrame(real).T.round(3).to_string(), end="\n\n")
         for (samples, genes), signal, repeat in itertools.product(SHAPES, SIGNALS, range(arguments.repeats)):
             values, sheet = simulate(samples, genes, signal, repeat)
             for target, (name, method) in itertools.product(arguments.targets, METHODS.items()):
