@@ -14,6 +14,7 @@ MOST_STRONG = 20
 # The prior variances that are tried, for standardised genes, as multiples of the noise.
 SHARED = 2.0 ** np.arange(-12, 8)  # of all the genes together
 STRONG = np.array([0.1, 0.5, 4])  # of one strong gene
+LUCKY_FACTOR = 0.1  # beside covariates: what a gene that may be merely lucky keeps of its prior variance
 
 
 def gene_penalties(genes: Floats, covariates: Floats, target: Numbers | Survival, candidates: int) -> Floats:
@@ -89,8 +90,8 @@ def _running(terms: Floats) -> Floats:
 def standing_out(genes: Floats, covariates: Floats, labels: Indices, candidates: int) -> Floats:
     """For classes: a factor for each gene's prior variance.
 
-    Genes that part the classes repeat each other, and are best averaged. So all factors are 1, unless some genes beat
-    the luckiest candidate while the panel's median gene does little better than luck.
+    Genes that part the classes repeat each other, and are best averaged. So all factors are 1, unless the panel's
+    median gene does little better than luck. Then those that beat the luckiest candidate gain, and the others lose.
     """
     samples, count = genes.shape
     members = (labels == np.unique(labels)[:, None]).T.astype(float)
@@ -104,4 +105,6 @@ def standing_out(genes: Floats, covariates: Floats, labels: Indices, candidates:
     lucky = 2 * np.log(max(1, candidates / count)) + freedom  # a panel's gene, if all candidates were noise
     doubt = min(max(2 - typical / lucky, 0), 1)
     factors = 1 + 2 * doubt * np.maximum(evidence - max(luckiest, typical), 0) / luckiest
+    if covariates.size:  # lucky genes must not drown them
+        return factors - doubt * (1 - LUCKY_FACTOR)
     return factors * evidence.sum() / (factors @ evidence)

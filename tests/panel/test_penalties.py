@@ -69,3 +69,13 @@ def test_one_strong_gene_adds_to_a_covariate_in_a_panel_of_idle_ones(recipe, lea
     added = annlang.run(study, matrix, labels=sheet, jobs=1).summary["added_value"]
     assert added["with_genes"] > least
     assert added["p"] < 0.01
+
+
+def test_lucky_genes_take_little_from_a_covariate_of_classes():
+    losses = []
+    for seed in range(3):
+        matrix, sheet = followed(samples=100, genes=1000, effect=0, seed=seed)
+        sheet["high"] = np.where(sheet["level"] > 0, "yes", "no")
+        study = "labels column high; covariates age; panel 20; backend discriminant; roundrobin 5"
+        losses.append(-annlang.run(study, matrix, labels=sheet, jobs=1).summary["added_value"]["difference"])
+    assert np.mean(losses) < 0.02
