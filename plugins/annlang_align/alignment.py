@@ -17,6 +17,8 @@ FEWEST_GENES = 3  # for a lone sample: one goes on its offset and one on its uni
 KEPT = 0.5  # of a new cohort's variation in directions that do not part the classes
 FAR = 6  # standard deviations: a sample whose typical gene is so far out is on another scale than its reference
 ONE_CLASS, KNOWN_CLASS = 0.8, 0.7  # how sure that a cohort has one class, and then how sure which
+SEVERAL_CLASSES = 0.95  # how sure that it has several, to split it without a word
+FAVOUR, MANY = 0.5, 20  # how much further a cohort of one class moves towards it; half as far with so many samples
 CURE = f"A reference of {FEWEST} or more samples from the same laboratory, with all the classes, would align"
 
 
@@ -63,6 +65,11 @@ class PanelAlignment(Alignment):
             return self._aligned(np.full(matrix.shape, np.nan), route, note)
         if frame.alone.sum() > 0.5:
             note = f"The {whose} may hold little but one class, which makes its alignment less sure."
+        elif frame.alone.sum() > 1 - SEVERAL_CLASSES:
+            note = (
+                f"The {whose}'s values do not show whether it holds one class or several. The calls assume several: "
+                f"if it holds one, up to half of them are wrong. {CURE} it."
+            )
         if route == BY_REFERENCE and (far := (np.abs(standard) > FAR).sum(axis=1) > matrix.shape[1] / 2).any():
             standard[far] = np.nan
             note = f"Withheld for lying on another scale than the reference: {counted(far.sum(), 'sample')}. {note}"
@@ -118,7 +125,9 @@ class PanelAlignment(Alignment):
                 standard = np.nan_to_num(centred / scales)[:, guides]
                 mix = refine(mix, pattern, standard, means[guides] / unit)
                 scales, unit = spreads()
-        levels = means - scales * (mix.position @ self.effects) * weights
+        # A class that may be alone is the likelier for every sample. A few samples are often of one class by chance.
+        position = mix.position + FAVOUR * mix.alone * len(logs) / (len(logs) + MANY)
+        levels = means - scales * (position @ self.effects) * weights
         return Frame(pseudocount, levels, scales, offset_variance, weights, mix.alone)
 
     def _one_by_one(self, matrix: Floats) -> Aligned:

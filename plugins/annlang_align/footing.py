@@ -115,7 +115,7 @@ class CommonFooting(Footing):
         known = np.flatnonzero(self.sizes > 1)
         pattern = self._pattern(columns[guides], known)
         alignment = PanelAlignment(effects, LEAN * middle / loudness, loudness, unit, guides, pattern)
-        frames = tuple(self._unlabelled_frame(cohort, known, columns, alignment) for cohort in known)
+        frames = tuple(self._unlabelled_frame(cohort, known, columns, alignment) for cohort in known.tolist())
         return columns, replace(alignment, cohorts=tuple(self.numbers[known].tolist()), frames=frames)
 
     def _unlabelled_frame(self, cohort: int, known: Indices, columns: Indices, alignment: PanelAlignment) -> Frame:
@@ -142,7 +142,9 @@ class CommonFooting(Footing):
     def _pattern(self, genes: Indices, cohorts: Indices) -> Pattern:
         effects = self.effects[:, genes].astype(np.float64)
         residuals = np.nan_to_num(self.values[:, genes] / self.loudness[genes] - self.members @ effects)
-        covariance = (1 - CAUTION) * residuals.T @ residuals / len(residuals) + CAUTION * np.eye(len(genes))
+        # Without classes the correlations hold the signal, and doubting them would pass it off as samples' offsets.
+        caution = CAUTION if len(effects) > 1 else len(genes) / (len(genes) + len(residuals))
+        covariance = (1 - caution) * residuals.T @ residuals / len(residuals) + caution * np.eye(len(genes))
         profiles = self._profiles(genes, cohorts)
         pattern = Pattern(effects, covariance, self.loudness[genes], np.ones(len(effects)), profiles)
         if len(effects) == 1:

@@ -87,6 +87,24 @@ def test_a_cohort_of_one_class_stays_one_class(world, model, counts):
     assert "one class" in model.align(matrix).note
 
 
+def test_one_class_is_never_split_without_a_word():
+    """The classes overlap, and the laboratories' levels differ by more than the classes do."""
+    notes = []
+    for seed in range(10):
+        world = World(effect=0.4, seed=seed)
+        model = Model(world.cohort(40, 40), world.cohort(40, 40))
+        for counts in (30, 0), (0, 30):
+            matrix, _ = world.cohort(*counts, stray=2)
+            if 0.25 < model.call(matrix).mean() < 0.75:
+                notes.append(model.align(matrix).note)
+    assert all("one class" in note for note in notes)
+    assert any("one class or several" in note for note in notes)
+
+
+def test_plainly_mixed_classes_need_no_note(world, model):
+    assert not model.align(world.cohort(30, 20)[0]).note
+
+
 def test_one_class_that_was_centred_is_withheld(world, model):
     matrix, _ = world.cohort(60, 0)
     aligned = model.align(matrix - matrix.mean(axis=0))
@@ -211,6 +229,21 @@ def test_other_targets_get_standardised_genes(target):
     values = alignment.apply(3 * new[:, columns] - 40, None, None).values
     assert np.allclose(values / values.std(axis=0), (new - new.mean(axis=0)) / new.std(axis=0), atol=0.3)
     assert np.isfinite(alignment.apply(new[:1], None, None).values).all()
+
+
+def test_genes_that_rise_together_with_a_number_are_not_taken_for_an_offset():
+    world, number = World(), np.linspace(-2, 2, 200)
+    world.effects = np.outer(number, np.isin(np.arange(GENES), PANEL))  # each sample is a class of its own
+    old, new = (world.cohort(*[1] * len(number))[0] for _ in range(2))
+    footing = Align().fit(Cohorts(old, np.zeros(len(number), int), Numbers(number)))
+    aligned = footing.carry(PANEL)[1].apply(new[:, PANEL], None, None).values
+    slopes = [np.polyfit(number, values.mean(axis=1), 1)[0] for values in (aligned, footing.values[:, PANEL])]
+    assert slopes[0] > 0.8 * slopes[1]
+
+
+def test_the_methods_claim_nothing_that_only_classes_get():
+    assert "if the outcome had any" in Align().methods()
+    assert not {"mixture", "weighted"} & set(Align().methods().split())
 
 
 @pytest.mark.parametrize("genes", [1, 2])
