@@ -49,6 +49,7 @@ class Model:
         data: Any,
         *,
         labels: Any = None,
+        labels_id: str | None = None,
         column: str | None = None,
         reference: Any = None,
         at: Sequence[float] = (),
@@ -72,7 +73,9 @@ class Model:
                 return read_data(source, self.registry, options | {"measure": wanted}, **hints)
             return dataset
 
-        dataset = read(data, labels=labels, label_column=column, annotation_columns=needed_columns(model))
+        dataset = read(
+            data, labels=labels, labels_id=labels_id, label_column=column, annotation_columns=needed_columns(model)
+        )
         request = Request(column, labels is not None, file_options.get("id"), fill_absent_genes, at, happened)
         return predict(model, dataset, None if reference is None else read(reference), request)
 

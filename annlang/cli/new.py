@@ -20,7 +20,7 @@ def new(
         typer.Argument(help="A data file, a folder, a pattern or a dataset's name; or a file for each cohort."),
     ],
     labels: Annotated[list[Path] | None, typer.Option(metavar="FILE", help=f"The sample sheet.{_EACH}")] = None,
-    labels_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="The sheet's column of sample ids.")] = None,
+    labels_id: given.LabelsId = None,
     column: given.Column = None,
     survival: Annotated[
         tuple[str, str] | None, typer.Option(metavar="TIME EVENT", help="Learn this follow-up.")

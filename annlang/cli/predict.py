@@ -16,6 +16,7 @@ def predict(
     model: Annotated[Path, typer.Argument(help="A run's model.annlang, or its folder.")],
     data: Annotated[list[str], typer.Argument(help="The new samples: a file or a dataset's name for each cohort.")],
     labels: given.Labels = None,
+    labels_id: given.LabelsId = None,
     column: given.Column = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write every sample's row here.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report of the validation here.")] = None,
@@ -63,7 +64,9 @@ def predict(
         **reading,
     }
     predictions = {
-        name: loaded.prediction(source, at=at or (), happened=happened, fill_absent_genes=fill_absent_genes, **options)
+        name: loaded.prediction(
+            source, at=at or (), happened=happened, labels_id=labels_id, fill_absent_genes=fill_absent_genes, **options
+        )
         for name, source in zip(cohort_names([Path(source) for source in data]), data, strict=True)
     }
     refused = [source for source, one in zip(data, predictions.values(), strict=True) if one.refused]
