@@ -1,5 +1,7 @@
 """The shipped studies, against the papers."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -23,8 +25,8 @@ def test_every_study_checks_and_runs(path, request):
     assert annlang.check(path) == []
     if "data alizadeh" in path.read_text():
         request.getfixturevalue("alizadeh")
-    results = annlang.run(f"{path.read_text()}\nvalidate 2")
-    assert results.error is not None
+    results = annlang.run(re.sub(r"(?m)^validate.*", "", path.read_text()) + "\nvalidate 2")
+    assert results.findings.summary.headline.value is not None
     assert 1 <= len(results.panel) < 200
 
 
@@ -41,7 +43,7 @@ def test_khan():
     assert holdout["samples"] == 20
     assert holdout["errors"] <= 1
     assert holdout["outsiders"] == holdout["outsiders_rejected"] == 5
-    assert set(results.panel.query("selection_rank <= 2")["gene"]) == {"296448", "207274"}  # both IGF2
+    assert set(results.panel.nsmallest(2, "selection_rank")["gene"]) == {"296448", "207274"}  # both IGF2
     assert results.panel.set_index("gene").loc["296448", "class"] == "RMS"
 
 

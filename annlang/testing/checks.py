@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cache
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from annlang.guard import PluginFault, failure, frozen
 from annlang.model.packing import Arrays, pack, unpack
 from annlang.model.predictor import Part, prepare
-from annlang.plugin import Aligner, Backend, Committee, Encoding, Fitted, Linear, Monitor, Selector, Transform
+from annlang.plugin import Aligner, Backend, Committee, Encoding, Fitted, Linear, Monitor, Prepare, Selector, Transform
 from annlang.testing.trial import MODELS, Trial
 
 _RANDOMNESS = {
@@ -68,6 +68,13 @@ def restrict_agrees(trial: Trial) -> Iterator[str]:
         yield f"After `restrict(genes)`, {fault.message} {cure}"
     else:
         yield from _saving(trial, narrow, result)
+
+
+def learns_nothing_if_it_says_so(trial: Trial) -> Iterator[str]:
+    if isinstance(trial.word, Prepare) and trial.word.learns_nothing:
+        other = Trial(trial.word, replace(trial.case, matrix=2 * trial.case.matrix[::-1]))
+        if not _same(trial.result(), trial.result(fitted=other.part.fitted)):
+            yield "It sets `learns_nothing`, but other training samples give other values, so test samples would leak."
 
 
 def survives_saving(trial: Trial) -> Iterator[str]:
@@ -190,6 +197,7 @@ CHECKS = (
     same_twice,
     alone_or_in_a_batch,
     restrict_agrees,
+    learns_nothing_if_it_says_so,
     survives_saving,
     committee_keeps_its_word,
     formula_agrees,

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from annlang.plugin import DataFile, Mistake, Reader, ReadOptions, Table, check_size
 
+_PACKAGES = {"parquet": "pyarrow", "h5ad": "anndata"}
+
 
 @contextmanager
 def _reading(file: DataFile, extra: str) -> Iterator[None]:
@@ -15,7 +17,7 @@ def _reading(file: DataFile, extra: str) -> Iterator[None]:
             yield
     except ImportError as error:
         message = f"Reading {file.path} needs the package {error.name}, which is not installed."
-        raise Mistake(message, f'Run `pip install ".[{extra}]"` in the annlang checkout.') from error
+        raise Mistake(message, f"Run `pip install {_PACKAGES[extra]}`.") from error
     except (Mistake, MemoryError):
         raise
     except Exception as error:  # these libraries raise errors of many kinds for a damaged file

@@ -234,3 +234,15 @@ def test_a_fitted_class_that_is_imported_late_is_caught(tmp_path, monkeypatch):
     with pytest.raises(AssertionError, match="importing late does not define that class"):
         check_word(__import__("late").Late)
     del sys.modules["late"], sys.modules["late.state"]
+
+
+def test_a_false_claim_to_learn_nothing_is_found():
+    from annlang_prepare.genewise import Center
+
+    class Boastful(Center):
+        """Centre the genes."""
+
+        learns_nothing = True
+
+    with pytest.raises(AssertionError, match="test samples would leak"):
+        check_word(Boastful)

@@ -128,7 +128,7 @@ def test_a_step_that_claims_to_learn_nothing_is_the_same_for_any_samples(step):
     counts = awkward_counts()
     one, other = step.fit(counts[:9]), step.fit(3 * counts[9:])
     same = np.array_equal(one.apply(counts), other.apply(counts), equal_nan=True)
-    assert getattr(one, "learns_nothing", False) == same
+    assert step.learns_nothing == same
 
 
 def test_quantiles_tie_the_two_zeros_and_order_negative_values():
