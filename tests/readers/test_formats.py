@@ -139,7 +139,7 @@ def test_parquet(read, holds, genes):
 
 def test_a_missing_extra_is_named(refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    assert 'pip install ".[parquet]"' in refusal(b"PAR1\x00\x81\x00")
+    assert "pip install pyarrow" in refusal(b"PAR1\x00\x81\x00")
 
 
 def test_anndata(read, holds, genes, tmp_path):
