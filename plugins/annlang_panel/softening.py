@@ -82,11 +82,11 @@ def _centre(matrix: Floats, centred: Floats) -> tuple[Floats, Floats]:
     shares = np.full(samples, 1 / samples, np.float32)
     shifts, counts = shares @ centred, samples
     if np.isnan(shifts).any():
-        missing = np.isnan(centred)
-        np.copyto(centred, 0, where=missing)
-        counts = np.maximum(samples - missing.sum(axis=0, dtype=np.int32), 1)
+        rows, genes = np.divmod(np.flatnonzero(np.isnan(centred)), len(origins))
+        centred[rows, genes] = 0
+        counts = np.maximum(samples - np.bincount(genes, minlength=len(origins)), 1)
         shifts = (shares @ centred * (samples / counts)).astype(np.float32)
-        np.copyto(centred, shifts, where=missing)
+        centred[rows, genes] = shifts[genes]
     centred -= shifts
     squares = np.einsum("ij,ij->j", centred, centred).astype(np.float64)
     extreme = (squares < 1e-25) | (squares > 1e35)  # single precision cannot hold their squares

@@ -57,7 +57,8 @@ class Filter(Prepare):
         if self.measure == "mean":
             means, counts = gene_means(matrix)
             return np.where(counts > 0, means, np.nan) if counts.any() else means
-        return (np.isnan(matrix) if self.measure == "missing" else matrix > 0).sum(axis=0).astype(np.float64)
+        counted = np.isnan(matrix) if self.measure == "missing" else matrix > 0
+        return counted.sum(axis=0, dtype=np.int32).astype(np.float64)
 
     def passing(self, scores: Floats, samples: int) -> Mask:
         low = -np.inf if self.above is None else self.threshold(self.above, scores, samples)
