@@ -90,7 +90,7 @@ FIGURES: dict[str, list[tuple[str, str, Measure]]] = {
 
 
 def leaders(results: annlang.Results) -> set[str]:
-    return set(results.panel.query("selection_rank <= 2")["gene"])
+    return set(results.panel.nsmallest(2, "selection_rank")["gene"])
 
 
 def undiagnosed(results: annlang.Results) -> set[str]:

@@ -104,7 +104,7 @@ def inner_loop(recipe: Recipe, samples: Samples, place: Place, parallel_map: Map
     gathered = None
     for fold in np.unique(folds).tolist():
         test = folds == fold
-        training = samples.subset(samples.apart_from(test))
+        training = samples.awaiting(test).subset(samples.apart_from(test))
         fitted = fit(recipe.undecided, training, place.at("inner", fold), final=False, parallel_map=parallel_map)
         ballot = fitted.last.predictor.predict(samples.unseen(test), len(samples.prepared_by))
         gathered = gathered or ballot.blank(len(folds))

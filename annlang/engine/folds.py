@@ -89,7 +89,7 @@ def each_fold(permutation: int, target: Target, folds: Indices) -> Iterator[Fold
 
 
 def training_part(job: Job, fold: Fold) -> Samples:
-    return replace(job.samples, target=fold.target).subset(job.samples.apart_from(fold.test))
+    return replace(job.samples, target=fold.target).awaiting(fold.test).subset(job.samples.apart_from(fold.test))
 
 
 def run_fold(job: Job, fold: Fold, parallel_map: Map = map) -> Outcome:

@@ -23,6 +23,7 @@ class Samples:
     cohorts: Indices  # those that an aligner treats apart
     gene_lists: Mapping[Path, Indices] = field(default_factory=dict)  # the study's list files, as columns
     prepared_by: tuple[Part, ...] = ()  # leading Prepare steps that learn nothing, and which `matrix` has been through
+    awaited: frozenset[int] | None = None  # the cohorts that will be predicted, where that is known
 
     @classmethod
     def plain(cls, matrix: Floats, target: Target, groups: Indices) -> "Samples":
@@ -50,6 +51,9 @@ class Samples:
     def apart_from(self, test: Mask) -> Mask:
         """Those that may train a model of the test samples: their target is known, and they have no relative there."""
         return self.target.known & ~np.isin(self.groups, self.groups[test])
+
+    def awaiting(self, test: Mask) -> "Samples":
+        return replace(self, awaited=frozenset(self.cohorts[test].tolist()))
 
     def unseen(self, rows: Mask) -> Unseen:
         return Unseen(frozen(self.matrix[rows]), self.covariates[rows], self.cohorts[rows], in_study=True)

@@ -119,7 +119,8 @@ class Runner:
         return replace(state, matrix=matrix, columns=columns, genes=np.arange(len(columns)), preparation=preparation)
 
     def _align(self, state: State, word: Aligner) -> State:
-        author, training = Author.of(word), Cohorts(state.matrix, read_only(self.samples.cohorts), self.samples.target)
+        author, samples = Author.of(word), self.samples
+        training = Cohorts(state.matrix, read_only(samples.cohorts), samples.target, samples.awaited)
         with author.guarded():
             footing = author.instance(word.fit(training), Footing, "fit")
             values = footing.values

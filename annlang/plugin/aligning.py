@@ -21,6 +21,7 @@ class Cohorts:
     matrix: Floats  # samples x genes, each cohort on its own scale; NaN is missing
     cohorts: Indices  # each sample's cohort or batch; the numbers are the whole study's, so a fold may lack some
     target: Target
+    awaited: frozenset[int] | None = None  # the only cohorts whose samples this fit will align; None is any
 
 
 @dataclass(frozen=True, eq=False)

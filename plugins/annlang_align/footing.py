@@ -31,7 +31,7 @@ class CommonFooting(Footing):
                 "`align by` needs a column whose values are shared by several samples.",
             )
         self.rows = np.split(np.argsort(cohorts, kind="stable"), np.cumsum(self.sizes)[:-1])
-        target = training.target
+        self.awaited, target = training.awaited, training.target
         labels = target.labels if isinstance(target, Classes) else np.zeros(len(cohorts), int)
         self.members = (labels[:, None] == np.unique(labels)).astype(np.float32)
         self.mixes = np.array([self.members[rows].mean(axis=0) for rows in self.rows])
@@ -115,8 +115,9 @@ class CommonFooting(Footing):
         known = np.flatnonzero(self.sizes > 1)
         pattern = self._pattern(columns[guides], known)
         alignment = PanelAlignment(effects, LEAN * middle / loudness, loudness, unit, guides, pattern)
-        frames = tuple(self._unlabelled_frame(cohort, known, columns, alignment) for cohort in known.tolist())
-        return columns, replace(alignment, cohorts=tuple(self.numbers[known].tolist()), frames=frames)
+        framed = known if self.awaited is None else known[np.isin(self.numbers[known], list(self.awaited))]
+        frames = tuple(self._unlabelled_frame(cohort, known, columns, alignment) for cohort in framed.tolist())
+        return columns, replace(alignment, cohorts=tuple(self.numbers[framed].tolist()), frames=frames)
 
     def _unlabelled_frame(self, cohort: int, known: Indices, columns: Indices, alignment: PanelAlignment) -> Frame:
         """For a training cohort's test samples, whose calls must not follow from their batch-mates' labels.

@@ -11,7 +11,7 @@ BORROWED = 6  # a gene's variance in a cohort leans on its variance elsewhere, a
 
 def pseudocount_of(matrix: Floats) -> float:
     """What to add before taking logs, or LOGGED."""
-    some = matrix[:, :: 1 + matrix.size // 200_000]  # of the genes, so that the order of samples does not matter
+    some = matrix[:, :: 1 + matrix.size // 50_000]  # of the genes, so that the order of samples does not matter
     if looks_logged(some):
         return LOGGED
     positive = some[some > 0]

@@ -80,11 +80,11 @@ def _centre(matrix: Floats, centred: Floats) -> tuple[Floats, Floats]:
         origins[unknown] = np.nan_to_num(np.fmax.reduce(matrix[:, unknown], axis=0))
     np.subtract(matrix, origins, out=centred)
     shares = np.full(samples, 1 / samples, np.float32)
-    shifts, counts = shares @ centred, samples
+    shifts, counts = shares @ centred, np.full(len(origins), samples)
     if np.isnan(shifts).any():
         rows, genes = np.divmod(np.flatnonzero(np.isnan(centred)), len(origins))
         centred[rows, genes] = 0
-        counts = np.maximum(samples - np.bincount(genes, minlength=len(origins)), 1)
+        counts = np.maximum(counts - np.bincount(genes, minlength=len(origins)), 1)
         shifts = (shares @ centred * (samples / counts)).astype(np.float32)
         centred[rows, genes] = shifts[genes]
     centred -= shifts
