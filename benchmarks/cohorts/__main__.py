@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("--families", nargs="+", default=TUNED + UNTUNED)
     parser.add_argument("--backend", default="discriminant")
     options = parser.parse_args()
-    recipe = f"panel {GENES}; backend {options.backend}; roundrobin 5 x4"
+    recipe = f"panel {GENES}; backend {options.backend} balance; roundrobin 5 x4"
 
     rows = []
     for family in options.families:
