@@ -34,7 +34,7 @@ def table_manifest(name: str) -> str:
 
 
 def write_manifest(path: Path, folder: Path, names: Iterable[str]) -> None:
-    path.write_text(json.dumps({name: _checksum(folder / name) for name in names}, indent=1), encoding="utf-8")
+    path.write_text(json.dumps({name: checksum(folder / name) for name in names}, indent=1), encoding="utf-8")
 
 
 def recorded(manifest: Path) -> set[str]:
@@ -48,7 +48,7 @@ def as_written(folder: Path, manifest: Path, names: Iterable[str]) -> set[str]:
     if manifest.name == RUN_MANIFEST and not manifest.exists():
         return {name for name in files if _belongs_to_summary(folder, name)} if is_summary(folder / SUMMARY) else set()
     checksums = _json_object(manifest)
-    return {name for name in files if name in checksums and checksums[name] == _checksum(folder / name)}
+    return {name for name in files if name in checksums and checksums[name] == checksum(folder / name)}
 
 
 def is_summary(path: Path) -> bool:
@@ -73,6 +73,6 @@ def _json_object(path: Path) -> dict[str, Any]:
     return {}
 
 
-def _checksum(path: Path) -> str:
+def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

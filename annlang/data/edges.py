@@ -10,7 +10,7 @@ from annlang.data import names
 from annlang.data.axes import EDGE, Axis
 from annlang.data.numbers import BEYOND_LOGS
 from annlang.plugin import Floats
-from annlang.plugin.matrices import looks_logged
+from annlang.plugin.matrices import looks_logged, varies
 
 _MOST_COMPARED = 1000  # lines, and cells of each
 _MANY = 60  # lines, among which a true gene is seldom alone of its kind
@@ -119,7 +119,7 @@ class Middle:
     @cached_property
     def _values(self) -> Floats:
         values = self._block(self._lines)
-        return values[np.fmax.reduce(values, axis=1, initial=np.nan) > np.fmin.reduce(values, axis=1, initial=np.nan)]
+        return values[varies(values.T)]
 
     def _own(self, line: int) -> Floats | None:
         """The line's values, or None where there are too few to compare."""

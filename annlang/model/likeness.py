@@ -10,7 +10,7 @@ from annlang.genes import locate
 from annlang.model.levels import Scale, medians
 from annlang.model.portrait import SPREAD, Portrait
 from annlang.plugin import Fitted, Floats, Indices, Mask
-from annlang.plugin.matrices import gene_means
+from annlang.plugin.matrices import gene_means, varies
 
 MOST_WITNESSES = 400  # of the panel, and again of other genes
 _SMALLEST_COHORT = 5
@@ -108,7 +108,7 @@ def sentinels_among(values: Floats) -> Indices:
     """The columns that are best measured: seldom missing, and seldom at a floor such as 0 reads."""
     floor = np.fmin.reduce(values, axis=None)
     poor = (~(values > (max(floor, 0) if Scale.of(values).knee else floor))).mean(axis=0)
-    varying = np.fmax.reduce(values) > np.fmin.reduce(values)
+    varying = varies(values)
     return evenly(np.flatnonzero(varying & (poor <= max(0.1, np.quantile(poor, 0.2)))), MOST_WITNESSES)
 
 

@@ -180,7 +180,7 @@ def _curves(summary: Summary) -> Iterator[RenderableType]:
         ]
         if rows:
             yield table([heading, f"{measure.title} in the outer loop", "95% interval"], rows, left=())
-    if curves and wording.plain_votes(summary):
+    if curves and wording.is_decided(summary):
         yield plain("A curve counts the plain votes, before `calibrate` and `threshold`.", "dim")
 
 

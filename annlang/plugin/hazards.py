@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from annlang.plugin.matrices import running_sums
 from annlang.plugin.targets import Survival
 from annlang.plugin.values import Floats, Mask
 
@@ -78,7 +79,7 @@ class _RiskSets:
         self.first, self.last = np.searchsorted(times, times), np.searchsorted(times, times, side="right")
         self.starts, self.ends = self.places[self.first], self.places[self.last - 1] + 1
         self.counted = self.train[:, self.places]
-        before = _running(self.counted)
+        before = running_sums(self.counted)
         # Efron: of d tied events, the one of rank r is set against a share (d - r) / d of them all.
         ranks, ties = before[:, :-1] - before[:, self.first], before[:, self.last] - before[:, self.first]
         self.gone = ranks / np.maximum(ties, 1)
@@ -106,13 +107,13 @@ class _RiskSets:
 
     def _sum_over_samples(self, terms: Floats) -> Floats:
         """For each event, over the samples at risk."""
-        running = _running(terms)
+        running = running_sums(terms)
         return running[:, self.ends] * (1 - self.gone) + running[:, self.starts] * self.gone
 
     def _sum_over_events(self, terms: Floats) -> Floats:
         """For each sample, over the events at which it was at risk."""
         gone = terms * self.gone
-        from_start, from_end = (_running(part[:, ::-1])[:, ::-1] for part in (gone, terms - gone))
+        from_start, from_end = (running_sums(part[:, ::-1])[:, ::-1] for part in (gone, terms - gone))
         return from_start[:, self.after_start] + from_end[:, self.after_end]
 
 
@@ -138,10 +139,3 @@ def _newton_steps(downhill: Floats, bend: Bend, values: Floats, penalties: Float
 
 def _dots(one: Floats, other: Floats) -> Floats:
     return np.einsum("mi,mi->m", one, other)
-
-
-def _running(terms: Floats | Mask) -> Floats:
-    """For each model: the sums of the first 0, 1, 2 ... terms."""
-    sums = np.zeros((len(terms), terms.shape[1] + 1))
-    np.cumsum(terms, axis=1, out=sums[:, 1:])
-    return sums

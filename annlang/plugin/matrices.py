@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annlang.plugin.values import Floats, Indices
+from annlang.plugin.values import Floats, Indices, Mask
 
 LARGEST_LOG = 32  # a log2 beyond this is more than any instrument measures
 
@@ -42,3 +42,15 @@ def looks_logged(matrix: Floats) -> bool:
     counts = values.min() >= 0 and (values == values.round()).all()
     long_tail = values.min() > 0 and high > 3 * middle and highest > 1.75 * high
     return not (high > LARGEST_LOG or counts or long_tail)
+
+
+def varies(matrix: Floats) -> Mask:
+    """For each column, whether its known values differ."""
+    return np.fmax.reduce(matrix, initial=np.nan) > np.fmin.reduce(matrix, initial=np.nan)
+
+
+def running_sums(terms: Floats | Mask) -> Floats:
+    """Along the last axis: the sums of the first 0, 1, 2 ... terms."""
+    sums = np.zeros((*terms.shape[:-1], terms.shape[-1] + 1))
+    np.cumsum(terms, axis=-1, out=sums[..., 1:])
+    return sums

@@ -103,11 +103,14 @@ def added_value_text(added: AddedValue) -> str:
     )
 
 
+def is_decided(summary: Summary) -> bool:
+    """Whether the study has `calibrate` or `threshold`."""
+    return bool(summary.threshold) or getattr(summary.headline, "brier", None) is not None
+
+
 def plain_votes(summary: Summary) -> str:
     """A phrase for a figure that leaves out the study's `calibrate` and `threshold`, if it has any."""
-    return ", on the votes before any calibration or cut-off" * bool(
-        summary.threshold or getattr(summary.headline, "brier", None)
-    )
+    return ", on the votes before any calibration or cut-off" * is_decided(summary)
 
 
 def confounding_text(mirrored: list[str]) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from annlang.plugin import Alignment, Classes, Cohorts, Floats, Footing, Indices, Mistake
-from annlang.plugin.matrices import gene_means
+from annlang.plugin.matrices import gene_means, varies
 from annlang_align.alignment import Frame, PanelAlignment
 from annlang_align.effects import believed_shares
 from annlang_align.pattern import TINY, Pattern
@@ -62,10 +62,10 @@ class CommonFooting(Footing):
             self.pseudocounts[cohort] = pseudocount_of(logs)
             logs = logs_of(logs, self.pseudocounts[cohort])
             self.levels[cohort], counts = centre(logs)
-            varies = np.fmax.reduce(logs) > np.fmin.reduce(logs)
-            offsets = _offsets(logs, np.flatnonzero(varies))
+            varying = varies(logs)
+            offsets = _offsets(logs, np.flatnonzero(varying))
             logs -= offsets[:, None]
-            logs[:, ~varies] *= 0
+            logs[:, ~varying] *= 0
             self.values[rows], self.offsets[rows] = logs, offsets
             squares[cohort], freedom[cohort] = squares_of(logs), np.maximum(counts - 1, 0)
         return squares, freedom

@@ -3,7 +3,7 @@
 import numpy as np
 
 from annlang.plugin import Floats, Mistake
-from annlang.plugin.matrices import looks_logged
+from annlang.plugin.matrices import looks_logged, varies
 
 GENES_EXAMINED = 1000
 FEWEST_VARYING = 0.25  # the share of genes whose sign must vary; in published log ratios it is far larger
@@ -12,7 +12,7 @@ FEWEST_VARYING = 0.25  # the share of genes whose sign must vary; in published l
 def require_log_ratios(matrix: Floats, word: str) -> None:
     """Raise a Mistake, with the cure, unless the genes' values fall on both sides of 0 on a log scale."""
     values = matrix[:, :: max(1, matrix.shape[1] // GENES_EXAMINED)]
-    values = values[:, np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)].astype(np.float64)
+    values = values[:, varies(values)].astype(np.float64)
     if not values.size or is_centred(values):
         return
     lowest = np.nanmin(values)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Mask
-from annlang.plugin.matrices import blocks, gene_means, looks_logged
+from annlang.plugin.matrices import blocks, gene_means, looks_logged, varies
 
 LEVEL_GENES = 1000  # enough to tell a sample's level
 SHALLOW = 1 / 4  # the share of the usual depth at which counts must still serve
@@ -62,9 +62,6 @@ def _limit(matrix: Floats, extreme: np.ufunc) -> _Limit | None:
 
 
 def _constant(matrix: Floats, among: Mask) -> Indices:
-    def varies(values: Floats) -> Mask:
-        return np.fmin.reduce(values) < np.fmax.reduce(values)
-
     suspects = np.flatnonzero(among & ~varies(matrix[::5]))
     return suspects[~varies(matrix.take(suspects, axis=1))]
 

@@ -7,6 +7,7 @@ is weighed by its marginal likelihood, less the price of having picked its genes
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Numbers, Survival
+from annlang.plugin.matrices import running_sums
 from annlang_panel.residuals import left_by, unexplained
 from annlang_panel.softening import median
 
@@ -33,7 +34,7 @@ def gene_penalties(genes: Floats, covariates: Floats, target: Numbers | Survival
 
     candidates, sizes = max(candidates, count), np.arange(len(strong) + 1)
     # The ways to pick so many strong genes; and for the others, Foster and George's inflation of their variance.
-    costs += _running(np.log((candidates - sizes[:-1]) / sizes[1:]))
+    costs += running_sums(np.log((candidates - sizes[:-1]) / sizes[1:]))
     costs += np.log(candidates / count) * np.square(kept).sum(axis=1)[:, None] * (1 - sizes / count)
     chances = np.exp(costs.min() - costs)
     chances /= chances.sum()
@@ -79,12 +80,7 @@ def _beyond_strong(products: Floats) -> tuple[Floats, Floats]:
     squares = np.square(np.linalg.cholesky(products + ridges * np.eye(genes + 1)))
     pivots = np.einsum("vsii->vsi", squares)[..., :genes]
     left = squares[..., -1, ::-1].cumsum(axis=-1)[..., ::-1]
-    return left, _running(np.log(pivots * STRONG[:, None, None]))
-
-
-def _running(terms: Floats) -> Floats:
-    """Along the last axis: the sums of the first 0, 1, 2 ... terms."""
-    return np.concatenate([np.zeros((*terms.shape[:-1], 1)), terms.cumsum(axis=-1)], axis=-1)
+    return left, running_sums(np.log(pivots * STRONG[:, None, None]))
 
 
 def standing_out(genes: Floats, covariates: Floats, labels: Indices, candidates: int) -> Floats:

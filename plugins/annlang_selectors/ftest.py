@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Context, Floats, Indices, Selection, Selector, option
-from annlang.plugin.matrices import blocks
+from annlang.plugin.matrices import blocks, varies
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,6 @@ def _f_of_block(block: Floats, members: Floats) -> Floats:
     values *= seen
     between = (np.square(members @ values) / np.maximum(counts, 1)).sum(axis=0)
     within = np.maximum(np.einsum("sg,sg->g", values, values) - between, 0)
-    testable = (classes > 1) & (samples > classes) & (np.fmax.reduce(block) > np.fmin.reduce(block))
+    testable = (classes > 1) & (samples > classes) & varies(block)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(testable, (between / (classes - 1)) / (within / (samples - classes)), 0)

@@ -24,9 +24,8 @@ from annlang.output.report.drawing.chart import (
 from annlang.output.report.drawing.style import ACCENT, ALARM, FAINT, GREY, NARROW, WIDE, fitted, widest
 from annlang.plugin import counted
 from annlang.results.figures import CohortFigures, Summary
-from annlang.results.wording import outer_loop, p_text
+from annlang.results.wording import is_decided, outer_loop, p_text
 from annlang.tasks import MEASURES, Figures
-from annlang.tasks.classes import ClassFigures
 from annlang.tasks.task import Measure
 
 _MOST_COHORTS = 30
@@ -183,8 +182,7 @@ def _curve(summary: Summary, of: str, label: str, by_size: dict[int, Figures], c
 
 
 def _plain_votes(summary: Summary) -> str:
-    decided = summary.threshold or (isinstance(summary.headline, ClassFigures) and summary.headline.brier is not None)
-    return " This counts the plain votes, before any calibration or cut-off." * bool(decided)
+    return " This counts the plain votes, before any calibration or cut-off." * is_decided(summary)
 
 
 def permutation(summary: Summary) -> Chart | None:
