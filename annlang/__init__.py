@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from annlang.api import check, load_model, plan, read, run
+    from annlang.api.classifier import RecipeClassifier
     from annlang.api.model import Model
     from annlang.api.results import Results
-    from annlang.classifier import RecipeClassifier
     from annlang.plugin import Mistake
 
 __all__ = ["Mistake", "Model", "RecipeClassifier", "Results", "check", "load_model", "plan", "read", "run"]
@@ -15,7 +15,7 @@ __all__ = ["Mistake", "Model", "RecipeClassifier", "Results", "check", "load_mod
 _HOMES = {
     "Mistake": "plugin",
     "Model": "api.model",
-    "RecipeClassifier": "classifier",
+    "RecipeClassifier": "api.classifier",
     "Results": "api.results",
 }
 

@@ -12,7 +12,7 @@ import pandas as pd
 from measuring import heading, row
 
 import annlang
-from annlang.registry import default_registry
+from annlang.language.registry import default_registry
 
 INTENSITIES, COUNTS = "log2 floor 20; normalize zscore", "normalize cpm; log2 plus 1"
 SETS = {

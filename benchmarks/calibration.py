@@ -13,9 +13,9 @@ import pandas as pd
 
 import annlang
 from annlang.plugin import Survival
-from annlang.statistics import prognosis
-from annlang.statistics.distributions import wilson_interval
-from annlang.statistics.scoring import Scoring
+from annlang.stats import prognosis
+from annlang.stats.distributions import wilson_interval
+from annlang.stats.scoring import Scoring
 
 GENES, BLOCK, PLANTED, FRESH = 200, 10, 8, 2000
 PANEL = "panel 10; backend discriminant; roundrobin 5"

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import annlang
-from annlang.registry import default_registry
+from annlang.language.registry import default_registry
 
 SIZES = {"small": (60, 2_000), "large": (400, 20_000)}
 CHEAP_END = "ftest keep 20; backend centroid; roundrobin 5"

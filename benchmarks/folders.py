@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 from measuring import heading, row, simulated
 
+from annlang.language.registry import default_registry
 from annlang.plugin import ReadOptions
-from annlang.registry import default_registry
-from annlang.sources import CohortSource, open_cohorts, open_data
+from annlang.reading import CohortSource, open_cohorts, open_data
 
 DISTINCT_FILES = 20  # the others are links to these, which spares the disk
 FORMS = {

@@ -17,8 +17,8 @@ from collections.abc import Callable
 import numpy as np
 from peers import Attempt, Shape
 
+from annlang.engine.machine import available_cores
 from annlang.engine.workers import Workers
-from annlang.machine import available_cores
 from annlang.plugin import Training
 from annlang.plugin.kernels import Kernel, processor
 from annlang_networks import ComponentCommittee, Network

@@ -14,7 +14,7 @@ from peers import Shape, with_sklearn
 from sklearn.decomposition import PCA
 
 import annlang
-from annlang.machine import available_cores
+from annlang.engine.machine import available_cores
 
 STUDY = (
     "data khan; holdout by split test; backend committee; roundrobin 3 x1250; sensitivity keep 96; retrain; reject 95%"

@@ -68,8 +68,8 @@ def measure(reader: str, case: Case, path: Path) -> tuple[float, int, float]:
     """Seconds, bytes, and the sum of the values."""
     import pandas as pd
 
-    from annlang.data import load_data
-    from annlang.registry import default_registry
+    from annlang.language.registry import default_registry
+    from annlang.reading import load_data
 
     readers = default_registry().readers
     memory, start = peak_bytes(), time.process_time()

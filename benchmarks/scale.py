@@ -6,7 +6,7 @@ from pathlib import Path
 
 from measuring import command, full_sheet, heading, row, simulated, write_files
 
-from annlang.registry import default_registry
+from annlang.language.registry import default_registry
 
 SIZES = [(2_000, 20_000), (2_000, 2_000), (500, 20_000)]  # samples, genes
 WORKER_STUDIES = {

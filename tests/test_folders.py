@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from annlang.atomic import replacing
-from annlang.folders import check_folder, check_table_file, holds_results, publishing, publishing_table
+from annlang.output.atomic import replacing
+from annlang.output.folders import check_folder, check_table_file, holds_results, publishing, publishing_table
 from annlang.plugin import Mistake
 
 RUN = ("figures", "report.html", "predictions.csv", "model.annlang", "results.json")
@@ -106,7 +106,7 @@ def test_a_failure_at_any_move_leaves_the_earlier_output(tmp_path, monkeypatch, 
 
 KILLED = """
 import os, pathlib, sys
-from annlang.folders import publishing
+from annlang.output.folders import publishing
 replace, calls = pathlib.Path.replace, iter(range(100))
 pathlib.Path.replace = lambda *paths: os._exit(9) if next(calls) == int(sys.argv[2]) else replace(*paths)
 with publishing(pathlib.Path(sys.argv[1]), [], sys.argv[3:]) as scratch:

@@ -4,9 +4,9 @@ import pytest
 from typer.testing import CliRunner
 
 import annlang
-from annlang.advice import Origin, Wishes, suggest_study
 from annlang.cli.app import app
 from annlang.plugin import Dataset, Mistake
+from annlang.suggest import Origin, Wishes, suggest_study
 from real_data import real
 from synthetic import followed
 

@@ -9,14 +9,14 @@ from zlib import crc32
 
 from annlang.language.check import StudyMistakes, compile_study
 from annlang.language.plan import Plan
+from annlang.language.registry import Registry, default_registry
 from annlang.plugin import Dataset, Mistake
-from annlang.registry import Registry, default_registry
-from annlang.text_files import read_text
+from annlang.reading.text_files import read_text
 
 if TYPE_CHECKING:
     from annlang.api.model import Model
     from annlang.api.results import Results
-    from annlang.engine.roster import Roster
+    from annlang.samples.assignment import Roster
 
 Study = str | os.PathLike | Plan
 
@@ -86,13 +86,13 @@ def run(
     files are written there, and an interrupted `permute` resumes.
     """
     from annlang.api.results import Results
-    from annlang.engine.roster import assemble
     from annlang.engine.run import Resources, gather_evidence
-    from annlang.folders import check_folder, journal_in
     from annlang.output.files import RUN_FILES
+    from annlang.output.folders import check_folder, journal_in
+    from annlang.reading import study_data
     from annlang.results.findings import Findings
     from annlang.results.provenance import provenance_of, versions_of
-    from annlang.sources import study_data
+    from annlang.samples.assignment import assemble
 
     registry, watcher = registry or default_registry(), watcher or Watcher()
     planned = _overridden(plan(study, registry=registry), column, seed)

@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from annlang.api.reading import read_data
+from annlang.language.registry import Registry
 from annlang.model.archive import save
 from annlang.model.trained import TrainedModel
+from annlang.output.atomic import replacing
 from annlang.plugin import Dataset, counted, listing
-from annlang.registry import Registry
 from annlang.results.figures import as_json
 from annlang.results.new_samples import needed_columns
 from annlang.results.prediction import Prediction, Request, predict
@@ -80,7 +81,8 @@ class Model:
         return predict(model, dataset, None if reference is None else read(reference), request)
 
     def save(self, path: str | os.PathLike) -> None:
-        save(self.trained, Path(path).expanduser())
+        with replacing(Path(path).expanduser()) as scratch:
+            save(self.trained, scratch)
 
     def __repr__(self) -> str:
         what = listing(self.classes) or self.trained.column or self.trained.target

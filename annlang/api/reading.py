@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from annlang.language.registry import Registry
 from annlang.plugin import Dataset
-from annlang.registry import Registry
-from annlang.sources import open_data, read_options
+from annlang.reading import open_data, read_options
 
 
 def read_data(data: Any, registry: Registry, given: dict[str, Any], **hints: Any) -> Dataset:

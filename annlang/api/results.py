@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from annlang.api.model import Model
+from annlang.language.registry import Registry
 from annlang.output.files import save_run, summary_text
 from annlang.output.terminal import as_html, as_text
-from annlang.registry import Registry
 from annlang.results.figures import as_json
 from annlang.results.findings import Findings
-from annlang.tasks.classes import ClassFigures
+from annlang.targets.classes import ClassFigures
 
 _STAGE_COLUMNS = {
     "classes": ["error", "apparent_error", "balanced_error", "auc"],

@@ -35,9 +35,9 @@ def main() -> None:
 
 def _status() -> int:
     from annlang.cli.app import app
-    from annlang.guard import PluginFault
     from annlang.output.console import console, show_mistake
     from annlang.plugin import Mistake
+    from annlang.plugin.guard import PluginFault
 
     try:
         app()

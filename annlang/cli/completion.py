@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from annlang.registry import default_registry
+from annlang.language.registry import default_registry
 
 
 def word_names() -> list[str]:

@@ -59,9 +59,8 @@ def inspect(
 
 
 def _load(data: str, options: ReadOptions, labels: Path | None, **more: Any) -> Dataset:
-    from annlang.data import NoValues, load_sheet
-    from annlang.registry import default_registry
-    from annlang.sources import open_data
+    from annlang.language.registry import default_registry
+    from annlang.reading import NoValues, load_sheet, open_data
 
     registry = default_registry()
     if options != ReadOptions() and not Path(data).is_file() and registry.find("dataset", data):
@@ -78,8 +77,8 @@ def _load(data: str, options: ReadOptions, labels: Path | None, **more: Any) -> 
 def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
     import numpy as np
 
-    from annlang.data import column_name, column_values
-    from annlang.data.columns import evident_label
+    from annlang.reading import column_name, column_values
+    from annlang.reading.columns import evident_label
 
     def shortest(value: Any) -> float | None:
         return None if np.isnan(value) else float(str(value))  # the shortest digits, whatever the precision
@@ -106,7 +105,7 @@ def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
 def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None:
     from rich.table import Table
 
-    from annlang.advice import layout_text
+    from annlang.suggest import layout_text
 
     facts = [("Samples", f"{summary['samples']:,}: {listing(dataset.samples, 5)}")]
     if dataset.genes:
@@ -150,8 +149,8 @@ def _counts(counts: dict[str, int]) -> str:
 def _save_sheet(dataset: Dataset, path: Path) -> None:
     import pandas as pd
 
-    from annlang.data.ids import made_unique
     from annlang.output.spreadsheet import write_csv
+    from annlang.reading.sample_ids import made_unique
 
     if path.exists():
         is_input = any(path.samefile(file) for file in dataset.files)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from annlang.language.registry import default_registry
 from annlang.plugin import Mistake
-from annlang.registry import default_registry
 
 
 def lsp(stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True) -> None:  # some editors always add it

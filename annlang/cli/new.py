@@ -50,9 +50,9 @@ def new(
     match: given.Match = None,
 ) -> None:
     """Print a commented study that suits the data. Save it with `> my.study`, then run it."""
-    from annlang.advice import Origin, Wishes, suggest_study
-    from annlang.registry import default_registry
-    from annlang.sources import CohortSource, cohort_names, open_cohorts, open_data
+    from annlang.language.registry import default_registry
+    from annlang.reading import CohortSource, cohort_names, open_cohorts, open_data
+    from annlang.suggest import Origin, Wishes, suggest_study
 
     if sum(map(bool, (column, survival, number))) > 1:
         raise Mistake("A study learns one thing.", "Give one of `--column`, `--survival` and `--number`.")

@@ -42,11 +42,11 @@ def predict(
     ] = False,
 ) -> None:
     """Predict new samples with a saved model. With their true answers, this is an external validation."""
-    from annlang.folders import check_folder, check_table_file, publishing_table
     from annlang.output import files
+    from annlang.output.folders import check_folder, check_table_file, publishing_table
     from annlang.output.predictions import show_model, show_prediction
     from annlang.output.spreadsheet import write_csv
-    from annlang.sources import cohort_names
+    from annlang.reading import cohort_names
 
     inputs = [Path(name) for name in (model, model / "model.annlang", *data, labels, reference, annotate) if name]
     if out:

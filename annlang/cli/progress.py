@@ -8,10 +8,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from annlang.api import Watcher
 from annlang.api.results import Results
-from annlang.engine.roster import Roster
 from annlang.language.plan import Plan
 from annlang.output.console import console
 from annlang.output.terminal import show_findings, show_roster
+from annlang.samples.assignment import Roster
 
 _SECONDS_BETWEEN_LINES = 10  # in a log file, where a bar cannot be redrawn
 

@@ -30,7 +30,7 @@ def run(
     warn_of_plugin_faults()
     plan = given_plan(file, text)
     from annlang.cli.progress import TerminalWatcher
-    from annlang.folders import holds_results
+    from annlang.output.folders import holds_results
 
     folder = out or api.default_folder(plan, data, labels, column, seed)
     replacing = ", in place of the earlier ones" if holds_results(folder) else ""

@@ -7,9 +7,9 @@ import typer
 
 from annlang import api
 from annlang.language.plan import Plan
+from annlang.language.registry import default_registry
 from annlang.output.console import console, plain, show_mistake
 from annlang.plugin import Mistake, counted
-from annlang.registry import default_registry
 
 StudyFile = Annotated[Path | None, typer.Argument(help="The study.", metavar="[FILE]", show_default=False)]
 StudyText = Annotated[str | None, typer.Option("-e", metavar="TEXT", help="The study itself, in place of a file.")]

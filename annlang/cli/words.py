@@ -10,10 +10,10 @@ from rich.table import Table
 from annlang.cli.completion import word_names
 from annlang.cli.study import warn_of_plugin_faults
 from annlang.language.describe import Description, by_kind, explain, reference
+from annlang.language.registry import default_registry
 from annlang.language.vocabulary import Entry
 from annlang.output.console import console, plain
 from annlang.plugin import Mistake, did_you_mean, listing
-from annlang.registry import default_registry
 
 
 def words(

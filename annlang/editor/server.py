@@ -10,9 +10,9 @@ from pygments.token import Comment, Keyword, Number, Operator, String
 from annlang.editor import suggestions
 from annlang.editor.lexer import StudyLexer
 from annlang.language.check import StudyMistakes, compile_study
+from annlang.language.registry import Registry
 from annlang.language.vocabulary import annlang_version
 from annlang.plugin import Mistake, Span
-from annlang.registry import Registry
 
 _ICONS = {
     "statement": types.CompletionItemKind.Keyword,

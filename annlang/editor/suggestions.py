@@ -13,8 +13,8 @@ from annlang.language.describe import Description, explain
 from annlang.language.gene_sets import BUILT_IN_SETS, OPERATORS, split_operators
 from annlang.language.options import PAIR, SWITCHES, Option
 from annlang.language.parse import Item, Statement, Token, parse
+from annlang.language.registry import Registry
 from annlang.language.vocabulary import DEFAULT_WORDS, Entry
-from annlang.registry import Registry
 
 _INTRODUCES: dict[type, str] = {ReadData: "dataset", Encode: "encoder", ChooseBackend: "backend"}
 

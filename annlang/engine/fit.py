@@ -9,9 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annlang.engine.place import Place
 from annlang.engine.samples import Samples
-from annlang.engine.splits import inner_folds
 from annlang.engine.stage import Stage, train_stage
 from annlang.engine.steps import Narrowing, Runner, State
 from annlang.engine.tuning import Candidate, Memory, best_candidate, label_of
@@ -20,8 +18,10 @@ from annlang.language.plan import Choice, Recipe
 from annlang.model.predictor import CovariateScaling, Part, Predictor
 from annlang.plugin import Alignment
 from annlang.plugin.training import Map
-from annlang.tasks.ballot import Ballot, Rule
-from annlang.tasks.task import Experience
+from annlang.stats.seeds import Place
+from annlang.stats.splits import inner_folds
+from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.task import Experience
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,18 +7,18 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from annlang.engine.fit import Fit, fit, without_genes
-from annlang.engine.place import Place
 from annlang.engine.samples import Samples
-from annlang.engine.splits import draw_folds, draw_share, number
 from annlang.engine.tuning import Memory
 from annlang.language.core_words import Validate
 from annlang.language.plan import Recipe
 from annlang.model.predictor import Predictor, Unseen
 from annlang.plugin import Indices, Mask, Mistake, Percent, Target
 from annlang.plugin.training import Map
-from annlang.statistics.scoring import Scoring
-from annlang.tasks import task_for
-from annlang.tasks.ballot import Ballot, Rule
+from annlang.stats.scoring import Scoring
+from annlang.stats.seeds import Place
+from annlang.stats.splits import draw_folds, draw_share, number
+from annlang.targets import task_for
+from annlang.targets.ballot import Ballot, Rule
 
 
 class Variant(NamedTuple):

@@ -1,11 +1,11 @@
 """How many fits this machine can hold at once."""
 
+from annlang.engine.machine import free_memory
 from annlang.engine.samples import Samples
-from annlang.guard import Author
 from annlang.language.plan import Recipe, Select, Train
 from annlang.language.statements import with_options
-from annlang.machine import free_memory
 from annlang.plugin import Aligner, Backend, Encoder, Mistake, Prepare
+from annlang.plugin.guard import Author
 
 _BYTES = 4
 _WIDEST_CODE = 3

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from annlang.engine.folds import Fold, Job, Outcome, OuterLoop, each_fold, outer_folds
-from annlang.engine.place import Place
-from annlang.engine.splits import number, shuffle_labels
 from annlang.plugin import Target
-from annlang.tasks import task_for
+from annlang.stats.seeds import Place
+from annlang.stats.splits import number, shuffle_labels
+from annlang.targets import task_for
 
 
 @dataclass(frozen=True)

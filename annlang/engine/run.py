@@ -10,20 +10,20 @@ from annlang.engine.cluster import connect, run_on_cluster
 from annlang.engine.fit import Fit, fit
 from annlang.engine.folds import Job, OuterLoop, each_fold, outer_folds
 from annlang.engine.gene_lists import read_gene_lists
+from annlang.engine.machine import available_cores
 from annlang.engine.memory import fits_at_once
 from annlang.engine.permutation import Permutations, Shuffle
-from annlang.engine.place import Place
-from annlang.engine.roster import Roster
 from annlang.engine.samples import Samples
-from annlang.engine.splits import number
 from annlang.engine.steps import fit_prepare
 from annlang.engine.workers import Workers
-from annlang.guard import frozen
 from annlang.language.plan import Plan, Recipe
-from annlang.machine import available_cores
 from annlang.model.predictor import prepare
 from annlang.plugin import Keep, Prepare
 from annlang.plugin.errors import placed
+from annlang.plugin.guard import frozen
+from annlang.samples.assignment import Roster
+from annlang.stats.seeds import Place
+from annlang.stats.splits import number
 
 Progress = Callable[[int, int], None]  # fits done, fits in all
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from annlang.engine.splits import number
-from annlang.guard import frozen
 from annlang.model.predictor import Part, Unseen
 from annlang.plugin import Floats, Indices, Mask, Target
-from annlang.tasks import AnyTask, task_for
+from annlang.plugin.guard import frozen
+from annlang.stats.splits import number
+from annlang.targets import AnyTask, task_for
 
 
 @dataclass(frozen=True, eq=False)

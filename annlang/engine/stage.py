@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.engine.place import Place
-from annlang.engine.splits import training_masks
-from annlang.guard import Author, frozen, read_only
 from annlang.model.predictor import Part, model_inputs, vote
 from annlang.plugin import Backend, Committee, Encoder, Encoding, Floats, Indices, Mask, Monitor, Training
+from annlang.plugin.guard import Author, frozen, read_only
 from annlang.plugin.training import Map
-from annlang.statistics.scoring import Scoring
-from annlang.tasks import AnyTask
+from annlang.stats.scoring import Scoring
+from annlang.stats.seeds import Place
+from annlang.stats.splits import training_masks
+from annlang.targets import AnyTask
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from annlang.engine.place import Place
 from annlang.engine.samples import Samples
-from annlang.engine.splits import draw_folds
 from annlang.engine.stage import Lesson, Stage, train_stage
-from annlang.guard import Author, read_only
 from annlang.language.core_words import RoundRobin
 from annlang.language.plan import Action, GeneSet, Recipe, Select, Step, Train
 from annlang.language.statements import with_options
@@ -32,9 +29,12 @@ from annlang.plugin import (
     Selection,
     Transform,
 )
+from annlang.plugin.guard import Author, read_only
 from annlang.plugin.training import Map
-from annlang.statistics.scoring import Scoring
-from annlang.tasks import AnyTask
+from annlang.stats.scoring import Scoring
+from annlang.stats.seeds import Place
+from annlang.stats.splits import draw_folds
+from annlang.targets import AnyTask
 
 NEAREST_GENES = 5  # what an empty selection keeps, outside the final fit
 _SET_OPERATIONS: dict[str, Callable[..., Any]] = {"+": np.union1d, "&": np.intersect1d, "-": np.setdiff1d}

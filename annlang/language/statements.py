@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from annlang.guard import Author
 from annlang.language.bind import Bound, bind
 from annlang.language.options import Option, Repeats, options_of
 from annlang.language.parse import Item, Statement, Token, span_of
 from annlang.language.vocabulary import Vocabulary
 from annlang.plugin import Mistake, did_you_mean, listing
+from annlang.plugin.guard import Author
 
 MOST_CHOICES = 1_000
 INTRODUCED_BY = {"dataset": "data", "encoder": "encode", "backend": "backend"}

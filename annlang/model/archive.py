@@ -10,9 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from annlang.atomic import replacing
-from annlang.data.covariates import Covariate
-from annlang.guard import Author, PluginFault
 from annlang.language.target_words import FollowUp
 from annlang.language.vocabulary import Vocabulary, annlang_version
 from annlang.model.migrations import FORMAT, migrated, screen_of
@@ -20,6 +17,8 @@ from annlang.model.packing import Arrays, pack, unpack
 from annlang.model.predictor import Part, Predictor, Unseen
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Mistake
+from annlang.plugin.guard import Author, PluginFault
+from annlang.reading.covariates import Covariate
 
 LARGEST = 4 * 2**30  # bytes, unpacked
 _INDEX = "model.json"
@@ -62,7 +61,7 @@ def save(model: TrainedModel, path: Path) -> None:
         **{name: described(getattr(predictor, name)) for name in _WORDS_FIELDS},
     }
     # A bare ZipInfo has a fixed date, so the same model is the same bytes.
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), json.dumps(index, indent=1), zipfile.ZIP_DEFLATED)
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:

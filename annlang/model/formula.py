@@ -8,8 +8,8 @@ import numpy as np
 from annlang.model.predictor import Part
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Arithmetic, Floats, Keep, Linear
-from annlang.tasks.decision import ClassRule
-from annlang.tasks.survival import RiskRule
+from annlang.targets.decision import ClassRule
+from annlang.targets.survival import RiskRule
 
 MOST_TERMS = 200
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annlang.genes import locate
 from annlang.model.levels import Scale, medians
 from annlang.model.portrait import SPREAD, Portrait
 from annlang.plugin import Fitted, Floats, Indices, Mask
 from annlang.plugin.matrices import gene_means, varies
+from annlang.reading.gene_ids import locate
 
 MOST_WITNESSES = 400  # of the panel, and again of other genes
 _SMALLEST_COHORT = 5

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from annlang.guard import Author, frozen
 from annlang.plugin import Aligned, Fitted, Floats, Indices, Keep, Linear, Mask
 from annlang.plugin.aligning import UNALIGNED
+from annlang.plugin.guard import Author, frozen
 from annlang.plugin.matrices import gene_means, slices
-from annlang.tasks.ballot import Ballot, Rule, winners
+from annlang.targets.ballot import Ballot, Rule, winners
 
 NOT_ALIGNED = "it could not be aligned with the training cohorts"
 _SAMPLES_AT_ONCE = 512  # so that thousands of models times thousands of samples fit in memory

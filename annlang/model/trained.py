@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annlang.data.covariates import Covariate
-from annlang.guard import Author, PluginFault, frozen
 from annlang.language.target_words import FollowUp
 from annlang.model.levels import normalizes
 from annlang.model.predictor import PanelValues, Predictor, Unseen
 from annlang.model.screen import Screen, floor_of
 from annlang.plugin import Floats, Mask, Mistake, counted
-from annlang.tasks.ballot import Ballot
+from annlang.plugin.guard import Author, PluginFault, frozen
+from annlang.reading.covariates import Covariate
+from annlang.targets.ballot import Ballot
 
 MISSING = "most panel values are missing"
 SPARSE = "too many values are missing to normalize it"

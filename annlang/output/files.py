@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from annlang.folders import journal_in, publishing
 from annlang.model.archive import save
 from annlang.model.formula import NoFormula, formula_of
 from annlang.output.calculator import write_calculator
+from annlang.output.folders import journal_in, publishing
 from annlang.output.formula import formula_table
 from annlang.output.report import REPORT_FILES, write_report, write_validation_report
 from annlang.output.spreadsheet import write_csv

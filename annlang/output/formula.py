@@ -5,8 +5,8 @@ import pandas as pd
 
 from annlang.model.formula import Formula, NoFormula, formula_of
 from annlang.model.trained import TrainedModel
-from annlang.tasks.decision import ClassRule
-from annlang.tasks.survival import RiskRule
+from annlang.targets.decision import ClassRule
+from annlang.targets.survival import RiskRule
 
 _MOST_TERMS_SHOWN = 40
 _MINUS, _TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"

@@ -10,7 +10,7 @@ from annlang.output.console import Terminal, plain, table
 from annlang.output.sections import confusion_table, show, unseen_lines
 from annlang.plugin import counted, listing
 from annlang.results.prediction import Prediction
-from annlang.tasks.decision import ClassRule
+from annlang.targets.decision import ClassRule
 
 _ROWS_SHOWN = 40
 _MOST_VOTES_SHOWN = 5

@@ -9,8 +9,8 @@ from annlang.output.console import Terminal, plain, table
 from annlang.plugin import counted
 from annlang.results import wording
 from annlang.results.figures import CohortFigures, UnseenFigures
-from annlang.tasks import MEASURES, Figures
-from annlang.tasks.classes import ClassFigures
+from annlang.targets import MEASURES, Figures
+from annlang.targets.classes import ClassFigures
 
 _MOST_CLASSES_SHOWN = 12
 

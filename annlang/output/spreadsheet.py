@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from annlang.atomic import replacing
+from annlang.output.atomic import replacing
 from annlang.plugin import Mistake
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

@@ -7,7 +7,6 @@ from statistics import median
 import numpy as np
 from rich.console import RenderableType
 
-from annlang.engine.roster import Roster
 from annlang.language.plan import Plan
 from annlang.model.formula import NoFormula, formula_of
 from annlang.output.console import Terminal, console, plain, table
@@ -17,7 +16,8 @@ from annlang.plugin import Classes, Survival, counted, listing
 from annlang.results import wording
 from annlang.results.figures import Summary
 from annlang.results.findings import Findings
-from annlang.tasks import MEASURES
+from annlang.samples.assignment import Roster
+from annlang.targets import MEASURES
 
 _GENES_SHOWN = 10
 _ANNOTATION_WIDTH = 48

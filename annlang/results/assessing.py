@@ -8,11 +8,11 @@ import numpy as np
 from annlang.language.core_words import Threshold
 from annlang.plugin import Classes, Indices, Mask, Target
 from annlang.results.figures import CohortFigures, Cutting, Diagnoses, Mistakes, Outlook, UnseenFigures
-from annlang.statistics import metrics, shares
-from annlang.statistics.scoring import Scoring
-from annlang.tasks import AnyTask, Figures, task_for
-from annlang.tasks.ballot import Ballot, Rule, winners
-from annlang.tasks.decision import ClassRule
+from annlang.stats import metrics, shares
+from annlang.stats.scoring import Scoring
+from annlang.targets import AnyTask, Figures, task_for
+from annlang.targets.ballot import Ballot, Rule, winners
+from annlang.targets.decision import ClassRule
 
 
 @dataclass(frozen=True, eq=False)

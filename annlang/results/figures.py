@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 from annlang.engine.tuning import Candidate
-from annlang.statistics.scoring import Difference, Estimate
-from annlang.tasks import Figures
+from annlang.stats.scoring import Difference, Estimate
+from annlang.targets import Figures
 
 FORMAT = 1  # keys may be added; none goes or changes its meaning
 Interval = tuple[float, float]

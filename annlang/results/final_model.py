@@ -1,13 +1,13 @@
 """A final fit, cut down to what prediction needs."""
 
 from annlang.engine.fit import Fit
-from annlang.engine.roster import Roster
-from annlang.genes import order_checksum
 from annlang.language.plan import Plan
 from annlang.language.vocabulary import Vocabulary
 from annlang.model.screen import Screen, TrainingValues
 from annlang.model.trained import TrainedModel
 from annlang.plugin import ReadOptions
+from annlang.reading.gene_ids import order_checksum
+from annlang.samples.assignment import Roster
 
 
 def build_model(plan: Plan, roster: Roster, final: Fit, vocabulary: Vocabulary) -> TrainedModel:

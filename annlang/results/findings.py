@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from annlang.engine.roster import Roster
 from annlang.engine.run import Evidence
 from annlang.language.plan import Plan
 from annlang.language.vocabulary import Vocabulary
@@ -16,6 +15,7 @@ from annlang.results.methods import methods_paragraph
 from annlang.results.notes import notes_on
 from annlang.results.scoring_samples import SampleScores, score_samples
 from annlang.results.summary import summarise
+from annlang.samples.assignment import Roster
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from annlang.engine.fit import Fit
-from annlang.engine.roster import Roster
 from annlang.engine.run import Evidence
 from annlang.plugin import Classes, Floats, Indices, Numbers, Survival, Target
-from annlang.statistics.metrics import selection_frequency
-from annlang.tasks.ballot import Ballot
-from annlang.tasks.decision import distances
-from annlang.tasks.survival import RISK_GROUPS
+from annlang.samples.assignment import Roster
+from annlang.stats.metrics import selection_frequency
+from annlang.targets.ballot import Ballot
+from annlang.targets.decision import distances
+from annlang.targets.survival import RISK_GROUPS
 
 
 def prediction_table(

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from annlang.engine.fit import Fit, FittedStage
-from annlang.engine.splits import INNER_FOLDS
-from annlang.guard import Author
 from annlang.language.plan import GeneSet, Plan, Select, Step
 from annlang.plugin import Aligner, Prepare, Word, counted, listing
+from annlang.plugin.guard import Author
 from annlang.results import wording
 from annlang.results.figures import CohortFigures, Summary, UnseenFigures
-from annlang.tasks import MEASURES, Figures
+from annlang.stats.splits import INNER_FOLDS
+from annlang.targets import MEASURES, Figures
 
 _INNER_LOOP = (
     f"an inner cross-validation of the whole procedure on the training samples (up to {INNER_FOLDS} folds, or by "

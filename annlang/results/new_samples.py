@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from annlang.data import column_values, label_column
-from annlang.data.follow_up import classes_at, read_follow_up
-from annlang.data.numeric_columns import column_numbers
-from annlang.engine.splits import number
-from annlang.engine.targets import Truth
-from annlang.genes import locate, order_checksum, respelling_remarks
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Numbers, Survival, counted, listing
+from annlang.reading import column_values, label_column
+from annlang.reading.follow_up import classes_at, read_follow_up
+from annlang.reading.gene_ids import locate, order_checksum, respelling_remarks
+from annlang.reading.numeric_columns import column_numbers
+from annlang.samples.outcomes import Truth
+from annlang.stats.splits import number
 
 _OTHER_PLATFORM = (
     "For another platform's ids, give `--annotate FILE --match COLUMN`, and train with `match` and `align` "

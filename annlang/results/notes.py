@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from annlang.engine.roster import Roster
 from annlang.engine.run import Evidence
-from annlang.engine.splits import composition, number, possible_folds
 from annlang.language.plan import Plan
 from annlang.plugin import counted, listing
 from annlang.results.figures import Summary
 from annlang.results.scoring_samples import SampleScores
-from annlang.tasks import MEASURES
-from annlang.tasks.classes import ClassFigures
+from annlang.samples.assignment import Roster
+from annlang.stats.splits import composition, number, possible_folds
+from annlang.targets import MEASURES
+from annlang.targets.classes import ClassFigures
 
 
 def notes_on(plan: Plan, roster: Roster, evidence: Evidence, scores: SampleScores, summary: Summary) -> list[str]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from annlang.plugin import Floats, Indices, Survival
 from annlang.results.figures import KaplanMeier, LogRank, Outlook
-from annlang.statistics import prognosis
-from annlang.statistics.scoring import Scoring
-from annlang.tasks.ballot import Ballot, winners
+from annlang.stats import prognosis
+from annlang.stats.scoring import Scoring
+from annlang.targets.ballot import Ballot, winners
 
 
 def outlook(

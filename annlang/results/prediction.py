@@ -6,15 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from annlang.data import column_values
-from annlang.data.covariates import read_covariates
-from annlang.design.confounding import confounded_with
-from annlang.design.relatives import find_relatives, join
-from annlang.engine.targets import Truth
 from annlang.language.vocabulary import annlang_version
 from annlang.model.predictor import Unseen
 from annlang.model.trained import Scored, TrainedModel
 from annlang.plugin import Classes, Dataset, Mistake, counted, listing
+from annlang.reading import column_values
+from annlang.reading.covariates import read_covariates
 from annlang.results.assessing import Tested, unseen_figures
 from annlang.results.figures import UnseenFigures
 from annlang.results.frames import prediction_table
@@ -22,9 +19,12 @@ from annlang.results.methods import unseen_sentences
 from annlang.results.new_samples import batches_of, has_columns, model_matrix, respellings, truth_of, witnessed_in
 from annlang.results.outlook import outlook
 from annlang.results.wording import confounding_text
-from annlang.statistics.scoring import Scoring
-from annlang.tasks.decision import TOO_FAR
-from annlang.tasks.survival import RISK_GROUPS, RiskRule
+from annlang.samples.confounding import confounded_with
+from annlang.samples.outcomes import Truth
+from annlang.samples.relatives import find_relatives, join
+from annlang.stats.scoring import Scoring
+from annlang.targets.decision import TOO_FAR
+from annlang.targets.survival import RISK_GROUPS, RiskRule
 
 
 @dataclass(frozen=True)

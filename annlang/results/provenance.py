@@ -12,7 +12,6 @@ import numpy as np
 
 from annlang.language.plan import Plan, Select
 from annlang.language.vocabulary import Vocabulary, annlang_version
-from annlang.manifests import checksum
 from annlang.plugin import Dataset, Word
 from annlang.results.figures import Checksum, Provenance
 
@@ -53,3 +52,8 @@ def _described(given: Any) -> str | None:
 
 def _checksum(path: Path) -> str | None:
     return checksum(path) if path.is_file() else None  # a pipe cannot be read twice
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.engine.roster import Roster
 from annlang.engine.run import Evidence
-from annlang.genes import locate
 from annlang.model.predictor import Unseen
 from annlang.model.trained import Scored, TrainedModel
 from annlang.plugin import Indices
-from annlang.tasks.ballot import Ballot
+from annlang.reading.gene_ids import locate
+from annlang.samples.assignment import Roster
+from annlang.targets.ballot import Ballot
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ import numpy as np
 
 from annlang.engine.folds import OuterLoop, Variant
 from annlang.engine.permutation import p_value
-from annlang.engine.roster import SETS, Roster
 from annlang.engine.run import Evidence
 from annlang.language.plan import Plan
 from annlang.model.trained import TrainedModel
@@ -31,10 +30,11 @@ from annlang.results.figures import (
 )
 from annlang.results.outlook import class_risks, danger_order, outlook
 from annlang.results.scoring_samples import SampleScores
-from annlang.statistics import metrics
-from annlang.statistics.scoring import Scoring
-from annlang.tasks.decision import ClassRule
-from annlang.tasks.survival import RISK_GROUPS
+from annlang.samples.assignment import SETS, Roster
+from annlang.stats import metrics
+from annlang.stats.scoring import Scoring
+from annlang.targets.decision import ClassRule
+from annlang.targets.survival import RISK_GROUPS
 
 _NEARLY_ALL = 0.9  # of single models
 

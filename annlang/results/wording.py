@@ -2,9 +2,9 @@
 
 from annlang.plugin import counted, listing
 from annlang.results.figures import AddedValue, Cutting, Interval, Outlook, Summary, Suspect, UnseenFigures
-from annlang.tasks import MEASURES, Figures
-from annlang.tasks.classes import ClassFigures
-from annlang.tasks.numbers import NumberFigures
+from annlang.targets import MEASURES, Figures
+from annlang.targets.classes import ClassFigures
+from annlang.targets.numbers import NumberFigures
 
 
 def percent(share: float | None) -> str:

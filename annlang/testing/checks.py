@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from annlang.guard import PluginFault, failure, frozen
 from annlang.model.packing import Arrays, pack, unpack
 from annlang.model.predictor import Part, prepare
 from annlang.plugin import Aligner, Backend, Committee, Encoding, Fitted, Linear, Monitor, Prepare, Selector, Transform
+from annlang.plugin.guard import PluginFault, failure, frozen
 from annlang.testing.trial import MODELS, Trial
 
 _RANDOMNESS = {

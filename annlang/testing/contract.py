@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from annlang.guard import Author, PluginFault
 from annlang.language.describe import paragraphs_of
 from annlang.language.options import options_of
+from annlang.language.registry import check_declaration
 from annlang.plugin import Dataset, DatasetSource, Floats, Mistake, Word
-from annlang.registry import check_declaration
-from annlang.sources import load_dataset
+from annlang.plugin.guard import Author, PluginFault
+from annlang.reading import load_dataset
 from annlang.testing.cases import Case, awkward_cases, ordinary_cases
 from annlang.testing.checks import CHECKS, same_twice
 from annlang.testing.trial import Trial

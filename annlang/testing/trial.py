@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from annlang.engine.fit import fit
-from annlang.engine.place import Place
 from annlang.engine.samples import Samples
-from annlang.guard import Author, frozen
 from annlang.language.check import compile_study
 from annlang.language.plan import Choice, Select, Step
+from annlang.language.registry import default_registry
 from annlang.model.predictor import Part, align, encode, prepare, take, vote
 from annlang.plugin import (
     Aligner,
@@ -29,8 +28,9 @@ from annlang.plugin import (
     Training,
     Transform,
 )
-from annlang.registry import default_registry
-from annlang.tasks import task_for
+from annlang.plugin.guard import Author, frozen
+from annlang.stats.seeds import Place
+from annlang.targets import task_for
 from annlang.testing.cases import Case
 
 MODELS = 3

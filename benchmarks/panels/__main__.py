@@ -32,7 +32,7 @@ from sklearn.feature_selection import RFE
 from threadpoolctl import threadpool_limits
 
 import annlang
-from annlang.statistics.metrics import stability
+from annlang.stats.metrics import stability
 from report import print_tables, save_plot
 from studies import STUDIES, load
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from annlang.editor.suggestions import completions, hover
-from annlang.registry import default_registry
+from annlang.language.registry import default_registry
 
 
 def at_cursor(study):

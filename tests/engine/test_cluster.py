@@ -4,8 +4,8 @@ import pytest
 
 import annlang
 from annlang.api import Watcher
+from annlang.language.registry import Registry
 from annlang.plugin import Mistake
-from annlang.registry import Registry
 from synthetic import followed, simulated
 
 distributed = pytest.importorskip("distributed")

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 import annlang
 from annlang.plugin import Mistake, Percent
-from annlang.tasks.decision import Calibration
+from annlang.targets.decision import Calibration
 from synthetic import simulated
 
 RECIPE = "panel 6; backend discriminant; roundrobin 3"

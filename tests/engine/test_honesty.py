@@ -8,8 +8,8 @@ import pytest
 
 import annlang
 from annlang.engine.folds import Fold, run_fold
-from annlang.engine.roster import assemble
 from annlang.engine.run import make_job
+from annlang.language.registry import Registry
 from annlang.plugin import (
     Backend,
     Committee,
@@ -21,7 +21,7 @@ from annlang.plugin import (
     Selector,
     hookimpl,
 )
-from annlang.registry import Registry
+from annlang.samples.assignment import assemble
 from synthetic import followed, simulated, votes
 
 SEEN = []

@@ -31,7 +31,7 @@ def test_the_holdouts_figures_agree_with_lifelines():
 
 @pytest.mark.parametrize("effect", [0, 1])
 def test_predicted_survival_comes_true_in_new_patients(effect):
-    from annlang.statistics.prognosis import kaplan_meier
+    from annlang.stats.prognosis import kaplan_meier
 
     model = run(f"{SURVIVAL} at 3; validate off", samples=300, genes=200, effect=effect).model
     matrix, sheet = followed(samples=2000, genes=200, effect=effect, seed=1)

@@ -9,10 +9,10 @@ from annlang.api import plan_text
 from annlang.language.core_words import RoundRobin
 from annlang.language.options import options_of
 from annlang.language.parse import parse
+from annlang.language.registry import default_registry
 from annlang.output.console import console, show_mistake
 from annlang.output.plan_tree import plan_tree
 from annlang.plugin import Mistake, Percent
-from annlang.registry import default_registry
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import annlang
+from annlang.language.registry import default_registry
 from annlang.model.predictor import Unseen
 from annlang.plugin import Mistake
-from annlang.registry import default_registry
 from real_data import real
 from synthetic import simulated, votes
 

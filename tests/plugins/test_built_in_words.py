@@ -5,8 +5,8 @@ from itertools import product
 import pytest
 
 from annlang.language.options import options_of
+from annlang.language.registry import default_registry
 from annlang.plugin import Percent
-from annlang.registry import default_registry
 from annlang.testing import check_word
 from real_data import DATA
 

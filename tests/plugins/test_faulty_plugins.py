@@ -7,10 +7,10 @@ from importlib.metadata import EntryPoint
 import pytest
 
 import annlang
-from annlang.guard import PluginFault
+from annlang.language.registry import Registry
 from annlang.plugin import ReadOptions
-from annlang.registry import Registry
-from annlang.sources import open_data
+from annlang.plugin.guard import PluginFault
+from annlang.reading import open_data
 
 SOUND = """
 import numpy as np

@@ -10,9 +10,9 @@ import pytest
 
 import annlang
 from annlang import plugin
+from annlang.language.registry import Registry
 from annlang.plugin import ReadOptions
-from annlang.registry import Registry
-from annlang.sources import open_data
+from annlang.reading import open_data
 from annlang.testing import check_word
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text("utf-8")

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from annlang.cli.app import app
 from annlang.language.describe import Description
+from annlang.language.registry import default_registry
 from annlang.plugin import Mistake
-from annlang.registry import default_registry
 
 PAGE = Path(__file__).parents[2] / "docs" / "words.md"
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.data import load_data
 from annlang.plugin import Mistake, ReadOptions
+from annlang.reading import load_data
 from annlang_readers import annlang_readers
 
 

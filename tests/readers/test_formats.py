@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.data import column_values, label_column
 from annlang.plugin import Reader, Table, files
+from annlang.reading import column_values, label_column
 
 GCT = "#1.2\n2\t3\nName\tDescription\ta\tb\tc\ng1\tna\t1\t2\t3\ng2\tna\t4\t\t6\n"
 SERIES = """!Series_title\t"A study"

@@ -60,8 +60,8 @@ def test_saving_overwrites_nothing(run, tmp_path, name):
 def test_reading_text_does_not_wait_for_pandas(tmp_path):
     (tmp_path / "data.csv").write_text(MATRIX)
     script = (
-        "import sys, annlang.data, annlang_readers;"
-        "annlang.data.load_data('data.csv', annlang_readers.annlang_readers());"
+        "import sys, annlang.reading, annlang_readers;"
+        "annlang.reading.load_data('data.csv', annlang_readers.annlang_readers());"
         "sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == 0

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.data import column_values
 from annlang.plugin import Dataset
+from annlang.reading import column_values
 
 SAMPLES = [f"S{number:02}" for number in range(40)]
 GENES = [f"{first}{second}{third}1" for first in "BDFGHK" for second in "LMNPR" for third in "STVWZ"]

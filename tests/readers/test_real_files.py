@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.data import NoValues, column_values, load_sheet
+from annlang.reading import NoValues, column_values, load_sheet
 from real_data import DATA, real
 
 SHEETS = {

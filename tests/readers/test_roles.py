@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.data import column_values, label_column
 from annlang.plugin import Mistake
+from annlang.reading import column_values, label_column
 
 CLASSES = ("sick", "well") * 3
 

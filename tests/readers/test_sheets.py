@@ -2,8 +2,8 @@
 
 import pytest
 
-from annlang.data import column_name, column_values, label_column
 from annlang.plugin import Mistake
+from annlang.reading import column_name, column_values, label_column
 
 MATRIX = "gene,1-A,2-B,3-C,4-D\nTP53,1,2,3,4\nCD4,5,6,7,8\n"
 SHEET = "sample,class,time\n4-D,bénin,4.5\n2-B,tumour,2.5\n1-A,tumour,1\n3-C,bénin,3\n"

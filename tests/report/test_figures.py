@@ -23,8 +23,8 @@ from annlang.output.report.drawing.style import settings
 from annlang.output.report.drawing.trees import branches, cut, leaf_order, pearson_tree
 from annlang.output.report.panel_view import PanelView, thinned
 from annlang.output.report.quiet import quietly
-from annlang.statistics.metrics import prevalence_weights
-from annlang.statistics.scoring import Scoring
+from annlang.stats.metrics import prevalence_weights
+from annlang.stats.scoring import Scoring
 from report_reading import texts_in
 from synthetic import simulated
 

@@ -2,9 +2,9 @@ import warnings
 
 import pytest
 
+from annlang.language.registry import default_registry
 from annlang.plugin import Mistake, ReadOptions
-from annlang.registry import default_registry
-from annlang.sources import open_data
+from annlang.reading import open_data
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import annlang
+from annlang.language.registry import default_registry
 from annlang.plugin import Dataset, Mistake
-from annlang.registry import default_registry
-from annlang.sources import CohortSource, cohort_names, open_cohorts, study_data
-from annlang.sources.numbering import merely_numbered
+from annlang.reading import CohortSource, cohort_names, open_cohorts, study_data
+from annlang.reading.numbering import merely_numbered
 from real_data import real
 
 GENES = tuple(f"GENE-{letter}{number}" for letter in "ABC" for number in range(100))

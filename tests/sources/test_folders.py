@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.sources.file_search import sample_ids
+from annlang.reading.file_search import sample_ids
 from real_data import real
 
 GENES = ["ENSG00000000003.5", "ENSG00000000419.1", "ENSG00000000457.12", "ENSG00000000460.2"]
@@ -151,7 +151,7 @@ def test_the_limits_hold(refused, folder, monkeypatch):
     monkeypatch.setattr("annlang.plugin.files.MOST_VALUES", 11)
     assert "limit" in refused(folder())
     monkeypatch.undo()
-    monkeypatch.setattr("annlang.sources.file_search.MOST_FILES", 2)
+    monkeypatch.setattr("annlang.reading.file_search.MOST_FILES", 2)
     assert "limit" in refused(folder())
 
 

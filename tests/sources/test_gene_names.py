@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.genes import locate, respelling_remarks
 from annlang.plugin import Dataset
+from annlang.reading.gene_ids import locate, respelling_remarks
 from real_data import real
 
 TRANSCRIPTS = ("ENST00000000001.2", "ENST00000000002.1", "ENST00000000003.7", "ENST00000000004.1")

@@ -9,7 +9,7 @@ from annlang.output.report.verdicts import AGAINST_CHANCE, HOW_WELL, LEVEL
 from annlang.plugin import counted, listing
 from annlang.results import wording
 from annlang.results.figures import AddedValue, Summary
-from annlang.tasks import MEASURES
+from annlang.targets import MEASURES
 
 GENES_NAMED = 4
 

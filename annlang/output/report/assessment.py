@@ -8,9 +8,9 @@ from annlang.results.assessing import Tested
 from annlang.results.figures import CohortFigures, Cutting, Outlook, UnseenFigures
 from annlang.results.findings import Findings
 from annlang.results.stages import tested_in_folds
-from annlang.statistics.scoring import Scoring
-from annlang.tasks import Figures
-from annlang.tasks.task import Measure
+from annlang.stats.scoring import Scoring
+from annlang.targets import Figures
+from annlang.targets.task import Measure
 
 
 @dataclass(frozen=True, eq=False)

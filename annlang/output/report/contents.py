@@ -16,8 +16,8 @@ from annlang.output.report.drawing.style import class_colours
 from annlang.output.report.page.parts import PageTable, Section
 from annlang.output.report.panel_view import PanelView
 from annlang.plugin import counted, listing
-from annlang.tasks.numbers import NumberTask
-from annlang.tasks.survival import RISK_GROUPS, SurvivalTask
+from annlang.targets.numbers import NumberTask
+from annlang.targets.survival import RISK_GROUPS, SurvivalTask
 
 MOST_ASSESSMENTS = 12  # panels of one chart
 MERIT_CHART = {"classes": "errors", "survival": "concordance", "number": "r2"}

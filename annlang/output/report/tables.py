@@ -6,10 +6,10 @@ from annlang.output.report.assessment import Assessment, places
 from annlang.output.report.page.parts import Cell, PageColumn, PageTable, figure_column, text_column
 from annlang.results.figures import CohortFigures, Interval, Summary
 from annlang.results.wording import interval, percent
-from annlang.tasks import MEASURES, Figures
-from annlang.tasks.classes import ClassFigures
-from annlang.tasks.numbers import NumberFigures
-from annlang.tasks.survival import SurvivalFigures
+from annlang.targets import MEASURES, Figures
+from annlang.targets.classes import ClassFigures
+from annlang.targets.numbers import NumberFigures
+from annlang.targets.survival import SurvivalFigures
 
 
 def _intervals(bounds: Iterable[Interval | None], form: str = ".1%") -> PageColumn:

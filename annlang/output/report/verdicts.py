@@ -7,9 +7,9 @@ from annlang.output.report.page.parts import Answer
 from annlang.plugin import counted, listing
 from annlang.results import wording
 from annlang.results.figures import CohortFigures, UnseenFigures
-from annlang.tasks import MEASURES, Figures
-from annlang.tasks.decision import ClassRule
-from annlang.tasks.task import Measure
+from annlang.targets import MEASURES, Figures
+from annlang.targets.decision import ClassRule
+from annlang.targets.task import Measure
 
 LEVEL = 0.05
 HOW_WELL = {

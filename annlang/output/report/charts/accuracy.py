@@ -23,11 +23,11 @@ from annlang.output.report.drawing.style import (
     widest,
 )
 from annlang.plugin import Floats, Mask
-from annlang.statistics import metrics, shares
-from annlang.statistics.scoring import Scoring
-from annlang.tasks.ballot import winners
-from annlang.tasks.classes import ClassFigures
-from annlang.tasks.decision import ClassRule
+from annlang.stats import metrics, shares
+from annlang.stats.scoring import Scoring
+from annlang.targets.ballot import winners
+from annlang.targets.classes import ClassFigures
+from annlang.targets.decision import ClassRule
 
 _MOST_CURVES_NAMED = 10
 _MOST_CLASSES_COUNTED = 25

@@ -5,13 +5,13 @@ from itertools import cycle
 
 import numpy as np
 
-from annlang.genes import locate
 from annlang.model.predictor import Unseen
 from annlang.output.report.charts.scaling import SHAPES, classical_scaling, scatter
 from annlang.output.report.drawing.chart import MARGIN, Chart, Key, dots, whiskers
 from annlang.output.report.drawing.style import FAINT, INK, SMALL, WIDE, cohort_colours, fitted, widest
 from annlang.output.report.panel_view import PanelView, standardise
 from annlang.plugin import Classes, Floats, Survival, Target
+from annlang.reading.gene_ids import locate
 from annlang.results.prediction import Prediction
 
 _MOST_GENES, _MOST_COHORTS = 40, 20

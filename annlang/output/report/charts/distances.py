@@ -18,8 +18,8 @@ from annlang.output.report.drawing.style import (
 )
 from annlang.plugin import Floats
 from annlang.results.findings import Findings
-from annlang.tasks.ballot import Rule, winners
-from annlang.tasks.decision import ClassRule
+from annlang.targets.ballot import Rule, winners
+from annlang.targets.decision import ClassRule
 
 _SETS = {
     "train": ("Training", "s"),

@@ -25,8 +25,8 @@ from annlang.output.report.drawing.style import ACCENT, ALARM, FAINT, GREY, NARR
 from annlang.plugin import counted
 from annlang.results.figures import CohortFigures, Summary
 from annlang.results.wording import is_decided, outer_loop, p_text
-from annlang.tasks import MEASURES, Figures
-from annlang.tasks.task import Measure
+from annlang.targets import MEASURES, Figures
+from annlang.targets.task import Measure
 
 _MOST_COHORTS = 30
 _LOWEST = -1.0  # an R squared has no lower bound

@@ -10,7 +10,7 @@ from annlang.output.report.drawing.style import ACCENT, GREY, NARROW, SMALL, WID
 from annlang.plugin import Survival
 from annlang.results.figures import KaplanMeier, Outlook
 from annlang.results.wording import outlook_text, p_text
-from annlang.tasks.survival import RISK_GROUPS, SurvivalFigures
+from annlang.targets.survival import RISK_GROUPS, SurvivalFigures
 
 _MOST_AT_RISK_ROWS = 10
 _TIME = "Follow-up time, in the data's unit"

@@ -9,7 +9,7 @@ from annlang.output.report.drawing.style import ACCENT, GREY, NARROW, SMALL, WID
 from annlang.plugin import counted
 from annlang.results.figures import Summary
 from annlang.results.findings import Findings
-from annlang.tasks import MEASURES
+from annlang.targets import MEASURES
 
 _MOST_PANELS = 6
 _MOST_CANDIDATES = 30

@@ -15,7 +15,7 @@ from annlang.plugin import Backend, Survival, counted, listing
 from annlang.results.figures import Summary
 from annlang.results.findings import Findings
 from annlang.results.wording import count_of, p_text
-from annlang.tasks import MEASURES
+from annlang.targets import MEASURES
 
 _SIDE, _MIDDLE = 1.6, 3.0  # the columns' widths
 _CENTRE, _RIGHT = (WIDE - _MIDDLE) / 2, WIDE - MARGIN - _SIDE

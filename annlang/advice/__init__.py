@@ -1,7 +1,0 @@
-"""A first study for a dataset, with the reason for each choice. It reads no file and trains nothing."""
-
-from annlang.advice.study import suggest_study
-from annlang.advice.text import layout_text
-from annlang.advice.wishes import Origin, Wishes
-
-__all__ = ["Origin", "Wishes", "layout_text", "suggest_study"]

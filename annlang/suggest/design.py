@@ -1,0 +1,127 @@
+"""What the sample annotations say about a study: its classes, patients, test set and follow-up."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+from annlang.plugin import Dataset, Mistake, counted, listing
+from annlang.reading import column_values
+from annlang.reading.columns import could_be_classes
+from annlang.reading.follow_up import read_follow_up
+from annlang.samples.patients import patient_columns
+from annlang.samples.relatives import find_relatives, join
+from annlang.suggest.text import Advice, name, names
+
+ENOUGH, FEWEST = 5, 3  # independent samples of a class: to learn it reasonably, and to split it at all
+_TIME = re.compile(r"(os|dfs|pfs|rfs|dss|overall|surv(ival)?|followup|fu)*(time|months|days|years)+|overallsurvival")
+_EVENT = re.compile(r"(os|dfs|pfs|rfs|dss|surv(ival)?|vital|fu)*(event|status|stat|dead|death)")
+_TRAINING = ("train", "training", "discovery")
+_TESTING = ("test", "testing", "holdout", "validation")
+
+
+def design(dataset: Dataset, column: str | None, several_cohorts: bool) -> Iterator[Advice]:
+    """`column` holds the classes, if they are what is learnt."""
+    labels = column_values(dataset, column) if column else ()
+    if column and not could_be_classes(labels):
+        raise Mistake(
+            f"The column `{column}` does not hold classes, but {class_sizes(labels) or 'only blanks'}.",
+            "Name another with `--column`, or learn it with `--number`.",
+        )
+    everyone = np.arange(len(dataset.samples))
+    kinships = find_relatives(dataset, np.flatnonzero(np.array(labels) != "") if column else everyone)
+    if kinships:
+        causes = " or ".join(kinship.cause for kinship in kinships)
+        reason = f"Samples with {causes} stay on one side of every split, or the result would be too good."
+        # Cohorts may number their patients alike, which only the unasked grouping allows for.
+        named = [other for other in patient_columns(dataset) if f"`{other}`" in causes and not several_cohorts]
+        unasked = Advice(f"{reason} If they are not related:", "group none", optional=True)
+        yield Advice(reason, f"group {name(named[0])}") if named else unasked
+    if column:
+        yield from _classes(dataset, column, labels, join(everyone, kinships).tolist())
+        yield from _survival(dataset)
+
+
+def _classes(dataset: Dataset, column: str, labels: Sequence[str], units: Sequence[int]) -> Iterator[Advice]:
+    others = {other: column_values(dataset, other) for other in dataset.sample_annotations if other != column}
+    usual = dataset.classes if column == dataset.label_column else ()
+    candidates = [label for label, _ in Counter(labels).most_common() if label and (not usual or label in usual)]
+
+    split, held = _test_set(others, labels, units, candidates)
+    sizes = _sizes(labels, units, held)
+    classes = _learnable(candidates, sizes)
+    unit = "unrelated training samples" if len(set(units)) < len(units) else "training samples"
+    if len(classes) < 2:
+        raise Mistake(
+            f"A study needs two classes, each with {FEWEST} {unit}, but `{column}` has "
+            f"{listing([f'{label} {sizes[label]}' for label in candidates])}.",
+            "Add samples, or name another column with `--column`.",
+        )
+    if left_out := sorted(set(labels) - {"", *classes}):
+        yield Advice(
+            f"Too few {unit} to learn: {listing([f'{label} ({sizes[label]})' for label in left_out])}. "
+            "They stay outside the training and the error.",
+            f"classes {names(classes)}",
+        )
+    if split:
+        yield Advice(
+            f"`{split[0]}` marks a test set of {counted(sum(held), 'sample')}, which only the final model will see.",
+            f"holdout by {name(split[0])} {name(split[1])}",
+        )
+
+
+def class_sizes(labels: Sequence[str]) -> str:
+    return listing([f"{label} ({count:,})" for label, count in Counter(labels).most_common() if label])
+
+
+def _letters(column: str) -> str:
+    return re.sub(r"[^a-z]", "", column.casefold())
+
+
+def _sizes(labels: Sequence[str], units: Sequence[object], held: Sequence[bool]) -> Counter[str]:
+    training = {(label, unit) for label, unit, out in zip(labels, units, held, strict=True) if not out}
+    return Counter(label for label, _ in training)
+
+
+def _learnable(candidates: Sequence[str], sizes: Counter[str]) -> list[str]:
+    large = [label for label in candidates if sizes[label] >= ENOUGH]
+    return large if len(large) > 1 else [label for label in candidates if sizes[label] >= FEWEST]
+
+
+def _test_set(
+    columns: dict[str, tuple[str, ...]], labels: Sequence[str], units: Sequence[object], candidates: Sequence[str]
+) -> tuple[tuple[str, str] | None, list[bool]]:
+    """A column and value that mark a usable test set, and the samples that have it."""
+    for (column, values), word in product(columns.items(), _TESTING):
+        held = [value.casefold() == word for value in values]
+        if not (any(held) and any(value.casefold() in _TRAINING for value in values)):
+            continue
+        classes = _learnable(candidates, _sizes(labels, units, held))
+        sides = {(unit, out) for label, unit, out in zip(labels, units, held, strict=True) if label in classes}
+        torn = len(sides) - len({unit for unit, _ in sides})
+        # A stray copy is left out of the holdout's figures, but a split that ignores patients is no test set.
+        if len(classes) > 1 and torn < sum(out for _, out in sides) / 10:
+            return (column, values[held.index(True)]), held
+    return None, [False] * len(labels)
+
+
+def _survival(dataset: Dataset) -> Iterator[Advice]:
+    times, events = (
+        [column for column in dataset.sample_annotations if pattern.fullmatch(_letters(column))]
+        for pattern in (_TIME, _EVENT)
+    )
+    # OS_MONTHS belongs with OS_STATUS, not with DFS_STATUS.
+    for time, event in sorted(product(times, events), key=lambda pair: _letters(pair[0])[:2] != _letters(pair[1])[:2]):
+        try:
+            read_follow_up(dataset, time, event)
+        except Mistake:
+            continue
+        yield Advice(
+            f"`{time}` and `{event}` look like follow-up, which `annlang new --survival` would learn. "
+            "For survival curves of the predicted groups:",
+            f"survival {name(time)} {name(event)}",
+            optional=True,
+        )
+        return

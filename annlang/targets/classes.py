@@ -1,0 +1,157 @@
+"""Learning classes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annlang.plugin import Classes, Floats, Indices, Mask, counted, listing
+from annlang.plugin.matrices import gene_means
+from annlang.stats import metrics, shares
+from annlang.stats.scoring import Difference, Gain, Scoring
+from annlang.targets.ballot import Ballot, Rule, winners
+from annlang.targets.decision import Calibration, ClassRule, fit_cut_off, fit_limits
+from annlang.targets.task import Experience, Measure, Task, correlations, separates
+
+_FEWEST_TO_FAIL = 3  # samples of a class
+_USEFUL_WITH_CUT_OFF = 0.6  # a balanced accuracy; a cut-off may give up most of one class on purpose
+
+
+@dataclass(frozen=True)
+class ClassRates:
+    sensitivity: float | None
+    precision: float | None
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    """With repeats, means over them."""
+
+    error: float
+    interval: tuple[float, float]
+    balanced_error: float
+    guessing_error: float
+    auc: float | None
+    brier: float | None  # under `calibrate`
+    brier_prevalence: float | None  # to which its samples are weighted
+    per_class: dict[str, ClassRates]
+    confusion: list[list[float]]  # truth x call
+    failure: str | None  # why the model is of no use on these samples, if so
+
+    @property
+    def value(self) -> float:
+        return self.error
+
+    @property
+    def chance(self) -> float:
+        return self.guessing_error
+
+
+def _failure(counts: Floats, names: tuple[str, ...], has_cut_off: bool) -> str | None:
+    actual, called = counts.sum(axis=1), counts.sum(axis=0)
+    if np.count_nonzero(called) == 1 < np.count_nonzero(actual):
+        return f"all {counted(round(actual.sum()), 'sample')} were called {names[called.nonzero()[0][0]]}"
+    if has_cut_off and actual.all() and np.mean(np.diag(counts) / actual) >= _USEFUL_WITH_CUT_OFF:
+        return None
+    missed = [name for c, name in enumerate(names) if 2 * counts[c, c] < actual[c] >= _FEWEST_TO_FAIL]
+    return f"most samples of {listing(missed)} were missed" if missed else None
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTask(Task[Classes, ClassFigures]):
+    measure = Measure("error", is_loss=True)
+    gain_measure = "AUC within folds"
+
+    @property
+    def classes(self) -> Classes:
+        return self.target
+
+    @property
+    def strata(self) -> Indices:
+        return self.target.labels
+
+    identities = strata
+
+    @property
+    def response(self) -> Floats:
+        return 1.0 * (self.target.labels == 1)
+
+    def mistakes(self, leaning: Floats) -> Mask:
+        return winners(leaning) != self.target.labels
+
+    def loss(self, leaning: Floats, scoring: Scoring) -> float:
+        return float(self.mistakes(leaning).mean())
+
+    def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
+        return ClassRule()
+
+    def last_rule(self, plain: Rule, experience: Experience) -> Rule:
+        asked, labels = experience.asked, self.target.labels
+        rule = ClassRule(fit_limits(experience.held_out, labels, asked.reject) if asked.reject else None)
+        if not asked.need_inner_loop:
+            return rule
+        honest = experience.inner()
+        if asked.calibrate:
+            calibration = Calibration.fit(honest.scores, labels, asked.calibrate.prevalence)
+            rule = self._calibrated(rule, calibration, experience.balanced)
+        if asked.threshold:
+            rule = replace(rule, cut_off=fit_cut_off(rule.decide(honest).leaning[:, 1], labels, asked.threshold))
+        return rule
+
+    def _calibrated(self, rule: ClassRule, calibration: Calibration, balanced: bool) -> ClassRule:
+        """A stated prevalence changes the probabilities but not the calls, and `balance` still holds for the calls."""
+        sizes = np.maximum(np.bincount(self.target.labels, minlength=len(self.target.names)), 1)
+        if len(sizes) > 2:  # no single cut-off would do, so the probabilities are those of equally common classes
+            return replace(
+                rule, calibration=replace(calibration, offsets=calibration.offsets - balanced * np.log(sizes))
+            )
+        if not (balanced or calibration.prevalence):
+            return replace(rule, calibration=calibration)
+        prevalence = calibration.prevalence or sizes[1] / sizes.sum()
+        odds = prevalence / (1 - prevalence) * (1 if balanced else sizes[0] / sizes[1])
+        return replace(rule, calibration=calibration, cut_off=float(odds / (1 + odds)))
+
+    def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> ClassFigures:
+        labels, names = self.target.labels, self.target.names
+        table = metrics.confusion(ballot.calls, labels, len(names))
+        right, actual, called = np.diag(table), table.sum(axis=1), table.sum(axis=0)
+        error = shares.share(self.mistakes(ballot.leaning), scoring)
+        prevalence = rule.calibration.prevalence if isinstance(rule, ClassRule) and rule.calibration else None
+        return ClassFigures(
+            error=error.value,
+            interval=error.interval,
+            balanced_error=float(1 - np.mean(right[actual > 0] / actual[actual > 0])),
+            guessing_error=metrics.guessing_error(labels),
+            auc=metrics.area_under_curve(ballot.votes, labels),
+            brier=None if ballot.probabilities is None else metrics.brier(ballot.probabilities, labels, prevalence),
+            brier_prevalence=None if ballot.probabilities is None else prevalence,
+            per_class={
+                name: ClassRates(metrics.ratio(right[c], actual[c]), metrics.ratio(right[c], called[c]))
+                for c, name in enumerate(names)
+            },
+            confusion=table.tolist(),
+            failure=_failure(table, names, isinstance(rule, ClassRule) and rule.cut_off is not None),
+        )
+
+    def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference:
+        """By the votes, as only the last stage has a cut-off."""
+        return shares.compare(self.mistakes(first.votes), self.mistakes(second.votes), scoring)
+
+    def gain(self, without: Floats, with_genes: Floats, scoring: Scoring) -> Gain:
+        return shares.auc_gain(without, with_genes, self.target.labels, scoring)
+
+    def is_repeated_by(self, inputs: Floats) -> bool:
+        return separates(inputs, self.target.labels)
+
+    def effects(self, values: Floats, rows: Mask) -> Floats:
+        """With more than two classes, the response of a gene is the class in which it is highest."""
+        if len(self.target.names) == 2:
+            return super().effects(values, rows)
+        return correlations(values[rows], 1.0 * (self.target.labels[rows, None] == self._highest(values)))
+
+    def high_in(self, values: Floats) -> list[str]:
+        return [self.target.names[label] for label in self._highest(values)]
+
+    def _highest(self, values: Floats) -> Indices:
+        by_class = (gene_means(values[self.target.labels == label]) for label in range(len(self.target.names)))
+        return np.argmax([np.where(counts > 0, means, -np.inf) for means, counts in by_class], axis=0)

@@ -1,0 +1,148 @@
+"""Learning follow-up."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from annlang.plugin import Floats, Indices, Survival
+from annlang.plugin.guard import read_only
+from annlang.plugin.hazards import baseline_hazard, expected_events, fit_cox
+from annlang.stats import prognosis
+from annlang.stats.scoring import Difference, Gain, Scoring
+from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.task import Experience, Measure, Task, same_order, separates
+
+RISK_GROUPS = ("low", "high")
+_SMALLEST_STRATUM = 10  # fewer censored samples would cap the number of folds
+
+
+@dataclass(frozen=True)
+class TimedAuc:
+    time: float
+    auc: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class SurvivalFigures:
+    concordance: float | None  # None where no event is known to come before another sample's
+    interval: tuple[float, float] | None
+    events: int
+    auc_at: list[TimedAuc]
+
+    chance = 0.5
+
+    @property
+    def value(self) -> float | None:
+        return self.concordance
+
+    @property
+    def failure(self) -> str | None:
+        return "the risks order them no better than chance" if (self.concordance or 1) <= self.chance else None
+
+
+@dataclass(frozen=True, eq=False)
+class RiskRule(Rule):
+    """A risk is the models' mean log hazard, in standard deviations from that of the training samples."""
+
+    mean: float
+    deviation: float
+    cut: float  # the training samples' median risk, above which the group is `high`
+    # Only a final model has the rest, which comes from honest risks.
+    slope: float = 0.0  # the log hazard for one unit of risk
+    event_times: Floats = field(default_factory=lambda: np.empty(0))
+    hazards: Floats = field(default_factory=lambda: np.empty(0))  # cumulative, at a risk of 0
+    followed_to: float = 0.0
+    at: tuple[float, ...] = ()  # the times that results give
+
+    def decide(self, ballot: Ballot) -> Ballot:
+        risks = (ballot.votes - self.mean) / self.deviation
+        return replace(ballot, votes=risks, leaning=np.hstack([np.full_like(risks, self.cut), risks]))
+
+    def baseline(self, times: Sequence[float]) -> Floats:
+        """The cumulative hazard at a risk of 0."""
+        return np.append(0, self.hazards)[np.searchsorted(self.event_times, times, "right")]
+
+    def survival(self, risks: Floats, times: Sequence[float]) -> Floats:
+        """Samples x times: the chance of being free of the event."""
+        return np.exp(-np.outer(np.exp(np.minimum(self.slope * risks, 50)), self.baseline(times)))
+
+
+@dataclass(frozen=True, eq=False)
+class SurvivalTask(Task[Survival, SurvivalFigures]):
+    measure = Measure("concordance", is_loss=False)
+    gain_measure = measure.name
+    directions = ("low risk", "high risk")
+
+    @property
+    def strata(self) -> Indices:
+        events = self.target.events
+        return 1 * events if np.sum(~events) >= _SMALLEST_STRATUM else np.zeros(len(events), np.intp)
+
+    @property
+    def identities(self) -> Indices:
+        return 2 * np.unique(self.target.times, return_inverse=True)[1] + self.target.events
+
+    @property
+    def response(self) -> Floats:
+        """The martingale residuals."""
+        return self.target.events - expected_events(np.zeros(len(self.target.times)), self.target)
+
+    def loss(self, leaning: Floats, scoring: Scoring) -> float:
+        found = prognosis.concordance(leaning[..., -1], self.target, scoring)
+        return 1 - found.value if found else 0.5
+
+    def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
+        scores = own_votes()
+        mean, deviation = float(scores.mean()), float(scores.std()) or 1.0
+        return RiskRule(mean, deviation, (float(np.median(scores)) - mean) / deviation)
+
+    def last_rule(self, plain: Rule, experience: Experience) -> Rule:
+        """A model's own risks are too far apart after a selection, so survival comes from the inner loop's."""
+        if not (experience.final and isinstance(plain, RiskRule)):
+            return plain
+        risks = experience.inner().votes
+        slope = max(0.0, float(fit_cox(risks, self.target, 1.0)[0]))
+        times, hazards = baseline_hazard(slope * risks[:, 0], self.target)
+        at = experience.asked.times or self._round_times()
+        return replace(
+            plain, slope=slope, event_times=times, hazards=hazards, followed_to=float(self.target.times.max()), at=at
+        )
+
+    def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> SurvivalFigures:
+        risks = ballot.votes[..., 0]
+        found = prognosis.concordance(risks, self.target, scoring)
+        times = rule.at if isinstance(rule, RiskRule) else ()
+        areas = {time: prognosis.auc_at(time, risks, self.target, scoring) for time in times}
+        return SurvivalFigures(
+            found.value if found else None,
+            found.interval if found else None,
+            int(self.target.events.sum()),
+            [TimedAuc(time, area.value, area.interval) for time, area in areas.items() if area],
+        )
+
+    def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference | None:
+        return prognosis.compare_risks(first.votes[..., 0], second.votes[..., 0], self.target, scoring)
+
+    def gain(self, without: Floats, with_genes: Floats, scoring: Scoring) -> Gain | None:
+        return prognosis.concordance_gain(without[..., 0], with_genes[..., 0], self.target, scoring)
+
+    def is_repeated_by(self, inputs: Floats) -> bool:
+        times, events = self.target.times, self.target.events
+        timed = same_order(inputs, times) or (events.sum() >= 10 and same_order(inputs[events], times[events]))
+        return bool(timed or separates(inputs, 1 * events))
+
+    def within(self, cohorts: Indices) -> Self:
+        """Each cohort's cumulative hazard takes the place of time, so that all have one baseline."""
+        clock = np.empty(len(cohorts))
+        for rows in (cohorts == cohort for cohort in np.unique(cohorts)):
+            clock[rows] = expected_events(np.zeros(rows.sum()), self.target.take(rows))
+        return replace(self, target=Survival(read_only(clock), self.target.events))
+
+    def _round_times(self) -> tuple[float, ...]:
+        """Near the quartiles of the events' times."""
+        times = self.target.times
+        quartiles = np.quantile(times[self.target.events], [0.25, 0.5, 0.75])
+        return tuple(sorted({one for time in quartiles if 0 < (one := float(f"{time:.1g}")) < times.max()}))

@@ -1,0 +1,147 @@
+"""What the engine and the results ask of a target."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
+from annlang.language.plan import Decisions
+from annlang.plugin import Classes, Floats, Indices, Mask, Numbers, Survival
+from annlang.stats.scoring import Difference, Gain, Scoring
+from annlang.targets.ballot import Ballot, Rule
+
+TargetT = TypeVar("TargetT", Classes, Numbers, Survival)
+FiguresT = TypeVar("FiguresT")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The figure of merit that a target's headline gives."""
+
+    name: str
+    is_loss: bool  # otherwise it is 1 - loss
+
+    def of(self, loss: float) -> float:
+        return loss if self.is_loss else 1 - loss
+
+    def text(self, value: float | None) -> str:
+        return "n/a" if value is None else f"{value:.1%}" if self.is_loss else f"{value:.2f}"
+
+    @property
+    def title(self) -> str:
+        return self.name[0].upper() + self.name[1:]
+
+
+@dataclass(frozen=True, eq=False)
+class Experience:
+    """What the last stage of a fit can learn its rule from."""
+
+    asked: Decisions
+    final: bool  # the rule will be saved, and not only tested
+    balanced: bool  # the backend gave no class an advantage for its size
+    held_out: Floats  # repeats x samples x outputs: the vote of the model that did not train on each sample
+    inner: Callable[[], Ballot]  # honest votes on the training samples, by repeating the recipe in folds of them
+
+
+@dataclass(frozen=True, eq=False)
+class Task(ABC, Generic[TargetT, FiguresT]):
+    """Votes are repeats x samples x outputs, for samples whose target is known."""
+
+    target: TargetT
+    measure: ClassVar[Measure]
+    gain_measure: ClassVar[str]  # in which `gain` compares
+    directions: ClassVar[tuple[str, str]]  # where a gene is high if its effect is negative, and if it is positive
+
+    @property
+    def classes(self) -> Classes:
+        """The target as words see it that know only classes. It has one name for each output."""
+        return Classes(np.zeros(len(self.target.known), np.intp), ("",))
+
+    @property
+    @abstractmethod
+    def strata(self) -> Indices:
+        """What each split keeps in proportion."""
+
+    @property
+    @abstractmethod
+    def identities(self) -> Indices:
+        """The same number for samples with the same target. A permutation shuffles these."""
+
+    @property
+    @abstractmethod
+    def response(self) -> Floats:
+        """One number for each sample, with which a gene that matters rises or falls."""
+
+    @abstractmethod
+    def loss(self, leaning: Floats, scoring: Scoring) -> float:
+        """Lower is better. It ranks the candidates of a list, and shuffles."""
+
+    @abstractmethod
+    def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
+        """The rule of any stage, from its committee's votes on its own training samples."""
+
+    def last_rule(self, plain: Rule, experience: Experience) -> Rule:
+        return plain
+
+    @abstractmethod
+    def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> FiguresT:
+        """`rule` is the final model's, for the settings that it holds."""
+
+    @abstractmethod
+    def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference | None: ...
+
+    @abstractmethod
+    def gain(self, without: Floats, with_genes: Floats, scoring: Scoring) -> Gain | None: ...
+
+    @abstractmethod
+    def is_repeated_by(self, inputs: Floats) -> bool:
+        """Whether a covariate's inputs (samples x inputs, all known) are the target under another name."""
+
+    def within(self, cohorts: Indices) -> Self:
+        """Without the differences between cohorts, which aligned genes cannot explain. Classes stay as they are."""
+        return self
+
+    def effects(self, values: Floats, rows: Mask) -> Floats:
+        """Each gene's correlation with the response, among these samples; NaN where there is none."""
+        return correlations(values[rows], self.response[rows, None])
+
+    def high_in(self, values: Floats) -> list[str]:
+        return [self.directions[int(effect > 0)] for effect in self.effects(values, self.target.known)]
+
+
+def correlations(values: Floats, others: Floats) -> Floats:
+    """Between matching columns, leaving out the rows where `values` is missing."""
+    known = ~np.isnan(values)
+    counts = np.maximum(known.sum(axis=0), 1)
+    first, second = (np.where(known, array, 0).astype(np.float64) for array in (values, others))
+    first, second = (known * (array - array.sum(axis=0) / counts) for array in (first, second))
+    lengths = np.sqrt(np.square(first).sum(axis=0) * np.square(second).sum(axis=0))
+    return (first * second).sum(axis=0) / np.where(lengths > 1e-12, lengths, np.nan)
+
+
+def same_order(inputs: Floats, values: Floats) -> bool:
+    """Whether some input ranks the samples as the values do, or in reverse, but for rounding and a few slips."""
+
+    def ranks(column: Floats) -> Floats:
+        ordered = np.sort(column)
+        return (ordered.searchsorted(column, "left") + ordered.searchsorted(column, "right")) / 2
+
+    return bool((np.abs(correlations(np.apply_along_axis(ranks, 0, inputs), ranks(values)[:, None])) > 0.98).any())
+
+
+def separates(inputs: Floats, labels: Indices) -> bool:
+    """Whether the inputs alone tell every label: but for a few slips their patterns do, or one's ranges lie apart."""
+    patterns = np.unique(inputs, axis=0, return_inverse=True)[1].ravel()
+    present = np.unique(labels)
+    if len(present) < 2 or len(labels) < 10:
+        return False
+    counts = np.zeros((patterns.max() + 1, labels.max() + 1))
+    np.add.at(counts, (patterns, labels), 1)
+    slips, guessing = len(labels) - counts.max(axis=1).sum(), len(labels) - counts.sum(axis=0).max()
+    if len(counts) <= len(labels) / 3 and slips <= min(len(labels) / 50, guessing / 10):
+        return True
+    by_value = labels[np.argsort(inputs[:, 0], kind="stable")]
+    unmixed = len(set(zip(inputs[:, 0], labels, strict=True))) == len(set(inputs[:, 0]))
+    return unmixed and np.count_nonzero(np.diff(by_value)) == len(present) - 1
