@@ -28,7 +28,7 @@ def free_memory() -> int:
     """In bytes."""
     limits = [psutil.virtual_memory().available]
     for group in _control_groups("memory"):
-        for limit in _numbers(group / "memory.max", group / "memory.limit_in_bytes"):
+        for limit in _numbers(group / "memory.max", group / "memory.high", group / "memory.limit_in_bytes"):
             used = sum(_numbers(group / "memory.current", group / "memory.usage_in_bytes"))
             limits.append(limit - max(0, used - _cached(group)))
     if granted := _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE"):
@@ -42,7 +42,9 @@ def _control_groups(controller: str) -> Iterator[Path]:
         _, controllers, name = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
             group = Path(name.lstrip("/"))
-            yield from (_CONTROL_GROUPS / controllers / place for place in (group, *group.parents))
+            # Systems list joint controllers in either order, and link each one's own name to their folder.
+            for folder in {controllers, controller} if controllers else {""}:
+                yield from (_CONTROL_GROUPS / folder / place for place in (group, *group.parents))
 
 
 def _cached(group: Path) -> int:

@@ -46,6 +46,18 @@ def test_a_container_of_the_first_version_sees_its_group_as_the_root(limit):
     assert (machine.available_cores(), machine.free_memory()) == (1, GIB)
 
 
+def test_joint_controllers_are_found_in_either_order(limit, tmp_path):
+    limit({"memberships": "4:cpuacct,cpu:/job"})
+    limit({"cpu,cpuacct/job/cpu.cfs_quota_us": 200000, "cpu,cpuacct/job/cpu.cfs_period_us": 100000})
+    (tmp_path / "cpu").symlink_to("cpu,cpuacct")
+    assert machine.available_cores() == 2
+
+
+def test_the_memory_above_which_a_job_is_throttled_is_a_limit(limit):
+    limit({"memberships": "0::/job", "job/memory.max": "max", "job/memory.high": 2 * GIB, "job/memory.current": 0})
+    assert machine.free_memory() == 2 * GIB
+
+
 def test_what_slurm_granted_counts_without_control_groups(limit, monkeypatch):
     monkeypatch.setenv("SLURM_CPUS_ON_NODE", "4")
     monkeypatch.setenv("SLURM_MEM_PER_CPU", "4096")
