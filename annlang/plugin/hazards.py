@@ -21,7 +21,7 @@ def fit_cox(values: Floats, survival: Survival, penalties: float | Floats = 0) -
 
 def fit_cox_models(values: Floats, survival: Survival, penalties: float | Floats, train: Mask) -> Floats:
     """Models x inputs: `fit_cox` on the samples that each row of `train` marks, by Newton's method."""
-    sets = _RiskSets(survival, train)
+    sets = RiskSets(survival, train)
     values = values[sets.order].astype(np.float64) - values[:1]
     values -= values.mean(axis=0)
     spreads = values.std(axis=0)
@@ -65,7 +65,7 @@ def expected_events(scores: Floats, survival: Survival) -> Floats:
     return np.append(0, hazards)[np.searchsorted(times, survival.times, side="right")] * np.exp(np.minimum(scores, 100))
 
 
-class _RiskSets:
+class RiskSets:
     """The samples from the latest to the earliest, so that each event's risk set is a running sum.
 
     Among equal times the censored come first. So an event and its ties fill the places `starts` to `ends` - 1.

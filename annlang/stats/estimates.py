@@ -1,0 +1,167 @@
+"""From a statistic to its 95% interval and p-value, by one rule. docs/methods.md gives the equations.
+
+Arrays with an entry for each sample are repeats x samples throughout this package.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from annlang.plugin import Floats, Indices, Mask
+
+Z_95 = 1.959963984540054
+SMALLEST_COHORT = 10  # samples, on average; smaller blocks have no figures of their own
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How the samples were tested."""
+
+    groups: Indices  # related samples share one
+    folds: Indices | None = None  # repeats x samples; None for one fixed model, on samples that it never saw
+    cohorts: Indices | None = None  # where a figure is the mean of the cohorts' own
+
+    def take(self, rows: Indices | Mask) -> "Design":
+        folds = None if self.folds is None else self.folds[:, rows]
+        return Design(self.groups[rows], folds, None if self.cohorts is None else self.cohorts[rows])
+
+    @property
+    def strata(self) -> list[Indices]:
+        """The sets of samples that may be compared with each other: each cohort, or else all."""
+        if self.cohorts is None or len(self.cohorts) < SMALLEST_COHORT * len(np.unique(self.cohorts)):
+            return [np.arange(len(self.groups))]
+        return [np.flatnonzero(self.cohorts == cohort) for cohort in np.unique(self.cohorts)]
+
+
+@dataclass(frozen=True, eq=False)
+class Statistic:
+    """A figure, as the mean over the repeats, and its influence function.
+
+    The influences of one repeat add up to 0, and their squares to the textbook's variance for independent samples.
+    """
+
+    value: float
+    influence: Floats
+    design: Design
+    scale: Literal["linear", "proportion", "log", "log of the rest"] = "linear"  # on which its interval is made
+    freedom: float = math.inf  # of Student's t, where the textbook uses that
+    trials: float = 1  # the independent trials that a proportion of exactly 0 or 1 is worth
+
+    def minus(self, other: "Statistic") -> "Statistic":
+        """Of two statistics on the same samples. A fixed score has one repeat, and adds no dependence."""
+        design = other.design if self.design.folds is None else self.design
+        return Statistic(self.value - other.value, self.influence - other.influence, design)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Difference:
+    difference: float
+    interval: Interval
+    p: float  # two-sided, and below 0.05 exactly where the interval leaves out 0
+
+
+def estimate(statistic: Statistic) -> Estimate:
+    value, margin = statistic.value, _quantile(statistic) * standard_error(statistic)
+    match statistic.scale:
+        case "linear":
+            return Estimate(value, (value - margin, value + margin))
+        case "log":
+            return Estimate(value, _log_interval(value, margin))
+        case "log of the rest":
+            low, high = _log_interval(1 - value, margin)
+            return Estimate(value, (1 - high, 1 - low))
+        case "proportion":
+            if margin > 1e-9:
+                trials = value * (1 - value) * (Z_95 / margin) ** 2
+            else:
+                trials = statistic.trials / inflation(statistic.design)
+            return Estimate(value, wilson_interval(value, trials))
+
+
+def difference(first: Statistic, second: Statistic) -> Difference:
+    """The first less the second, paired by sample."""
+    gap = first.minus(second)
+    return Difference(gap.value, estimate(gap).interval, p_value(gap))
+
+
+def p_value(statistic: Statistic) -> float:
+    """Wald's two-sided test against 0, or on the log scale against 1."""
+    from scipy.special import stdtr
+
+    error = standard_error(statistic)
+    excess = statistic.value * math.log(statistic.value) if statistic.scale == "log" else statistic.value
+    if error == 0:
+        return 1.0 if excess == 0 else 0.0
+    return float(2 * stdtr(_freedom(statistic), -abs(excess) / error))
+
+
+def standard_error(statistic: Statistic) -> float:
+    influence, design = statistic.influence, statistic.design
+    variance = inflation(design) * clustered_variance(influence, design.groups)
+    if design.cohorts is not None and np.ptp(design.cohorts):
+        variance = max(variance, _random_effects_variance(influence.mean(axis=0), design.cohorts))
+    return math.sqrt(variance)
+
+
+def inflation(design: Design) -> float:
+    """Each sample trains the models that test the others, so cross-validated outcomes are not independent."""
+    if design.folds is None:
+        return 1.0
+    return 2.0
+
+
+def clustered_variance(influence: Floats, groups: Indices) -> float:
+    """The sandwich variance, with each group as one cluster; the mean over the repeats."""
+    numbered = np.unique(groups, return_inverse=True)[1]
+    return float(np.mean([np.sum(np.bincount(numbered, repeat) ** 2) for repeat in influence]))
+
+
+def wilson_interval(share: float, trials: float) -> Interval:
+    pull = Z_95**2 / trials
+    middle = (share + pull / 2) / (1 + pull)
+    margin = Z_95 * math.sqrt(share * (1 - share) / trials + pull / (4 * trials)) / (1 + pull)
+    return max(0.0, round(middle - margin, 12)), min(1.0, round(middle + margin, 12))
+
+
+def mean(values: Floats, design: Design) -> Statistic:
+    value = float(values.mean())
+    return Statistic(value, (values - value) / values.shape[1], design)
+
+
+def _random_effects_variance(influence: Floats, cohorts: Indices) -> float:
+    """Of the cohorts' mean, weighted by size, with the moment estimate of tau squared (DerSimonian & Kacker 2007)."""
+    _, numbered, sizes = np.unique(cohorts, return_inverse=True, return_counts=True)
+    weights, totals = sizes / len(cohorts), np.bincount(numbered, influence)
+    deviations = totals / weights  # each cohort's own figure less the mean
+    within = np.bincount(numbered, (influence - (totals / sizes)[numbered]) ** 2) / weights**2
+    spread = weights * (1 - weights)
+    between = max(0.0, (weights @ deviations**2 - spread @ within) / spread.sum())
+    return float(weights**2 @ (within + between))
+
+
+def _log_interval(value: float, margin: float) -> Interval:
+    factor = math.exp(min(margin / value, 50)) if value > 0 else 1
+    return value / factor, value * factor
+
+
+def _freedom(statistic: Statistic) -> float:
+    """A sandwich variance has only as many degrees of freedom as there are clusters."""
+    groups = len(np.unique(statistic.design.groups))
+    return statistic.freedom if groups == len(statistic.design.groups) else min(statistic.freedom, max(groups - 1, 1))
+
+
+def _quantile(statistic: Statistic) -> float:
+    if math.isinf(freedom := _freedom(statistic)):
+        return Z_95
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
