@@ -14,6 +14,14 @@ class Orientation(StrEnum):
     samples = "samples"
 
 
+class Numbers(StrEnum):
+    counts = "counts"
+    linear = "linear"
+    log = "log"
+    ratio = "ratio"
+    ct = "ct"
+
+
 Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="The sample sheet.")]
 LabelsId = Annotated[str | None, typer.Option(metavar="COLUMN", help="The sample sheet's column of ids.")]
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the classes.")]
@@ -24,6 +32,7 @@ Ignore = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="A colu
 Measure = Annotated[str | None, typer.Option(metavar="NAME", help="The quantity to read, where a sample has several.")]
 Missing = Annotated[float | None, typer.Option(metavar="VALUE", help="A number that means no value, such as -999.")]
 Undetected = Annotated[float | None, typer.Option(metavar="VALUE", help="What `Undetermined` or `<LOD` stands for.")]
+Values = Annotated[Numbers | None, typer.Option(help="What the numbers are.", case_sensitive=False)]
 Annotate = Annotated[Path | None, typer.Option(metavar="FILE", help="A table about the genes, joined by id.")]
 Match = Annotated[str | None, typer.Option(metavar="COLUMN", help="Name the genes by this annotation.")]
 
@@ -36,6 +45,7 @@ def file_options(
     measure: Measure = None,
     missing: Missing = None,
     undetected: Undetected = None,
+    values: Values = None,
 ) -> ReadOptions:
     return ReadOptions(
         sheet=sheet,
@@ -45,4 +55,5 @@ def file_options(
         measure=measure,
         missing=missing,
         undetected=undetected,
+        values=values.value if values else None,
     )

@@ -20,6 +20,7 @@ from annlang.cli.data_options import (
     Missing,
     Rows,
     Undetected,
+    Values,
     Worksheet,
     file_options,
 )
@@ -41,13 +42,14 @@ def inspect(
     measure: Measure = None,
     missing: Missing = None,
     undetected: Undetected = None,
+    values: Values = None,
     annotate: Annotate = None,
     match: Match = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     save_labels: Annotated[Path | None, typer.Option(help="Write the samples as a CSV sheet to edit.")] = None,
 ) -> None:
     """Show what is read from a data file: its genes, samples and annotations, and what is set aside."""
-    options = file_options(sheet, rows, id, ignore, measure, missing, undetected)
+    options = file_options(sheet, rows, id, ignore, measure, missing, undetected, values)
     dataset = _load(data, options, labels, labels_id=labels_id, label_column=column, annotate=annotate, match=match)
     summary = _summary(dataset, column)
     if save_labels:
@@ -92,6 +94,7 @@ def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
         "sample_ids": dataset.samples[:5],
         "first_value": shortest(matrix[0, 0]) if matrix.size else None,
         "range": [shortest(end.reduce(matrix, axis=None)) for end in (np.fmin, np.fmax)] if matrix.size else None,
+        "scale": dataset.scale,
         "columns": {
             name: dict(Counter(column_values(dataset, name)).most_common()) for name in dataset.sample_annotations
         },

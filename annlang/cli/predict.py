@@ -35,6 +35,7 @@ def predict(
     measure: given.Measure = None,
     missing: given.Missing = None,
     undetected: given.Undetected = None,
+    values: given.Values = None,
     annotate: given.Annotate = None,
     match: given.Match = None,
     fill_absent_genes: Annotated[
@@ -54,7 +55,7 @@ def predict(
     if report:
         check_folder(report, inputs, files.VALIDATION_FILES)
     loaded = api.load_model(model)
-    reading = asdict(given.file_options(sheet, rows, id, ignore, measure, missing, undetected))
+    reading = asdict(given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values))
     options = {
         "labels": labels,
         "column": column,

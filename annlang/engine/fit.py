@@ -84,7 +84,7 @@ def _stages(
     recipe: Recipe, samples: Samples, place: Place, final: bool, parallel_map: Map, memory: Memory | None
 ) -> Iterator[FittedStage]:
     every_gene = np.arange(samples.matrix.shape[1])
-    state = State(samples.matrix, every_gene, every_gene)
+    state = State(samples.matrix, every_gene, every_gene, samples.scales)
     if memory is not None:
         state = memory.setdefault("start", state)
     scaling = CovariateScaling.fit(samples.covariates)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from annlang.engine.cluster import connect, run_on_cluster
 from annlang.engine.fit import Fit, fit
 from annlang.engine.folds import Job, OuterLoop, each_fold, outer_folds
@@ -18,9 +20,10 @@ from annlang.engine.steps import fit_prepare
 from annlang.engine.workers import Workers
 from annlang.language.plan import Plan, Recipe
 from annlang.model.predictor import prepare
-from annlang.plugin import Keep, Prepare
+from annlang.plugin import Keep, Prepare, Scale
 from annlang.plugin.errors import placed
 from annlang.plugin.guard import frozen
+from annlang.plugin.scales import common_scale
 from annlang.samples.assignment import Roster
 from annlang.stats.seeds import Place
 from annlang.stats.splits import number
@@ -55,9 +58,20 @@ def make_job(plan: Plan, roster: Roster) -> Job:
         roster.blocks.numbers[rows],
         roster.cohorts.numbers[rows],
         read_gene_lists(plan, roster.dataset.genes),
+        scales=_cohort_scales(roster),
     )
     samples = _prepared_once(plan.recipe, samples)
     return Job(plan.recipe, samples, plan.validate, plan.seed, plan.gene_curve, plan.sample_curve)
+
+
+def _cohort_scales(roster: Roster) -> tuple[Scale | None, ...]:
+    """For each of the roster's cohorts or batches, the scale of the files that its samples came from."""
+    dataset, rows = roster.dataset, roster.in_folds
+    scales = np.full(len(rows), dataset.scale)
+    if dataset.cohort_scales:
+        scales = np.array([dataset.cohort_scales[dataset.sample_annotations["cohort"][row]] for row in rows])
+    members = [scales[roster.cohorts.numbers[rows] == number] for number in range(len(roster.cohorts.names))]
+    return tuple(common_scale(tuple(own.tolist() or scales.tolist())) for own in members)
 
 
 def _prepared_once(recipe: Recipe, samples: Samples) -> Samples:
@@ -67,10 +81,11 @@ def _prepared_once(recipe: Recipe, samples: Samples) -> Samples:
         if len(step.choices) > 1 or not (isinstance(word, Prepare) and word.learns_nothing):
             break
         with placed(step.span):
-            part = fit_prepare(word, samples.matrix)
+            part, scales = fit_prepare(word, samples.matrix, samples.scales)
             if isinstance(part.fitted, Keep):
                 raise part.author.fault("returned a Keep, though it says that it learns nothing")
-            samples = replace(samples, matrix=prepare([part], samples.matrix), prepared_by=(*samples.prepared_by, part))
+            matrix = prepare([part], samples.matrix)
+            samples = replace(samples, matrix=matrix, scales=scales, prepared_by=(*samples.prepared_by, part))
     return samples
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from annlang.model.predictor import Part, Unseen
-from annlang.plugin import Floats, Indices, Mask, Target
+from annlang.plugin import Floats, Indices, Mask, Scale, Target
 from annlang.plugin.guard import frozen
 from annlang.stats.splits import number
 from annlang.targets import AnyTask, task_for
@@ -24,6 +24,7 @@ class Samples:
     gene_lists: Mapping[Path, Indices] = field(default_factory=dict)  # the study's list files, as columns
     prepared_by: tuple[Part, ...] = ()  # leading Prepare steps that learn nothing, and which `matrix` has been through
     awaited: frozenset[int] | None = None  # the cohorts that will be predicted, where that is known
+    scales: tuple[Scale | None, ...] = (None,)  # of `matrix`, for each number in `cohorts`
 
     @classmethod
     def plain(cls, matrix: Floats, target: Target, groups: Indices) -> "Samples":

@@ -26,10 +26,12 @@ from annlang.plugin import (
     Mistake,
     Monitor,
     Prepare,
+    Scale,
     Selection,
     Transform,
 )
 from annlang.plugin.guard import Author, read_only
+from annlang.plugin.scales import common_scale, meaning
 from annlang.plugin.training import Map
 from annlang.stats.scoring import Scoring
 from annlang.stats.seeds import Place
@@ -60,6 +62,7 @@ class State:
     matrix: Floats  # prepared and aligned
     columns: Indices  # where each prepared gene stands in the data
     genes: Indices  # the current genes, as ascending columns of `matrix`
+    scales: tuple[Scale | None, ...]  # of `matrix`, for each cohort
     preparation: tuple[Part, ...] = ()
     footing: tuple[Author, Footing] | None = None
     transform: Part | None = None  # of the current genes, from the selector that chose them
@@ -69,6 +72,10 @@ class State:
     backend: Any = None
     scheme: Any = None
     stage: Stage | None = None
+
+    @property
+    def scale(self) -> Scale | None:
+        return common_scale(self.scales)
 
     @property
     def values(self) -> Floats:
@@ -113,10 +120,11 @@ class Runner:
     def _prepare(self, state: State, word: Prepare) -> State:
         if waiting := self.samples.prepared_by[len(state.preparation) :]:
             return replace(state, preparation=(*state.preparation, waiting[0]))
-        part = fit_prepare(word, state.matrix)
+        part, scales = fit_prepare(word, state.matrix, state.scales)
         columns = state.columns[part.fitted.genes] if isinstance(part.fitted, Keep) else state.columns
         matrix, preparation = prepare([part], state.matrix), (*state.preparation, part)
-        return replace(state, matrix=matrix, columns=columns, genes=np.arange(len(columns)), preparation=preparation)
+        genes = np.arange(len(columns))
+        return replace(state, matrix=matrix, columns=columns, genes=genes, scales=scales, preparation=preparation)
 
     def _align(self, state: State, word: Aligner) -> State:
         author, samples = Author.of(word), self.samples
@@ -125,7 +133,7 @@ class Runner:
             footing = author.instance(word.fit(training), Footing, "fit")
             values = footing.values
         matrix = author.array(values, "fit", finite=False, samples=len(state.matrix), genes=len(state.columns))
-        return replace(state, matrix=matrix, footing=(author, footing))
+        return replace(state, matrix=matrix, scales=("log",), footing=(author, footing))
 
     def _train(self, state: State, action: Train) -> State:
         scheme: RoundRobin = action.scheme or state.scheme
@@ -215,10 +223,20 @@ class Runner:
         return replace(state, genes=genes, transform=None, sets=sets, narrowings=(*state.narrowings, narrowing))
 
 
-def fit_prepare(word: Prepare, matrix: Floats) -> Part:
+def fit_prepare(
+    word: Prepare, matrix: Floats, scales: tuple[Scale | None, ...]
+) -> tuple[Part, tuple[Scale | None, ...]]:
+    """The fitted step, and each cohort's scale after it."""
     author = Author.of(word)
+    for scale in scales:
+        if scale and word.takes and scale not in word.takes:
+            raise Mistake(
+                f"`{word.word}` needs {meaning(word.takes[0])}, but here the values are {meaning(scale)}.",
+                "Leave the step out or move it, or correct `values` after the file's name.",
+            )
     with author.guarded():
-        fitted = author.instance(word.fit(matrix), (Transform, Keep), "fit")
+        fitted = author.instance(word.fit_on(matrix, common_scale(scales)), (Transform, Keep), "fit")
+        scales = scales if isinstance(fitted, Keep) else tuple(map(word.gives, scales))
     if isinstance(fitted, Keep):
         fitted = Keep(np.sort(author.columns(fitted.genes, matrix.shape[1], "a Keep")))
-    return Part(author, fitted)
+    return Part(author, fitted), scales

@@ -10,7 +10,7 @@ from annlang.plugin.reading import DatasetSource, Layout, Reader, Row, Table
 from annlang.plugin.selecting import Context, Selection, Selector, TrainedStage
 from annlang.plugin.targets import Classes, Numbers, Survival, Target
 from annlang.plugin.training import Backend, Committee, Monitor, Training
-from annlang.plugin.values import Dataset, Fitted, Floats, Indices, Mask, ReadOptions
+from annlang.plugin.values import Dataset, Fitted, Floats, Indices, Mask, ReadOptions, Scale
 from annlang.plugin.words import Percent, Word, option
 
 __all__ = [
@@ -44,6 +44,7 @@ __all__ = [
     "ReadOptions",
     "Reader",
     "Row",
+    "Scale",
     "Selection",
     "Selector",
     "Span",

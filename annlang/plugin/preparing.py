@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from annlang.plugin.formulas import Arithmetic
-from annlang.plugin.values import Fitted, Floats, Indices
+from annlang.plugin.values import Fitted, Floats, Indices, Scale
 from annlang.plugin.words import Word
 
 
@@ -50,8 +50,21 @@ class Prepare(Word, ABC):
         """Whether any samples would give the same Transform. Leading steps of this kind run once for all folds."""
         return False
 
+    @property
+    def takes(self) -> tuple[Scale, ...]:
+        """The scales that it makes sense on; none means any. A study that starts with it has said what its data is."""
+        return ()
+
+    def gives(self, scale: Scale | None) -> Scale | None:
+        """The scale of its result. None is unknown: a later step that must know then judges by the values."""
+        return None
+
     @abstractmethod
     def fit(self, matrix: Floats) -> Transform | Keep: ...
+
+    def fit_on(self, matrix: Floats, scale: Scale | None) -> Transform | Keep:
+        """What annlang calls. A step that treats the scales differently overrides it."""
+        return self.fit(matrix)
 
 
 @dataclass(frozen=True, eq=False)

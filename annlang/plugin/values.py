@@ -13,6 +13,7 @@ from annlang.plugin.words import option
 Floats: TypeAlias = NDArray[np.floating]
 Indices: TypeAlias = NDArray[np.integer]
 Mask: TypeAlias = NDArray[np.bool_]
+Scale: TypeAlias = Literal["counts", "linear", "log", "ratio", "ct"]  # `ratio` is a log ratio
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class ReadOptions:
     measure: str | None = option(None, help="Which quantity to read, where a sample has several.")
     missing: float | None = option(None, help="A number that means no value, such as 0 or -999.")
     undetected: float | None = option(None, help="The number that `Undetermined` or `<LOD` stands for.")
+    values: Scale | None = option(None, help="What the numbers are; `ratio` is a log ratio.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,8 @@ class Dataset:
     files: tuple[Path, ...] = ()  # their checksums go into the results
     related_samples: tuple[tuple[str, ...], ...] = ()  # with one id or row of the sheet, or one patient in two cohorts
     read_as: ReadOptions | None = None  # the layout of its file, as the options that read it so again
+    scale: Scale | None = None  # None where it is in doubt, or where the cohorts differ in it
+    cohort_scales: Mapping[str, Scale | None] = field(default_factory=dict)  # by name, in a study with cohorts
 
 
 @dataclass(frozen=True, eq=False)

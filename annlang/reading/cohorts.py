@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from annlang.language.registry import Registry
-from annlang.plugin import Dataset, Mistake, ReadOptions, Span, check_size
+from annlang.plugin import Dataset, Mistake, ReadOptions, Scale, Span, check_size
 from annlang.reading.annotating import unfitting
 from annlang.reading.cohort_samples import COHORT
 from annlang.reading.cohort_sheet import StudySheet, with_sheet
@@ -53,6 +53,7 @@ def open_cohorts(
     labels_id: str | None = None,
     label_column: str | None = None,
     annotation_columns: Collection[str] = (),
+    study_takes: tuple[Scale, ...] = (),
 ) -> Dataset:
     """`labels` and `annotate` serve the cohorts that have none of their own."""
     if len({source.name.casefold() for source in sources}) < len(sources):
@@ -61,7 +62,7 @@ def open_cohorts(
     named = [name for name in annotation_columns if name.casefold() != COHORT]
     gene_table = cache(lambda path: read_gene_table(as_path(path), registry.readers) if path else None)
     shared: dict[str, Any] = {"match": match, "optional_match": optional_match, "later_sheets": sheets}
-    shared |= {"label_column": label_column, "annotation_columns": named}
+    shared |= {"label_column": label_column, "annotation_columns": named, "study_takes": study_takes}
     cohorts, values = {}, 0
     for source in sources:
         with _about(source):

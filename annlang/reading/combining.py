@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from annlang.plugin import Dataset, Indices, Mistake, counted, listing
+from annlang.plugin.scales import common_scale
 from annlang.reading.cohort_samples import COHORT, stacked_samples
 from annlang.reading.columns import label_column as evident_classes
 from annlang.reading.gene_ids import locate
@@ -40,6 +41,8 @@ def combined(cohorts: Mapping[str, Dataset], label_column: str | None) -> Datase
         matrix=matrix,
         genes=genes,
         gene_annotations=about,
+        scale=common_scale(tuple(own.scale for own in cohorts.values())),
+        cohort_scales={name: own.scale for name, own in cohorts.items()},
         label_column=samples.label_column or _classes(samples),
         remarks=(*said, *_unlabelled(cohorts, label_column)),
         repeated_genes=first.repeated_genes.intersection(genes),

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isnan
+from pathlib import Path
 from typing import Any
 
 from annlang.plugin import Dataset, Mistake, Reader, ReadOptions, Table
@@ -29,6 +30,22 @@ class Sheet:
     remarks: tuple[str, ...] = ()
     headless: bool = False
     kept: Sequence[int] | None = None  # where it is a part of a sheet, the rows that it has
+
+    @property
+    def place(self) -> str:
+        return self.input.place
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.input.files
+
+    @property
+    def by_position(self) -> bool:
+        return self.input.table.by_position
+
+    @property
+    def is_frame(self) -> bool:
+        return is_frame(self.input.table.content)
 
     @property
     def length(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from annlang.language.data_words import ReadData
 from annlang.language.plan import Plan
 from annlang.language.registry import Registry
-from annlang.plugin import Dataset, Mistake, ReadOptions
+from annlang.plugin import Dataset, Mistake, Prepare, ReadOptions, Scale
 from annlang.reading.cohorts import CohortSource, open_cohorts
 from annlang.reading.opening import open_data
 
@@ -25,6 +25,7 @@ def study_data(plan: Plan, registry: Registry, data: Any, labels: Any) -> Datase
         "labels_id": plan.labels.id,
         "label_column": plan.labels.column,
         "annotation_columns": plan.named_columns,
+        "study_takes": _takes(plan),
     }
     if data is None and plan.cohorts:
         cohorts = [
@@ -38,6 +39,14 @@ def study_data(plan: Plan, registry: Registry, data: Any, labels: Any) -> Datase
             raise Mistake("The study names no data.", hint)
         data = placed(plan.data.file) if isinstance(plan.data, ReadData) else plan.data
     return open_data(data, registry, _options(plan.data), **shared)
+
+
+def _takes(plan: Plan) -> tuple[Scale, ...]:
+    """The scales that the first step which minds them can take: a study with `ct` has said `values ct`."""
+    for action in plan.recipe.actions:
+        if isinstance(action, Prepare) and (action.takes or action.gives("linear") is None):
+            return action.takes
+    return ()
 
 
 def _options(word: object) -> ReadOptions:

@@ -55,6 +55,7 @@ class Alizadeh(DatasetSource):
         patients = (name.split()[0] if name.startswith(("DLCL-", "FL-", "CLL-")) else "" for name in samples)
         return Dataset(
             matrix=matrix,
+            scale="ratio",
             samples=samples,
             genes=genes,
             sample_annotations={

@@ -3,11 +3,11 @@
 from annlang.plugin import Word, hookimpl
 from annlang_prepare.cycles import Ct
 from annlang_prepare.filters import Filter
-from annlang_prepare.genewise import Center, Impute, Scale
+from annlang_prepare.genewise import Center, Impute, Standardize
 from annlang_prepare.logarithm import Log2
 from annlang_prepare.normalize import Normalize
 
 
 @hookimpl
 def annlang_words() -> list[type[Word]]:
-    return [Log2, Ct, Normalize, Center, Scale, Impute, Filter]
+    return [Log2, Ct, Normalize, Center, Standardize, Impute, Filter]

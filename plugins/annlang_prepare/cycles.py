@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Arithmetic, Floats, Indices, Prepare, Transform
-
-CYCLES = 40
+from annlang.plugin import Arithmetic, Floats, Indices, Prepare, Scale, Transform
+from annlang.plugin.scales import CYCLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,10 @@ class Ct(Prepare):
 
     word = "ct"
     learns_nothing = True
+    takes = ("ct",)
+
+    def gives(self, scale: Scale | None) -> Scale:
+        return "log"
 
     def methods(self) -> str:
         return f"Ct values were subtracted from {CYCLES}."

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from annlang.plugin import Floats, Keep, Mask, Mistake, Percent, Prepare, counted, option
+from annlang.plugin import Floats, Keep, Mask, Mistake, Percent, Prepare, Scale, counted, option
 from annlang.plugin.matrices import gene_means
 from annlang_prepare.summaries import gene_variances
 
@@ -40,6 +40,9 @@ class Filter(Prepare):
             )
         if any(isinstance(limit, Percent) and not 0 <= limit.value <= 100 for limit in limits):
             raise Mistake("A percentage in `filter` must be from 0% to 100%.")
+
+    def gives(self, scale: Scale | None) -> Scale | None:
+        return scale
 
     def fit(self, matrix: Floats) -> Keep:
         scores = self.scores(matrix)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Arithmetic, Floats, Indices, Prepare, Transform
+from annlang.plugin import Arithmetic, Floats, Indices, Prepare, Scale, Transform
 from annlang.plugin.matrices import gene_means
 from annlang_prepare.summaries import gene_variances
 
@@ -32,6 +32,9 @@ class Center(Prepare):
 
     word = "center"
 
+    def gives(self, scale: Scale | None) -> Scale | None:
+        return "ratio" if scale == "log" else _no_longer_counts(scale)
+
     def methods(self) -> str:
         return "Each gene was centred on its training mean."
 
@@ -54,7 +57,7 @@ class Scaling(Transform):
 
 
 @dataclass(frozen=True)
-class Scale(Prepare):
+class Standardize(Prepare):
     """Divide each gene by its standard deviation over the training samples.
 
     Quiet genes then weigh as much as loud ones. A constant gene is left as it is. For z-scores, write `center; scale`.
@@ -62,6 +65,9 @@ class Scale(Prepare):
 
     word = "scale"
     spoils_alone = True
+
+    def gives(self, scale: Scale | None) -> Scale | None:
+        return _no_longer_counts(scale)
 
     def methods(self) -> str:
         return "Each gene was divided by its standard deviation in the training samples."
@@ -98,8 +104,15 @@ class Impute(Prepare):
     word = "impute"
     spoils_alone = True
 
+    def gives(self, scale: Scale | None) -> Scale | None:
+        return scale
+
     def methods(self) -> str:
         return "Missing values were replaced by the gene's training mean."
 
     def fit(self, matrix: Floats) -> Imputation:
         return Imputation(gene_means(matrix)[0].astype(np.float32))
+
+
+def _no_longer_counts(scale: Scale | None) -> Scale | None:
+    return "linear" if scale == "counts" else scale

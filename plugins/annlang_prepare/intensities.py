@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Floats, Mask
-from annlang.plugin.matrices import looks_logged
 from annlang_prepare.samplewise import Samplewise, measured
 from annlang_prepare.summaries import ordered_pair
 
@@ -56,8 +55,7 @@ class Medians(Samplewise):
         return values * (self.typical / median) if median > 0 and self.typical > 0 else values
 
 
-def fit_median(matrix: Floats) -> Medians:
-    logged = looks_logged(matrix)
+def fit_median(matrix: Floats, logged: bool) -> Medians:
     medians = [level(values, logged) for _, _, values in measured(matrix)]
     return Medians(logged, float(np.median(medians or [0])))
 

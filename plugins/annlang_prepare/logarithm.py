@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Arithmetic, Floats, Indices, Mistake, Prepare, Transform, option
+from annlang.plugin import Arithmetic, Floats, Indices, Mistake, Prepare, Scale, Transform, option
 from annlang.plugin.matrices import LARGEST_LOG, blocks
 from annlang_prepare.summaries import highest, lowest
 
@@ -55,6 +55,7 @@ class Log2(Prepare):
 
     word = "log2"
     learns_nothing = True
+    takes = ("linear", "counts")
 
     floor: float | None = option(None, above=0, help="Raise lower values to this first.")
     plus: float | None = option(None, above=0, help="Add this to every value first.")
@@ -62,6 +63,9 @@ class Log2(Prepare):
     def __post_init__(self) -> None:
         if self.floor is not None and self.plus is not None:
             raise Mistake("`log2` takes `floor` or `plus`, not both.", "Use `plus 1` for counts, or else a floor.")
+
+    def gives(self, scale: Scale | None) -> Scale:
+        return "log"
 
     def methods(self) -> str:
         first = (

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from annlang.plugin import Floats, Prepare, Transform, option
+from annlang.plugin import Floats, Prepare, Scale, Transform, option
+from annlang.plugin.scales import is_logged
 from annlang_prepare.counts import PerMillion, fit_tmm
 from annlang_prepare.intensities import SampleZScores, fit_median, fit_quantiles
 
@@ -18,7 +19,7 @@ class Normalize(Prepare):
     For intensities, best after `log2`:
     `quantile` gives every sample the training samples' mean distribution, as limma does.
     `median` moves every sample's median to the training samples' typical one. Logged values are shifted; unlogged
-    ones, known by their range, are multiplied, and their zeros are not counted.
+    ones are multiplied, and their zeros are not counted.
     `zscore` gives every sample mean 0 and standard deviation 1.
 
     A new sample is treated by itself, against references kept from training. All the genes that reach this step must
@@ -34,6 +35,15 @@ class Normalize(Prepare):
     def learns_nothing(self) -> bool:
         return self.method in ("cpm", "zscore")
 
+    @property
+    def takes(self) -> tuple[Scale, ...]:
+        return ("linear", "counts") if self.method in ("cpm", "tmm") else ()
+
+    def gives(self, scale: Scale | None) -> Scale | None:
+        if self.method == "zscore" and scale == "log":
+            return "ratio"
+        return "linear" if self.takes or scale == "counts" else scale
+
     def methods(self) -> str:
         return {
             "cpm": "Counts were converted to counts per million.",
@@ -45,6 +55,9 @@ class Normalize(Prepare):
         }[self.method]
 
     def fit(self, matrix: Floats) -> Transform:
+        return self.fit_on(matrix, None)
+
+    def fit_on(self, matrix: Floats, scale: Scale | None) -> Transform:
         match self.method:
             case "cpm":
                 return PerMillion()
@@ -53,6 +66,6 @@ class Normalize(Prepare):
             case "quantile":
                 return fit_quantiles(matrix)
             case "median":
-                return fit_median(matrix)
+                return fit_median(matrix, is_logged(matrix, scale, "`normalize median`"))
             case "zscore":
                 return SampleZScores()

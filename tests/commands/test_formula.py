@@ -16,7 +16,7 @@ STUDIES = {
     "sensitivity 90%",
     "three classes": "labels column stage; log2 floor 20; center; scale; ftest keep 4; backend centroid; calibrate",
     "survival": "target survival time event at 2; covariates age, stage; log2 plus 1; center; panel 4 alone",
-    "number": "target number level; covariates stage; log2; ct; filter variance keep 30; impute; panel 3",
+    "number": "target number level; covariates stage; log2; scale; filter variance keep 30; impute; panel 3",
 }
 
 

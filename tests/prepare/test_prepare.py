@@ -9,13 +9,13 @@ import pytest
 from scipy.stats import rankdata, zscore
 
 from annlang.plugin import Mistake, Percent
-from annlang_prepare import Center, Filter, Impute, Log2, Normalize, Scale
+from annlang_prepare import Center, Filter, Impute, Log2, Normalize, Standardize
 from annlang_prepare.counts import comparer
 
 pytestmark = pytest.mark.filterwarnings("error")
 nan = np.nan
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
-GENEWISE = [Log2(plus=1), Log2(floor=2), Center(), Scale(), Impute()]
+GENEWISE = [Log2(plus=1), Log2(floor=2), Center(), Standardize(), Impute()]
 SAMPLEWISE = [Normalize(method=method) for method in ("cpm", "tmm", "quantile", "median", "zscore")]
 
 
@@ -59,7 +59,7 @@ def test_gene_steps_agree_with_pandas():
     table = pd.DataFrame(counts, dtype=float)
     for step, expected in [
         (Center(), table - table.mean()),
-        (Scale(), table / table.std().replace(0, 1)),
+        (Standardize(), table / table.std().replace(0, 1)),
         (Impute(), table.fillna(table.mean())),
         (Log2(plus=1), np.log2(table + 1)),
         (Log2(floor=5), np.log2(table.clip(lower=5))),
@@ -139,7 +139,7 @@ def test_quantiles_tie_the_two_zeros_and_order_negative_values():
 
 
 def test_a_constant_gene_is_not_blown_up():
-    assert prepared(Scale(), [[0.1]] * 7).tolist() == frozen([[0.1]] * 7).tolist()
+    assert prepared(Standardize(), [[0.1]] * 7).tolist() == frozen([[0.1]] * 7).tolist()
 
 
 @pytest.mark.parametrize(
