@@ -125,7 +125,7 @@ EVERYTHING = {
 def test_a_test_samples_answer_ignores_its_target_and_the_other_test_samples(study):
     matrix, sheet = followed(samples=40)
     plan = annlang.plan(study)
-    job = make_job(plan, assemble(plan, annlang.read(matrix, labels=sheet)))
+    job = make_job(plan, assemble(plan, replace(annlang.read(matrix, labels=sheet), scale=None)))
     test, samples = np.arange(40) < 10, job.samples
     others = (test & (np.arange(40) > 0))[:, None]
     garbled = replace(
