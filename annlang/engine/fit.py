@@ -15,7 +15,8 @@ from annlang.engine.steps import Narrowing, Runner, State
 from annlang.engine.tuning import Candidate, Memory, best_candidate, label_of
 from annlang.language.core_words import RoundRobin
 from annlang.language.plan import Choice, Recipe
-from annlang.model.predictor import CovariateScaling, Part, Predictor
+from annlang.model.covariates import CovariateScaling
+from annlang.model.predictor import Part, Predictor
 from annlang.plugin import Alignment
 from annlang.plugin.training import Map
 from annlang.stats.seeds import Place

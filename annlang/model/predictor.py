@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from annlang.plugin import Aligned, Fitted, Floats, Indices, Keep, Linear, Mask
+from annlang.model.covariates import CovariateScaling
+from annlang.plugin import Aligned, Floats, Indices, Keep, Linear
 from annlang.plugin.aligning import UNALIGNED
 from annlang.plugin.guard import Author, frozen
-from annlang.plugin.matrices import gene_means, slices
+from annlang.plugin.matrices import slices
 from annlang.targets.ballot import Ballot, Rule, winners
 
 NOT_ALIGNED = "it could not be aligned with the training cohorts"
@@ -67,33 +68,6 @@ def model_inputs(encoding: Part | None, values: Floats, covariates: Floats) -> F
         return frozen(covariates)
     inputs = encode(encoding, values)
     return frozen(np.hstack([inputs, covariates])) if covariates.shape[1] else inputs
-
-
-@dataclass(frozen=True, eq=False)
-class CovariateScaling(Fitted):
-    means: Floats = field(default_factory=lambda: np.empty(0))
-    deviations: Floats = field(default_factory=lambda: np.empty(0))
-    credible: Floats = field(default_factory=lambda: np.empty((2, 0)))  # the lowest and highest
-
-    @classmethod
-    def fit(cls, covariates: Floats) -> "CovariateScaling":
-        means = gene_means(covariates)[0]
-        deviations = np.sqrt(gene_means(np.square(covariates - means))[0])
-        low, high = (extreme.reduce(covariates, axis=0) for extreme in (np.fmin, np.fmax))
-        leeway = np.where(high > low, high - low, np.inf)
-        # A quantity such as age, which stays within one order of magnitude, cannot fall to a quarter either.
-        lowest = np.where((low > 0) & (low < high) & (high < 10 * low), np.fmax(low - leeway, low / 4), low - leeway)
-        return cls(
-            means, np.where(deviations > 1e-9 * np.abs(means), deviations, np.inf), np.array([lowest, high + leeway])
-        )
-
-    def is_incredible(self, covariates: Floats) -> Mask:
-        """For each sample: another unit, or a code for a gap, is likelier than so extreme a value."""
-        return ((covariates < self.credible[0]) | (covariates > self.credible[1])).any(axis=1)
-
-    def apply(self, covariates: Floats) -> Floats:
-        """A gap gets the mean."""
-        return frozen(np.nan_to_num((covariates - self.means) / self.deviations))
 
 
 @dataclass(frozen=True, eq=False)
