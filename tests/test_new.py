@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 import annlang
 from annlang.cli.app import app
 from annlang.plugin import Dataset, Mistake
-from annlang.suggest import Origin, Wishes, suggest_study
+from annlang.suggest import NewOptions, Origin, suggest_study
 from real_data import real
 from synthetic import followed
 
@@ -26,7 +26,7 @@ def study(matrix=RATIOS, genes=None, samples=None, **columns):
         tuple(f"g{column}" for column in range(matrix.shape[1])),
         {name: tuple(map(str, values)) for name, values in {"state": CLASSES, **columns}.items()},
     )
-    text = suggest_study(dataset, [Origin("khan")], Wishes(column="state", genes=genes))
+    text = suggest_study(dataset, [Origin("khan")], NewOptions(column="state", genes=genes))
     assert annlang.check(text) == []
     return text.splitlines()
 

@@ -52,7 +52,7 @@ def new(
     """Print a commented study that suits the data. Save it with `> my.study`, then run it."""
     from annlang.language.registry import default_registry
     from annlang.reading import CohortSource, cohort_names, open_cohorts, open_data
-    from annlang.suggest import Origin, Wishes, suggest_study
+    from annlang.suggest import NewOptions, Origin, suggest_study
 
     if sum(map(bool, (column, survival, number))) > 1:
         raise Mistake("A study learns one thing.", "Give one of `--column`, `--survival` and `--number`.")
@@ -63,12 +63,12 @@ def new(
         _shared("annotate", annotate, data),
     )
     named = tuple(name.strip() for names in covariates or () for name in names.split(",") if name.strip())
-    wishes = Wishes(
+    asked = NewOptions(
         shared_sheet, labels_id, shared_table, match, column, survival, happened, number, named, genes, assay, transfer
     )
     options, registry = given.file_options(sheet, rows, id, ignore, measure, missing, undetected), default_registry()
     hints: dict[str, Any] = {"labels": shared_sheet, "annotate": shared_table, "match": match, "labels_id": labels_id}
-    hints |= {"label_column": column, "annotation_columns": wishes.named_columns}
+    hints |= {"label_column": column, "annotation_columns": asked.named_columns}
     sources = [
         CohortSource(name, source, options, own_sheet, own_table)
         for name, source, own_sheet, own_table in zip(cohort_names(data), data, sheets, tables, strict=True)
@@ -96,7 +96,7 @@ def new(
         )
         for one in sources
     ]
-    study = suggest_study(dataset, origins, replace(wishes, labels=placed(shared_sheet), annotate=placed(shared_table)))
+    study = suggest_study(dataset, origins, replace(asked, labels=placed(shared_sheet), annotate=placed(shared_table)))
     typer.echo(study.encode(), nl=False)  # as UTF-8: the encoding of a redirected stream may lack a letter of a path
 
 

@@ -1,57 +1,42 @@
-"""One sample sheet for several cohorts, whose ids may collide. Each cohort is joined to the rows that are its own."""
+"""The samples of several cohorts, whose ids may collide: joining one sheet to them, and making one list of them."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from annlang.plugin import Dataset, Mistake, listing
-from annlang.reading.cohort_samples import COHORT
-from annlang.reading.columns import folded
-from annlang.reading.gene_choice import refuse_copies
-from annlang.reading.numbering import merely_numbered
-from annlang.reading.sample_ids import matches as rows_by_id
-from annlang.reading.sample_sheet import Match, best_match, join
+from annlang.reading.columns import COHORT, folded, has_digit, patient_columns
+from annlang.reading.sample_ids import sharing
+from annlang.reading.sample_sheet import Match, arranged, best_match, joined
 from annlang.reading.sheets import Sheet
 
-_COHORT_COLUMNS = frozenset({"study", "dataset", "data set", "series", "site", "centre", "center", "source", "batch"})
+_COHORT_COLUMNS = (COHORT, "study", "dataset", "data set", "series", "site", "centre", "center", "source", "batch")
+_ACCESSION = re.compile(r"(GSM|[SED]R[RXS]|SAM[NED]A?|TCGA|TARGET|GTEX).*\d.*|.*[a-z].*[1-9]\d{4}.*", re.IGNORECASE)
+_ANYONES = re.compile(r"(s|x|v|sample|array|col|column)?[-_. ]?\d+|\D*", re.IGNORECASE)
+_NUMBER = re.compile(r"\d{1,18}")
+_START = 3  # a numbering may have lost its first samples
 
 
 @dataclass(frozen=True)
 class StudySheet:
     sheets: Sequence[Sheet]  # each worksheet that could be it
-    cohorts: Collection[str]
     id_column: str | None
     named: Collection[str]  # the columns that the study names, folded
 
-    def match(self, cohort: str, dataset: Dataset) -> Match | None:
-        """How the cohort's samples fit the rows that name no other cohort."""
-        parts = [part for sheet in self.sheets if (part := self._part(sheet, cohort)).length]
-        return best_match(dataset, parts, self.id_column) if parts else None
 
-    def _part(self, sheet: Sheet, cohort: str) -> Sheet:
-        wanted, own, said = set(map(folded, self.cohorts)), folded(cohort), [""] * sheet.length
-        for name, cells in sheet.columns.items():
-            keys = list(map(folded, cells)) if folded(name) in (COHORT, *_COHORT_COLUMNS) else []
-            # Cohorts called A and B must not be taken for classes that are called so too.
-            if folded(name) == COHORT or wanted <= set(keys):
-                said = keys if len(wanted.intersection(keys)) > len(wanted.intersection(said)) else said
-        others = (set(said) if own in said else wanted) - {own, ""}
-        part = sheet.with_rows([row for row, key in enumerate(said) if key not in others])
-        prefix = f"{cohort}:".casefold()  # as the results call a sample whose id collides
-        columns = {
-            name: tuple(cell[len(prefix) :] if cell.casefold().startswith(prefix) else cell for cell in cells)
-            for name, cells in part.columns.items()
-        }
-        return replace(part, columns=columns)
-
-
-def with_sheet(
+def with_study_sheet(
     cohorts: Mapping[str, Dataset], with_own: Collection[str], study: StudySheet, label_column: str | None
 ) -> dict[str, Dataset]:
-    """The cohorts with the columns of the study's sheet. Those `with_own` sheets keep the columns of these."""
+    """Join each cohort to its own rows of the study's sheet. Those `with_own` sheets keep the columns of these."""
     samples = [sample for dataset in cohorts.values() for sample in dataset.samples]
-    study = replace(study, sheets=[_arranged(sheet, samples, study.id_column) for sheet in study.sheets])
-    matches = {name: match for name, own in cohorts.items() if (match := study.match(name, own))}
+    sheets = [sheet if study.id_column else arranged(sheet, samples) for sheet in study.sheets]
+    matches = {
+        name: best_match(dataset, [_rows_for(name, cohorts, sheet) for sheet in sheets], study.id_column)
+        for name, dataset in cohorts.items()
+    }
     for name in [name for name in matches if name in with_own and _shared_numbers(matches, [name])]:
         del matches[name]
     if doubtful := _shared_numbers(matches, matches):
@@ -60,42 +45,119 @@ def with_sheet(
             f"Give the sheet a column `{COHORT}` that says {' or '.join(list(matches)[:2])} and so on, "
             "or give each cohort its own `labels`.",
         )
-    taken = {row for match in matches.values() for row in match.file_rows}
-    joined = dict(cohorts)
-    for name, dataset in cohorts.items():
-        own = set(map(folded, dataset.sample_annotations))
-        has_classes = name in with_own or folded(label_column or "") in own
-        match = matches.get(name)
-        others = taken - set(match.file_rows if match else ())
-        rows = [row for row in range(match.sheet.length) if match.sheet.file_row(row) not in others] if match else []
-        if not match or not rows or (has_classes and not match.ids):
-            remark = () if has_classes else ("Not in the study's sheet, so unlabelled.",)
-            joined[name] = replace(dataset, remarks=(*dataset.remarks, *remark))
+    labelled = dict(cohorts)
+    for name, match in matches.items():
+        dataset, own = cohorts[name], set(map(folded, cohorts[name].sample_annotations))
+        taken = {row for other in matches.values() if other.sheet.place == match.sheet.place for row in other.used}
+        sheet = _without_rows(match.sheet, taken.difference(match.used))
+        if not match.count and (name in with_own or folded(label_column or "") in own):
             continue
-        part = match.sheet.with_rows(rows)
-        columns = {
-            column: cells
-            for column, cells in part.columns.items()
-            if column == match.column or (any(cells) and not (name in with_own and folded(column) in own))
-        }
-        found = join(dataset, dataset.samples, [replace(part, columns=columns)], study.id_column, study.named)
-        refuse_copies(found, study.named)
-        joined[name] = replace(found, label_column=dataset.label_column) if name in with_own else found
-    return joined
+        if not any(sheet.columns[match.column]):
+            labelled[name] = replace(dataset, remarks=(*dataset.remarks, "Not in the study's sheet, so unlabelled."))
+            continue
+        kept = own if name in with_own else set()
+        columns = {x: cells for x, cells in sheet.columns.items() if any(cells) and folded(x) not in kept}
+        sheet = replace(sheet, columns=columns | {match.column: sheet.columns[match.column]})
+        found = joined(dataset, dataset.samples, replace(match, sheet=sheet), study.named)
+        labelled[name] = replace(found, label_column=dataset.label_column) if name in with_own else found
+    return labelled
 
 
-def _arranged(sheet: Sheet, samples: Sequence[str], id_column: str | None) -> Sheet:
-    """A sheet that lacks a header or runs across does so for all cohorts."""
+def _rows_for(cohort: str, cohorts: Collection[str], sheet: Sheet) -> Sheet:
+    """The sheet without the rows that name another cohort, and without `cohort:` before an id."""
+    wanted, own, prefix = set(map(folded, cohorts)), folded(cohort), f"{cohort}:".casefold()
+    named = {folded(x): list(map(folded, cells)) for x, cells in sheet.columns.items() if folded(x) in _COHORT_COLUMNS}
+    # Sites called A and B are cohorts only if all the cohorts are called so.
+    candidates = [keys for name, keys in named.items() if name == COHORT or wanted <= set(keys)]
+    said = max(candidates, key=lambda keys: len(wanted.intersection(keys)), default=[])
+    others = (set(said) if own in said else wanted) - {own, ""}
+    columns = {
+        name: tuple(cell[len(prefix) :] if cell.casefold().startswith(prefix) else cell for cell in cells)
+        for name, cells in sheet.columns.items()
+    }
+    return _without_rows(replace(sheet, columns=columns), {row for row, key in enumerate(said) if key in others})
 
-    def named(form: Sheet) -> int:
-        columns = form.id_columns() if form is sheet else list(form.columns)[:1]
-        return max((len(rows_by_id(samples, form.columns[column])) for column in columns), default=0)
 
-    return replace(max([sheet, *([] if id_column else sheet.rearranged())], key=named), headless=True)
+def _without_rows(sheet: Sheet, rows: Collection[int]) -> Sheet:
+    """The rows are emptied, so that the others keep their numbers."""
+
+    def emptied(cells: Sequence[str]) -> tuple[str, ...]:
+        return tuple("" if row in rows else cell for row, cell in enumerate(cells))
+
+    return replace(sheet, columns={name: emptied(cells) for name, cells in sheet.columns.items()})
 
 
 def _shared_numbers(matches: Mapping[str, Match], cohorts: Collection[str]) -> list[str]:
     """The ids of these cohorts' rows that fit another cohort too, although they do not say who it is."""
-    uses = Counter(row for match in matches.values() for row in match.file_rows)
-    shared = {name for cohort in cohorts for row, name in matches[cohort].file_rows.items() if uses[row] > 1}
-    return sorted(shared & merely_numbered([match.ids for match in matches.values()])) if shared else []
+    uses = Counter((match.sheet.place, row) for match in matches.values() for row in match.used)
+    own = [matches[cohort] for cohort in cohorts]
+    shared = {name for match in own for row, name in match.used.items() if uses[match.sheet.place, row] > 1}
+    return sorted(shared & merely_numbered([list(match.used.values()) for match in matches.values()]))
+
+
+def merely_numbered(cohorts: Sequence[Sequence[str]]) -> set[str]:
+    """Of the ids that several cohorts have, those that they share only because each counts its own from 1."""
+    uses = Counter(name for ids in cohorts for name in set(ids) if name)
+    shared = {name for name, count in uses.items() if count > 1 and not _ACCESSION.fullmatch(name)}
+    # P036 to P075 goes on with another cohort's numbering; P001 to P040 starts its own.
+    starting: Counter[str] = Counter()
+    for ids in cohorts if shared else ():
+        numbers = defaultdict(set)
+        for name in ids:
+            numbers[_NUMBER.sub("#", name)].add(int(min(_NUMBER.findall(name), key=int, default=0)))
+        starting.update(name for name in shared.intersection(ids) if min(numbers[_NUMBER.sub("#", name)]) <= _START)
+    return {name for name in shared if _ANYONES.fullmatch(name) or starting[name] > 1}
+
+
+def stacked_samples(cohorts: Mapping[str, Dataset]) -> Dataset:
+    """All samples, without genes. An id that several cohorts have is called `cohort:id`."""
+    pairs = [(name, sample) for name, dataset in cohorts.items() for sample in dataset.samples]
+    uses = Counter(sample for _, sample in pairs)
+    ids = {(name, sample): f"{name}:{sample}" if uses[sample] > 1 else sample for name, sample in pairs}
+    if len(set(ids.values())) < len(pairs):
+        message = "Some sample ids are in several cohorts, even with the cohort's name before them."
+        raise Mistake(message, "Rename them.")
+    columns, names, remarks = _stacked_columns(list(cohorts.values())), tuple(name for name, _ in pairs), []
+    for column in [column for column in columns if column.casefold() == COHORT]:
+        cells = columns.pop(column)
+        if any(cell and cell.casefold() != name.casefold() for cell, name in zip(cells, names, strict=True)):
+            columns[f"own_{COHORT}"] = cells
+            remarks.append(f"The samples' own column `{column}` is called `own_{COHORT}`.")
+    if again := [sample for sample, count in uses.items() if count > 1]:
+        remarks.append(f"Ids in several cohorts, so called `cohort:id` ({len(again):,}): {listing(again, 4)}.")
+
+    by_chance = merely_numbered([dataset.samples for dataset in cohorts.values()])
+    across = sharing(ids.values(), [None if sample in by_chance else sample for _, sample in pairs])
+    within = [tuple(ids[name, x] for x in one) for name, own in cohorts.items() for one in own.related_samples]
+    labels = {dataset.label_column.casefold() for dataset in cohorts.values() if dataset.label_column}
+    return Dataset(
+        np.empty((len(ids), 0)),
+        tuple(ids.values()),
+        (),
+        columns | {COHORT: names},
+        label_column=next((name for name in columns if {name.casefold()} == labels), None),
+        remarks=tuple(remarks),
+        files=tuple(dict.fromkeys(path for dataset in cohorts.values() for path in dataset.files)),
+        related_samples=(*within, *across),
+    )
+
+
+def _stacked_columns(datasets: Sequence[Dataset]) -> dict[str, tuple[str, ...]]:
+    """Columns that differ only in letter case are one. A cohort that lacks a column has blanks."""
+    spellings: dict[str, str] = {}
+    owns = [
+        {spellings.setdefault(name.casefold(), name): cells for name, cells in dataset.sample_annotations.items()}
+        for dataset in datasets
+    ]
+    blanks = [("",) * len(dataset.samples) for dataset in datasets]
+    columns = {
+        name: [own.get(name, blank) for own, blank in zip(owns, blanks, strict=True)] for name in spellings.values()
+    }
+    for name in {spellings[name.casefold()] for dataset in datasets for name in patient_columns(dataset)}:
+        # One cohort's patient P1 is not another's.
+        by_chance = set(filter(has_digit, merely_numbered(columns[name])))
+        columns[name] = [
+            tuple(f"{cell} of cohort {number}" if cell in by_chance else cell for cell in cells)
+            for number, cells in enumerate(columns[name], 1)
+        ]
+    return {name: tuple(cell for cells in parts for cell in cells) for name, parts in columns.items()}

@@ -12,10 +12,10 @@ from typing import Any
 from annlang.language.registry import Registry
 from annlang.plugin import Dataset, Mistake, ReadOptions, Scale, Span, check_size
 from annlang.reading.annotating import unfitting
-from annlang.reading.cohort_samples import COHORT
-from annlang.reading.cohort_sheet import StudySheet, with_sheet
-from annlang.reading.columns import folded
+from annlang.reading.cohort_sheet import StudySheet, with_study_sheet
+from annlang.reading.columns import COHORT, folded
 from annlang.reading.combining import combined
+from annlang.reading.gene_choice import refuse_copies
 from annlang.reading.gene_tables import read_gene_table
 from annlang.reading.opening import as_path, open_data
 from annlang.reading.sheets import read_sheets
@@ -80,8 +80,10 @@ def open_cohorts(
         raise unfitting(table, dataset.genes)
     if sheets:
         with_own = {source.name for source in sources if source.labels is not None}
-        study = StudySheet(sheets, list(cohorts), labels_id, {folded(name) for name in (label_column, *named) if name})
-        cohorts = with_sheet(cohorts, with_own, study, label_column)
+        study = StudySheet(sheets, labels_id, {folded(name) for name in (label_column, *named) if name})
+        cohorts = with_study_sheet(cohorts, with_own, study, label_column)
+        for dataset in cohorts.values():
+            refuse_copies(dataset, study.named)
     return combined(cohorts, label_column)
 
 

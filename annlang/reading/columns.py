@@ -1,20 +1,42 @@
-"""The sample annotations that a study names."""
+"""The columns of the sample sheet: finding one by name, and reading it as classes, numbers or patients."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from annlang.plugin import Dataset, Mistake, did_you_mean, listing
+import numpy as np
+
+from annlang.plugin import Dataset, Floats, Mistake, did_you_mean, listing
 from annlang.reading.numbers import BLANKS, MISSING, is_number
 
-# Annotations made from the sample ids. They are offered, and never chosen unasked.
+COHORT = "cohort"
+# Columns made from the sample ids. They are offered, and never chosen unasked.
 NAME_PREFIX, BARCODE_TYPE = _OFFERED = "name_prefix", "barcode_type"
+BEINGS = "patient|subject|individual|donor|participant|person|mouse|rat|animal"
 
 _GIVE_A_SHEET = 'Give a sample sheet with `--labels` or `labels "file"`; `annlang inspect --save-labels` starts one.'
 _PLACEHOLDER = re.compile(r"\[[a-z][a-z /]{3,}\]", re.IGNORECASE)  # such as TCGA's [Not Available]
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
-_EVIDENT_LABELS = ("class", "classes", "label", "labels", "diagnosis", "phenotype", "disease state", "condition")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_CLASS_COLUMN = re.compile(r"class|classes|labels?|diagnosis|phenotype|disease[ _]state|condition")
+_PATIENT_COLUMN = re.compile(
+    rf"(bcr|submitted|characteristics)?({BEINGS})(id|identifier|no|nr|num|number|name|code|barcode)?(ch)?"
+    r"|case(submitter)?id|pid|ptid|u?subjid"
+)
+
+# The words in the names of two classes that tell which one a test looks for.
+_DENIAL = re.compile(r"no|non|not|never|without|free|neg|negative|absent|false")
+_DENYING_PREFIX = re.compile(r"^(non|un|in|a(?=symp))")
+_REFERENCE = re.compile(
+    r"(control|ctrl|ctl|normal|healthy|hc|benign|other|rest|alive|living|survived|survivor|censored|wt|wild|wildtype"
+    r"|none|vehicle|placebo|sham|mock|dmso|baseline|reference|adjacent)s?"
+)
+_AFFIRMATION = re.compile(
+    r"(pos|positive|yes|true|present|case|patient|disease|diseased|tumou?r|cancer|malignant|dead|deceased|died|mutant)s?"
+)
+_FAINT_DENIAL = re.compile(r"0|low|good|n|nr")
 
 
 def _regular(text: str) -> str:
@@ -29,8 +51,22 @@ def folded(text: str) -> str:
 def tidied(cell: str) -> str:
     """A cell as a class: "" for a blank or NA, and "1" for a spreadsheet's "1.0"."""
     text = _regular(cell)
-    whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else "" if text.casefold() in BLANKS or _PLACEHOLDER.fullmatch(text) else text
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return whole[1]
+    return "" if text.casefold() in BLANKS or _PLACEHOLDER.fullmatch(text) else text
+
+
+def words_of(name: str) -> list[str]:
+    """`scanDate`, `Scan date` and `SCAN_DATE` all give scan and date."""
+    return [word.casefold() for word in _WORD.findall(name)]
+
+
+def letters_of(name: str) -> str:
+    return re.sub("[^a-z]", "", name.casefold())
+
+
+def has_digit(name: str) -> bool:
+    return any(map(str.isdigit, name))
 
 
 def spelt(typed: str, columns: Iterable[str], owner_has: str) -> str:
@@ -43,8 +79,17 @@ def spelt(typed: str, columns: Iterable[str], owner_has: str) -> str:
     raise Mistake(f"{owner_has} no column `{typed}`.", hint.strip())
 
 
+def spelling(typed: str, present: Sequence[str], where: str) -> str:
+    """The value that the user means, as the sheet spells it."""
+    for value in present:
+        if folded(value) == folded(typed):
+            return value
+    hint = did_you_mean(typed, present) or f"The values are {listing([value for value in present if value])}."
+    raise Mistake(f"No sample has `{typed}` {where}.", hint)
+
+
 def column_name(dataset: Dataset, typed: str) -> str:
-    """The annotation that the user means. `sample`, the ids, is a column too."""
+    """The column that the user means. `sample`, the ids, is a column too."""
     if not dataset.sample_annotations and folded(typed) != "sample":
         raise Mistake(f"The samples have no column `{typed}`, nor any other.", _GIVE_A_SHEET)
     return spelt(typed, [*dataset.sample_annotations, "sample"], "The samples have")
@@ -65,13 +110,61 @@ def column_values(dataset: Dataset, typed: str) -> tuple[str, ...]:
     return tuple(spellings[value.casefold()] for value in values)
 
 
+def as_numbers(cells: Sequence[str]) -> Floats:
+    """NaN for a blank, and for any other cell that is no number."""
+    # "77,4" can only be a decimal comma, and settles what "1,234" is in the same column.
+    if any(re.fullmatch(r"-?(\d+,(\d{1,2}|\d{4,})|0,\d+)", cell) for cell in cells):
+        cells = [cell.replace(",", ".") for cell in cells]
+    return np.array([float(cell) if _NUMBER.fullmatch(cell) else np.nan for cell in cells])
+
+
+def column_numbers(dataset: Dataset, column: str, what: str = "a number", least: float = -np.inf) -> Floats:
+    """NaN for a blank. Any other cell must be a number."""
+    cells = column_values(dataset, column)
+    numbers = as_numbers(cells)
+    for sample, cell, number in zip(dataset.samples, cells, numbers, strict=True):
+        if cell and not number >= least:
+            bound = f" of {least:g} or more" if np.isfinite(least) else ""
+            raise Mistake(
+                f"Sample {sample} has `{cell}` in the column `{column}`, which is not {what}.",
+                f"Give a number{bound} with no unit or thousands separator, or leave the cell blank.",
+            )
+    return numbers
+
+
+def cohorts_of(dataset: Dataset) -> Sequence[str]:
+    """Each sample's cohort, or "" where the samples have no such column."""
+    has_cohorts = COHORT in map(folded, dataset.sample_annotations)
+    return column_values(dataset, COHORT) if has_cohorts else [""] * len(dataset.samples)
+
+
+def patient_columns(dataset: Dataset) -> list[str]:
+    """The columns that name a patient or an animal."""
+    named = [name for name in dataset.sample_annotations if _PATIENT_COLUMN.fullmatch(letters_of(name))]
+    return [name for name in named if _are_identities(column_values(dataset, name))]
+
+
+def _are_identities(values: Sequence[str]) -> bool:
+    """A column `patient` that says yes or no names nobody, nor does `animal` with a few species."""
+    known = [value for value in values if value]
+    distinct = set(known)
+    are_words = all(len(value) > 1 and not has_digit(value) for value in distinct)
+    if len(distinct) <= 2:
+        return len(known) < len(values) / 2 and not are_words and not distinct <= {"0", "1", "Y", "N", "y", "n"}
+    return not (are_words and len(distinct) < min(8, len(known) / 4))
+
+
 def could_be_classes(values: Sequence[str]) -> bool:
     """Whether there are several values, each shared by two samples or more on average."""
     present = [value for value in values if value]
     return 2 <= len(set(present)) <= len(present) / 2
 
 
-def _candidates(dataset: Dataset) -> list[str]:
+def is_called_class(column: str) -> bool:
+    return bool(_CLASS_COLUMN.fullmatch(folded(column)))
+
+
+def _class_candidates(dataset: Dataset) -> list[str]:
     names = [name for name in dataset.sample_annotations if name not in _OFFERED]
     return [name for name in names if could_be_classes(column_values(dataset, name))]
 
@@ -79,13 +172,14 @@ def _candidates(dataset: Dataset) -> list[str]:
 def evident_label(dataset: Dataset) -> str | None:
     """The one column that is called a class, else the one that could be, else the only column."""
     names = [name for name in dataset.sample_annotations if name not in _OFFERED]
-    called = [name for name in names if folded(name).replace("_", " ") in _EVIDENT_LABELS]
-    choices = ([name for name in called if folded(name) == "class"], called, _candidates(dataset), names)
-    return next((choice[0] for choice in choices if len(choice) == 1), None)
+    for called in ([name for name in names if folded(name) == "class"], list(filter(is_called_class, names))):
+        if len(called) == 1:
+            return called[0]
+    return next((choice[0] for choice in (_class_candidates(dataset), names) if len(choice) == 1), None)
 
 
 def label_column(dataset: Dataset, typed: str | None) -> str:
-    """The annotation to learn: the one typed, else the data's own, else the one evident choice."""
+    """The column of classes: the one typed, else the data's own, else the one evident choice."""
     named = typed or dataset.label_column or evident_label(dataset)
     if named:
         return column_name(dataset, named)
@@ -95,7 +189,31 @@ def label_column(dataset: Dataset, typed: str | None) -> str:
         if names:
             hint += f" To learn the classes in the samples' names, add `--column {names[0]}`."
         raise Mistake("The data does not say which class each sample belongs to.", hint)
+    candidates = listing(_class_candidates(dataset) or names, 20)
     raise Mistake(
-        f"It is not clear which column holds the classes: it could be {listing(_candidates(dataset) or names, 20)}.",
+        f"It is not clear which column holds the classes: it could be {candidates}.",
         "Name it with `--column` or `labels column`.",
     )
+
+
+def positive_class(names: tuple[str, str]) -> int:
+    """0 or 1. Only the words in which the names differ count; where they tell nothing, it is the second."""
+    signed = [re.sub(r"[-\u2212\u2013](?=$|[\s/)_])|^-(?=\d)", " negative ", name) for name in names]
+    first, second = (set(words_of(name.replace("+", " positive "))) for name in signed)
+    return 0 if _negativity(first, second) < _negativity(second, first) else 1
+
+
+def _negativity(own: set[str], others: set[str]) -> tuple[bool, ...]:
+    """The signs of being the negative class, strongest first."""
+
+    def has(kind: re.Pattern[str], words: set[str]) -> bool:
+        return any(map(kind.fullmatch, words))
+
+    telling = own - others
+    reference = has(_REFERENCE, telling)
+    prefixed = any(re.fullmatch(r"non.+|un.+ed", word) or _DENYING_PREFIX.sub("", word) in others for word in telling)
+    denies = (prefixed or has(_DENIAL, telling)) and not reference
+    # To deny a reference, as "not healthy" does, is to affirm.
+    denied = denies and not has(_REFERENCE, {_DENYING_PREFIX.sub("", word) for word in own})
+    affirms = has(_AFFIRMATION, telling) or (denies and not denied)
+    return reference, denied, not affirms, has(_FAINT_DENIAL, telling)

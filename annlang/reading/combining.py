@@ -8,10 +8,10 @@ import numpy as np
 
 from annlang.plugin import Dataset, Indices, Mistake, counted, listing
 from annlang.plugin.scales import common_scale
-from annlang.reading.cohort_samples import COHORT, stacked_samples
+from annlang.reading.cohort_sheet import stacked_samples
+from annlang.reading.columns import COHORT
 from annlang.reading.columns import label_column as evident_classes
 from annlang.reading.gene_ids import locate
-from annlang.reading.shared_patients import with_shared_patients
 
 _FEWEST_SHARED = 10  # genes; or half of the smallest cohort's, if that is less
 _LEAST_SHARE = 0.05  # of the smallest cohort's genes: two platforms may have just their controls in common
@@ -36,7 +36,7 @@ def combined(cohorts: Mapping[str, Dataset], label_column: str | None) -> Datase
     said += [*samples.remarks, f"The cohorts share {counted(len(genes), 'gene')} ({sizes})."]
     if any(dataset.repeated_genes for dataset in cohorts.values()) and not first.repeated_genes.intersection(genes):
         said.append("Ids that a cohort repeats are left out; `match` makes one gene of their rows.")
-    dataset = replace(
+    return replace(
         samples,
         matrix=matrix,
         genes=genes,
@@ -47,7 +47,6 @@ def combined(cohorts: Mapping[str, Dataset], label_column: str | None) -> Datase
         remarks=(*said, *_unlabelled(cohorts, label_column)),
         repeated_genes=first.repeated_genes.intersection(genes),
     )
-    return with_shared_patients(dataset, [own.samples for own in cohorts.values()])
 
 
 def _classes(samples: Dataset) -> str | None:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Dataset, Fitted, Floats, Indices, Mistake, listing
-from annlang.reading.columns import column_name, column_values
-from annlang.reading.numeric_columns import as_numbers, column_numbers
+from annlang.reading.columns import as_numbers, column_name, column_numbers, column_values
 
 MOST_LEVELS = 30
 _MOST_NUMBERED_LEVELS = 10  # as in stages 1, 2, 3a; with more, a cell of text is a slip in a column of numbers

@@ -5,8 +5,7 @@ import re
 import numpy as np
 
 from annlang.plugin import Dataset, Mistake, Survival, listing
-from annlang.reading.columns import column_values
-from annlang.reading.numeric_columns import column_numbers
+from annlang.reading.columns import column_numbers, column_values
 
 HORIZON_CLASSES = ("free", "event")
 _STATES = {

@@ -14,10 +14,9 @@ from annlang.reading.frames import anndata_dataset, is_anndata, is_frame
 from annlang.reading.gene_choice import only_genes, refuse_copies
 from annlang.reading.inputs import Input, open_input
 from annlang.reading.matrix import interpret
-from annlang.reading.name_groups import with_barcode_types, with_name_prefixes
 from annlang.reading.numbers import LARGEST_VALUE
 from annlang.reading.sample_ids import made_unique, repeated, sharing
-from annlang.reading.sample_sheet import join, join_by_position
+from annlang.reading.sample_sheet import id_columns, with_offered_columns, with_sheet
 from annlang.reading.sheets import UNNAMED, Sheet, keyed_annotations, read_sheet, read_sheets, without_null
 
 _NO_OPTIONS = ReadOptions()
@@ -50,7 +49,7 @@ def load_data(
         label=label_column or "",
         named=tuple(annotation_columns),
         sheet_columns=[tuple(sheet.columns) for sheet in (*sheets, *later_sheets)],
-        sheet_ids=[sheet.columns[name] for sheet in (by_id or later_sheets) for name in sheet.id_columns()],
+        sheet_ids=[sheet.columns[name] for sheet in (by_id or later_sheets) for name in id_columns(sheet)],
         genes=frozenset(known_genes),
         sample_id=None if sheets else labels_id,
         is_frame=is_frame(source),
@@ -62,16 +61,13 @@ def load_data(
     )
     ids = dataset.samples
     dataset = _with_unique_ids(dataset)
-    if by_id:
-        dataset = join(dataset, ids, by_id, labels_id, named)
-    elif sheets:
-        dataset = join_by_position(dataset, sheets[0], bool(opened and opened.table.reordered))
+    dataset = with_sheet(dataset, ids, sheets, labels_id, named, bool(opened and opened.table.reordered))
     if not known_genes:
         refuse_copies(dataset, named)
     has_classes = (
         sheets or later_sheets or known_genes or any(map(could_be_classes, dataset.sample_annotations.values()))
     )
-    return with_barcode_types(with_name_prefixes(dataset, ids) if NAME_PREFIX in named or not has_classes else dataset)
+    return with_offered_columns(dataset, ids, prefixes=NAME_PREFIX in named or not has_classes)
 
 
 def load_sheet(source: Any, readers: Sequence[Reader], options: ReadOptions = _NO_OPTIONS) -> Dataset:
@@ -81,7 +77,7 @@ def load_sheet(source: Any, readers: Sequence[Reader], options: ReadOptions = _N
     if sheet.input.table.by_position:
         samples = tuple(f"sample {number + 1}" for number in range(sheet.length))
     else:
-        samples = columns.pop(sheet.id_columns(options.id)[0])
+        samples = columns.pop(id_columns(sheet, options.id)[0])
         columns.pop(UNNAMED, None)
     remarks = (f"Read {sheet.input.place} as {sheet.input.kind}: {counted(len(samples), 'sample')}.", *sheet.remarks)
     matrix = np.empty((len(samples), 0))

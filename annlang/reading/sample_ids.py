@@ -1,12 +1,13 @@
-"""Ids: keeping repeated ones apart, and telling when two spellings name one sample."""
+"""Sample ids: keeping repeated ones apart, what they say of a sample, and the rules by which two files' ids meet."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import TypeVar
 
-from annlang.reading.columns import folded, tidied
+from annlang.reading.columns import folded, has_digit, tidied
 
 _Member = TypeVar("_Member")
 
@@ -14,8 +15,15 @@ _FOLDERS_AND_ENDINGS = re.compile(
     r"^.*[/\\](?=.*\.[a-z])|(?<=[^/\\])[._]?(aligned|readspergene)\.(\w+\.)?out\b.*"  # as STAR names its files
     r"|(\.(bam|sam|cel|fastq|fq|raw|mzml|wiff|rcc|txt|counts?|gz)|[._]sorted)+$"
 )
+_ILLUMINA_ENDING = re.compile(r"(?<=.)\.s\d+(\.(l\d{3}|r[12])\b.*)?$")  # NAME_S19_L001_R1_001, in its loose form
 _BARCODE = re.compile(r"TCGA[-._]\w\w[-._]\w{4}(?:[-._](\d\d)[A-Z]?(?:[-._]\w+)*)?", re.IGNORECASE | re.ASCII)
-_BARCODE_LENGTHS = (28, 20, 19, 16, 15, 12)  # aliquot, analyte, portion, vial, sample and patient
+_BARCODE_LENGTHS = (20, 19, 16, 15, 12)  # analyte, portion, vial, sample and patient
+_MOST_WORDS = 6  # before, in or after an id that is part of a name
+_PREFIXES = (
+    re.compile(r"(.*?)(?:[-._ ]?(?:rep)?[-._ ]?\d+)?$"),  # all but a replicate's number
+    re.compile(r"([^-._ ]*)"),  # the first word
+    re.compile(r"([^-._ \d]*)"),  # the first letters
+)
 
 
 def made_unique(ids: Sequence[str]) -> tuple[str, ...]:
@@ -61,94 +69,72 @@ def loose(name: str) -> str:
     return re.sub(r"^x(?=\d)", "", key) if not re.fullmatch(r"x?\d+", key) else key.lstrip("x").lstrip("0") or "0"
 
 
-def matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
-    """For each sample that a sheet's column names, the rows that do. A looser spelling counts only if it is unique."""
-    found: dict[str, list[int]] = {}
-    spellings: tuple[tuple[Callable[[str], str], ...], ...]
-    spellings = ((str, str), (folded, folded), (str, _respelt), (_respelt, str), (loose, loose))
-    for of_sample, of_cell in spellings:
-        used = {row for rows in found.values() for row in rows}
-        open_samples = {sample: of_sample(sample) for sample in samples if sample and sample not in found}
-        if not open_samples:
-            break
-        rows_of = defaultdict(list)
+def tissue_of(name: str) -> str:
+    """What a TCGA barcode says of its sample, or "" if it is a patient's or no barcode."""
+    found = _BARCODE.fullmatch(name)
+    if not (found and found[1]):
+        return ""
+    return "tumour" if found[1] < "10" else "normal" if found[1] < "20" else "control"
+
+
+def name_prefixes(samples: Sequence[str]) -> tuple[str, ...] | None:
+    """The groups that ids such as AD.1, AD.2, control.1 and control.2 fall into, if they do."""
+    for pattern in _PREFIXES:
+        prefixes = tuple(found[1] if (found := pattern.match(bare(sample)[:200])) else "" for sample in samples)
+        sizes = Counter(prefixes)
+        if 2 <= len(sizes) <= 12 and min(sizes.values()) >= 2 and all(re.search(r"[^\W\d]", name) for name in sizes):
+            return prefixes
+    return None
+
+
+@dataclass(frozen=True)
+class IdRule:
+    """A sample and a row of the sheet meet where these give their ids one key. An empty key meets none."""
+
+    of_sample: Callable[[str], str]
+    of_cell: Callable[[str], str]
+    how: str = ""  # completes "Joined the sheet by its column"; a rule with none only respells an id
+
+    def rows(self, samples: Sequence[str], cells: Sequence[str]) -> list[list[int]]:
+        """Each sample's rows. Where a key does not tell two ids apart, only their own spelling does."""
+        by_cell: dict[str, list[int]] = defaultdict(list)
+        by_key: dict[str, list[int]] = defaultdict(list)
         for row, cell in enumerate(cells):
-            if cell and row not in used:
-                rows_of[of_cell(cell)].append(row)
-        rivals = Counter(open_samples.values())
-        for sample, key in open_samples.items():
-            if rivals[key] == 1 and key in rows_of:
-                found[sample] = rows_of[key] if len({folded(cells[row]) for row in rows_of[key]}) == 1 else []
-    return {sample: rows for sample, rows in found.items() if rows}
+            by_cell[cell].append(row)
+        for cell, rows in by_cell.items():
+            by_key[cell and self.of_cell(cell)] += rows
+        keys = [self.of_sample(sample) for sample in samples]
+        unclear = {"", *(key for key, rows in by_key.items() if len({folded(cells[row]) for row in rows}) > 1)}
+        if not self.how:
+            unclear.update(repeated(keys))
+        return [
+            by_cell.get(sample, []) if key in unclear else by_key.get(key, [])
+            for sample, key in zip(samples, keys, strict=True)
+        ]
 
 
-def _respelt(name: str) -> str:
+def id_rules(samples: Sequence[str]) -> Iterator[list[IdRule]]:
+    """The rules that a whole file may follow, in ranks from the most direct to the least."""
+    yield [IdRule(str, str), IdRule(loose, loose), IdRule(str, _as_in_r), IdRule(_as_in_r, str)]
+    for length in _BARCODE_LENGTHS if any(map(_BARCODE.fullmatch, samples)) else ():
+        start, how = partial(_barcode_start, length), ", by the start of the barcodes"
+        yield [IdRule(start, loose, how), IdRule(loose, start, how)]
+    yield [IdRule(lambda name: _ILLUMINA_ENDING.sub("", loose(name)), loose, ", without Illumina's endings")]
+    places = range(-_MOST_WORDS, _MOST_WORDS + 1)
+    parts = [slice(first, end or None) for first in places for end in places if first >= 0 or first < end <= 0]
+    yield [IdRule(partial(_words, part), loose, ", whose ids are parts of the samples' names") for part in parts]
+
+
+def _as_in_r(name: str) -> str:
     """As R's make.names has it."""
     return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.(?!\d)", name) else f"X{name}")
 
 
-def tissue_of(name: str) -> str:
-    """What a TCGA barcode says of its sample, or "" if it is a patient's or no barcode."""
-    found = _BARCODE.fullmatch(name)
-    return (
-        "" if not (found and found[1]) else "tumour" if found[1] < "10" else "normal" if found[1] < "20" else "control"
-    )
+def _barcode_start(length: int, name: str) -> str:
+    return loose(name[:length] if _BARCODE.fullmatch(name) else name)
 
 
-def barcode_matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
-    """TCGA barcodes of which one begins the other: the sheet's longest that is shorter, or its only longer one."""
-
-    def starts(name: str) -> list[str]:
-        key = re.sub(r"[._]", "-", name.upper())
-        return [key, *(key[:length] for length in _BARCODE_LENGTHS if length < len(key))]
-
-    barcodes = list(filter(_BARCODE.fullmatch, samples))
-    rows_of, longer = defaultdict(list), defaultdict(set)
-    for row, cell in enumerate(cells if barcodes else ()):
-        if _BARCODE.fullmatch(cell):
-            key, *shorter = starts(cell)
-            rows_of[key].append(row)
-            for start in shorter:
-                longer[start].add(key)
-    found = matches(samples, cells)
-    for sample in barcodes:
-        keys = starts(sample)
-        fitting = [key for key in keys if key in rows_of][:1] or list(longer[keys[0]])
-        if len(fitting) == 1:
-            found[sample] = rows_of[fitting[0]]
-    return found
-
-
-def misspelt(absent: Sequence[str], spare: Sequence[str], matched: Sequence[str]) -> list[tuple[str, str]]:
-    """Pairs of unmatched ids that are one keystroke apart, where one of the two breaks the pattern of the rest."""
-
-    def pattern(name: str) -> str:
-        return re.sub(r"\d", "0", folded(name))
-
-    def slips(name: str) -> list[str]:
-        key = folded(name)[:100]
-        return [key[:place] + key[place + 1 :] for place in range(len(key) + 1)]
-
-    usual = set(map(pattern, matched))
-    if len(usual) > len(matched) / 2:  # ids such as barcodes have no pattern to break
-        return []
-    spare_by_slip = {slip: name for name in spare for slip in slips(name)}
-    pairs = ((name, spare_by_slip[slip]) for name in absent for slip in slips(name) if slip in spare_by_slip)
-    # Two ids of one pattern are neighbours in a numbering.
-    return list({own: other for own, other in pairs if (pattern(own) in usual) != (pattern(other) in usual)}.items())
-
-
-def partial_matches(samples: Sequence[str], cells: Sequence[str]) -> dict[str, list[int]]:
-    """The samples whose id holds just one of the sheet's as whole words, as a file name holds an accession."""
-    rows_of = defaultdict(list)
-    for row, cell in enumerate(cells):
-        if len(cell) >= 3 and re.search(r"\d", cell) and re.search(r"[A-Za-z]", cell):  # too particular for chance
-            rows_of[loose(cell)].append(row)
-    found = {}
-    for sample in samples if rows_of else ():
-        words = re.split(r"[-._ :/\\()]+", folded(sample))[:30]
-        parts = {".".join(words[start:end]) for end in range(1, len(words) + 1) for start in range(end)}
-        held = [part for part in parts if part in rows_of]
-        if len(held) == 1:
-            found[sample] = rows_of[held[0]]
-    return found
+def _words(part: slice, name: str) -> str:
+    """Some words of a name, if they are too particular for a class or a running number."""
+    key = ".".join(re.split(r"[-._ :/\\()]+", folded(name))[part])
+    return key if has_digit(key) and any(map(str.isalpha, key)) else ""

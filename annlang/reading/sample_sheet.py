@@ -1,18 +1,35 @@
 """Joining a sample sheet to the data: by id, and by position only where the sheet's format has no ids."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 
 from annlang.plugin import Dataset, Mistake, counted, listing
-from annlang.reading import names
-from annlang.reading.columns import evident_label, folded, tidied
-from annlang.reading.frames import is_frame
-from annlang.reading.name_groups import name_prefixes
-from annlang.reading.sample_ids import barcode_matches, matches, misspelt, partial_matches, repeated, sharing, tissue_of
+from annlang.reading.columns import (
+    BARCODE_TYPE,
+    BEINGS,
+    NAME_PREFIX,
+    evident_label,
+    folded,
+    is_called_class,
+    spelt,
+    tidied,
+    words_of,
+)
+from annlang.reading.sample_ids import id_rules, loose, made_unique, name_prefixes, repeated, sharing, tissue_of
 from annlang.reading.sheets import UNNAMED, Sheet
 
-_Matcher = Callable[[Sequence[str], Sequence[str]], dict[str, list[int]]]
+# What the name of a column, as words, says of its ids.
+_SAMPLE_ID = re.compile(
+    rf"({BEINGS}|sample|specimen|array|case|cell|library|run)s? ?(id|name|code|number|no|barcode)?s?"
+    r"|barcode|geo accession"
+)
+_ANY_ID = re.compile(r"(.* )?(ids?|barcode)|names?|uid|accession|identifier")
+_ROW_NUMBER = re.compile(
+    r"|x( 1)?|1|n|order|idx|index|no|nr|num(ber)?|row ?(names?|number)?|rn|unnamed 0|level 0|s[lr]? ?no|serial( no)?"
+    r"|lfd nr"
+)
 
 
 @dataclass(frozen=True)
@@ -23,174 +40,217 @@ class Match:
     how: str = ""
 
     @property
-    def file_rows(self) -> dict[tuple[str, int], str]:
-        """The rows that name a sample, with their ids."""
-        return {self.sheet.file_row(row): self.sheet.columns[self.column][row] for rows in self.rows for row in rows}
+    def count(self) -> int:
+        return sum(map(bool, self.rows))
 
     @property
-    def ids(self) -> list[str]:
-        return list(self.file_rows.values())
+    def used(self) -> dict[int, str]:
+        """The rows that name a sample, with their ids."""
+        return {row: self.sheet.columns[self.column][row] for rows in self.rows for row in rows}
 
 
-def join(
-    dataset: Dataset, ids: Sequence[str], sheets: list[Sheet], id_column: str | None, named: Collection[str]
+def with_sheet(
+    dataset: Dataset,
+    ids: Sequence[str],
+    sheets: Sequence[Sheet],
+    id_column: str | None,
+    named: Collection[str],
+    reordered: bool = False,
 ) -> Dataset:
-    """Add the columns of the sheet that fits best. `ids` are those of the file, in which some may repeat."""
-    match = best_match(dataset, sheets, id_column)
-    sheet, place = match.sheet, match.sheet.input.place
-    cells = sheet.columns[match.column]
-    used = {row for rows in match.rows for row in rows}
-    absent = [sample for sample, rows in zip(dataset.samples, match.rows, strict=True) if not rows]
-    spare = [cell for row, cell in enumerate(cells) if cell and row not in used]
-    _refuse_mismatch(match, [name for name, rows in zip(ids, match.rows, strict=True) if rows], absent, spare)
-    # Which of two samples with one id is the sheet's cannot be told, unless the sheet keeps them apart too.
-    doubtful = set(repeated(ids)) & {name for name, rows in zip(ids, match.rows, strict=True) if not rows}
-    rows_of = [[] if name in doubtful else rows for name, rows in zip(ids, match.rows, strict=True)]
-    shared = sharing(dataset.samples, [rows[0] if rows else None for rows in rows_of])
-    # What a sheet says of a patient's cancer is not true of their normal tissue.
-    tissues = [
-        tissue_of(name) if rows and not tissue_of(cells[rows[0]]) else ""
-        for name, rows in zip(ids, rows_of, strict=True)
-    ]
-    is_by_patient = "tumour" in tissues and all(len(cells[row]) == 12 for row in used)
-    healthy = [is_by_patient and tissue not in ("", "tumour") for tissue in tissues]
-    described = [[] if is_healthy else rows for is_healthy, rows in zip(healthy, rows_of, strict=True)]
-    columns = {
-        name: _values(
-            sheet, name, rows_of if name == match.column else described, dataset.samples, folded(name) in named
-        )
-        for name in sheet.columns
-        if name != UNNAMED and (name != match.column or match.how or shared or folded(name) in named)
-    }
-    remarks = [f"Joined {place} by its column `{match.column}`{match.how}.", *sheet.remarks]
-    for listed, text in (
-        ([name for name in absent if name not in doubtful], "Not in the sheet, so unlabelled"),
-        (sorted(doubtful), "Unlabelled, because the data repeats the id and the sheet cannot tell which is meant"),
-        (list(compress(ids, healthy)), "Not tumour tissue by their barcodes, so not given their patient's labels"),
-        (spare, "In the sheet, but not in the data"),
-        (repeated([cells[row] for row in sorted(used)]), "In the sheet more than once"),
-        ([f"row {row + 1}" for row, cell in enumerate(cells) if not cell], "Without an id in the sheet, so not used"),
-    ):
-        if listed:
-            remarks.append(f"{text} ({len(listed):,}): {listing(listed)}.")
-    if shared:
-        remarks.append(
-            f"Samples that share a row of the sheet ({len(shared):,} rows), such as {listing(shared[0], 3)}."
-        )
-    return _with_columns(
-        replace(dataset, related_samples=dataset.related_samples + shared), sheet, columns, remarks, match.column
-    )
+    """Add the columns of the worksheet that fits best.
+
+    `ids` are the samples' as the file has them, with any repeats. `named` are the study's columns, folded.
+    """
+    if by_id := [sheet if id_column else arranged(sheet, ids) for sheet in sheets if not sheet.by_position]:
+        return joined(dataset, ids, best_match(dataset, by_id, id_column), named)
+    return _joined_by_position(dataset, sheets[0], reordered) if sheets else dataset
 
 
-def _refuse_mismatch(match: Match, matched: list[str], absent: list[str], spare: list[str]) -> None:
-    """Either file may have more samples than the other, but ids left over in both must not be the same samples'."""
-    start = f"The sample ids do not match: {match.sheet.input.place} names {len(matched):,} of "
-    start += counted(len(match.rows), "sample")
-    hint = "Use the same ids in both files, or name the sheet's column of ids with `labels id`."
-    if matched:
-        hint += " If they are different samples, give the data's own a row each in the sheet, with a blank class."
-    if not matched or len(matched) < min(len(absent), len(spare)) or len(absent) == len(spare) > 1:
-        others = listing(spare, 4) or "no other"
-        message = f"{start}. The data has {listing(absent, 4)}, and the sheet's `{match.column}` has {others}."
-        raise Mistake(message, hint)
-    if pairs := misspelt(absent, spare, matched):
-        slips = listing([f"{other} for {own}" for own, other in pairs], 4)
-        raise Mistake(f"{start}, and seems to have {slips}.", hint)
+def arranged(sheet: Sheet, samples: Sequence[str]) -> Sheet:
+    """The sheet with a row for each sample, where its samples run across or its first row is one of them."""
+    known, header = set(map(loose, samples)), tuple(sheet.columns)
+    in_header = sum(loose(name) in known for name in header)
+    if sheet.headless or not in_header:
+        return sheet
+    in_columns = [known.intersection(map(loose, set(cells))) for cells in sheet.columns.values()]
+    rows = [header, *zip(*sheet.columns.values(), strict=True)]
+    if in_header > max(1, *map(len, in_columns)):
+        return replace(sheet, columns=dict(zip(made_unique([x[0] for x in rows]), (x[1:] for x in rows), strict=True)))
+    if loose(header[0]) in known - in_columns[0] and len(in_columns[0]) == max(map(len, in_columns)):
+        return replace(sheet, columns={f"column {n}": cells for n, cells in enumerate(zip(*rows, strict=True), 1)})
+    return sheet
 
 
-def join_by_position(dataset: Dataset, sheet: Sheet, reordered: bool) -> Dataset:
-    place, hint = sheet.input.place, "Give a sheet with sample ids; `annlang inspect --save-labels` starts one."
-    if sheet.length != len(dataset.samples):
-        message = f"{place} has {counted(sheet.length, 'label')}, but the data has {len(dataset.samples):,} samples."
-        raise Mistake(message, hint)
-    if reordered:
-        raise Mistake(f"{place} gives classes by position, but clustering has reordered the data's samples.", hint)
-    labels = [folded(label) for label in next(iter(sheet.columns.values()))]
-    prefixes = [folded(prefix) for prefix in name_prefixes(dataset.samples) or ()]
-    if set(prefixes) == set(labels) and prefixes != labels:
-        odd = [name for name, prefix, label in zip(dataset.samples, prefixes, labels, strict=True) if prefix != label]
-        raise Mistake(f"{place} gives classes by position, and they contradict the names {listing(odd, 4)}.", hint)
-    remarks = [f"Joined {place} by position, since its format has no ids.", *sheet.remarks]
-    return _with_columns(dataset, sheet, dict(sheet.columns), remarks)
+def id_columns(sheet: Sheet, typed: str | None = None) -> list[str]:
+    """The columns that could name samples, the likeliest first."""
+    if typed:
+        return [spelt(typed, sheet.columns, f"{sheet.place} has")]
+    doubts = {}
+    for place, (name, cells) in enumerate(sheet.columns.items()):
+        filled = [cell for cell in cells if cell]
+        is_named = _is_called(name, _SAMPLE_ID) or _is_called(name, _ANY_ID)
+        # Numbers such as ages could match numbered samples by chance.
+        could_be_chance = not is_named and all(re.fullmatch(r"[-\d.]+|NA", cell) for cell in filled)
+        if is_named or place == 0 or (len(set(filled)) > len(filled) / 2 and not could_be_chance):
+            doubts[name] = could_be_chance, len(set(filled)) < len(filled), not _is_called(name, _SAMPLE_ID)
+    return sorted(doubts, key=doubts.__getitem__)
 
 
-def best_match(dataset: Dataset, sheets: list[Sheet], id_column: str | None) -> Match:
-    """The column that names the most samples. Only if none names any are less direct ways tried."""
+def _is_called(column: str, kind: re.Pattern[str]) -> bool:
+    return bool(kind.fullmatch(" ".join(words_of(column))))
+
+
+def best_match(dataset: Dataset, sheets: Sequence[Sheet], id_column: str | None) -> Match:
+    """The most direct rule and column that fit most of the samples or all of the rows; else those that fit best."""
+    if not any(sheet.length for sheet in sheets):
+        raise Mistake(f"{sheets[0].place} has a header, but no samples.", "Give each sample a row.")
     if id_column:
         sheets = [sheet for sheet in sheets if folded(id_column) in map(folded, sheet.columns)] or sheets
+    columns = [(sheet, column) for sheet in sheets for column in id_columns(sheet, id_column)]
+    ranks = []
+    for matches in _ranked_matches(dataset, columns):
+        ranks.append(sorted(matches, key=lambda match: -match.count))
+        first = ranks[-1][0]
+        is_used_up = len(first.used) == sum(map(bool, first.sheet.columns[first.column]))
+        if first.count > len(dataset.samples) / 2 or (first.count and is_used_up):
+            break
+    best, *others = max(ranks, key=lambda matches: matches[0].count)
+    for other in others:
+        pairs = zip(best.rows, other.rows, strict=True)
+        is_same_column = (other.sheet, other.column) == (best.sheet, best.column)
+        if best.how and is_same_column and any(own and rival and own != rival for own, rival in pairs):
+            raise Mistake(
+                f"Different parts of the samples' names ({listing(dataset.samples, 3)}) fit the column "
+                f"`{best.column}` of {best.sheet.place}.",
+                "Write the samples' whole names in the sheet; `annlang inspect --save-labels` starts one.",
+            )
+    return best if id_column or best.how or not best.count else _unrivalled(best, dataset.samples)
 
-    def tried(own: Sequence[str], matcher: _Matcher = matches, how: str = "") -> Match:
-        columns = [(sheet, column) for sheet in sheets for column in sheet.id_columns(id_column)]
-        return max((_match(own, sheet, column, matcher, how) for sheet, column in columns), key=_count)
 
-    def ways() -> Iterator[Match]:
-        yield tried(dataset.samples, partial_matches, ", whose ids are parts of the samples' names")
-        for name, cells in dataset.sample_annotations.items():
-            are_ids = len(set(cells)) == len(cells) and not any(cell[:1].isdigit() for cell in cells)
-            if are_ids and name != dataset.label_column:
-                yield tried(cells, how=f" and the data's `{name}`")
-
-    if not any(sheet.length for sheet in sheets):
-        raise Mistake(f"{sheets[0].input.place} has a header, but no samples.", "Give each sample a row.")
-    best = tried(dataset.samples)
-    if _count(best) and not id_column:
-        best = _unrivalled(best, dataset.samples)
-    if _count(best) < len(dataset.samples) and any(name[:4].upper() == "TCGA" for name in dataset.samples):
-        best = max(best, tried(dataset.samples, barcode_matches, ", by the start of the barcodes"), key=_count)
-    if _count(best) < len(dataset.samples) and not id_column:
-        forms = [form for sheet in sheets for form in sheet.rearranged()]
-        best = max([best, *(_match(dataset.samples, form, next(iter(form.columns))) for form in forms)], key=_count)
-    return best if _count(best) else next(filter(_count, ways()), best)
+def _ranked_matches(dataset: Dataset, columns: Sequence[tuple[Sheet, str]]) -> Iterator[list[Match]]:
+    """By the samples' ids, and last by another of the data's columns that names them, such as GEO's titles."""
+    for rules in id_rules(dataset.samples):
+        yield [
+            Match(sheet, column, rule.rows(dataset.samples, sheet.columns[column]), rule.how)
+            for rule in rules
+            for sheet, column in columns
+        ]
+    for name, ids in dataset.sample_annotations.items():
+        if len(set(ids)) == len(ids) and not any(cell[:1].isdigit() for cell in ids) and name != dataset.label_column:
+            yield [
+                Match(sheet, column, rule.rows(ids, sheet.columns[column]), f" and the data's `{name}`")
+                for rule in next(id_rules(ids))
+                for sheet, column in columns
+            ]
 
 
 def _unrivalled(match: Match, samples: Sequence[str]) -> Match:
     """Where other columns name as many samples in another order, only the columns' names can tell which is meant."""
 
     def rank(found: Match) -> int:
-        if sheet.numbers_the_rows(found.column):
+        if _numbers_the_rows(sheet, found.column):
             return -1
-        return 2 * (found.column in names.SAMPLE_ID) or (
-            found.column in names.ANY_ID and not sheet.counts(found.column)
-        )
+        if _is_called(found.column, _SAMPLE_ID):
+            return 2
+        return int(_is_called(found.column, _ANY_ID) and not _counts_up(sheet.columns[found.column]))
 
-    sheet, count = match.sheet, _count(match)
-    others = (name for name, cells in sheet.columns.items() if name != match.column and len(set(cells)) >= count)
-    rivals = [found for name in others if _count(found := _match(samples, sheet, name)) >= count > 1]
-    best = max([match, *rivals], key=rank)
-    if equals := [found.column for found in (match, *rivals) if rank(found) == rank(best) and found.rows != best.rows]:
+    sheet, forgiving = match.sheet, next(id_rules(samples))[1]
+    others = [name for name, cells in sheet.columns.items() if name != match.column and len(set(cells)) >= match.count]
+    rivals = [Match(sheet, name, forgiving.rows(samples, sheet.columns[name])) for name in others]
+    equals = [match, *(rival for rival in rivals if rival.count >= match.count > 1)]
+    best = max(equals, key=rank)
+    if tied := [found.column for found in equals if rank(found) == rank(best) and found.rows != best.rows]:
         raise Mistake(
-            f"The columns `{best.column}` and `{equals[0]}` of {sheet.input.place} both fit the samples' ids, "
+            f"The columns `{best.column}` and `{tied[0]}` of {sheet.place} both fit the samples' ids, "
             "but in different orders.",
             'Name the right one with `labels id COLUMN`, or call it "sample".',
         )
-    if sheet.numbers_the_rows(best.column):
+    if rank(best) < 0:
         _refuse_row_numbers(sheet, best.column)
     return best
 
 
+def _counts_up(cells: Sequence[str]) -> bool:
+    """Whether a column is 1, 2, 3 or 0, 1, 2."""
+    filled = [cell for cell in cells if cell]
+    return any(filled == [str(start + row) for row in range(len(filled))] for start in (0, 1))
+
+
+def _numbers_the_rows(sheet: Sheet, column: str) -> bool:
+    """Whether a column has only running numbers, such as R, pandas and people put before the ids."""
+    cells = [cell for cell in sheet.columns[column] if cell]
+    if not cells or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
+        return False
+    if _is_called(column, _ROW_NUMBER):
+        return max(map(int, cells)) < 10 * len(cells)  # a sort or a filter leaves them in any order, but small
+    # Beside M3, M1 and M2, a column of 1, 2 and 3 is no second spelling of these ids.
+    digits = ([re.sub(r"^\D+0*", "", x) for x in own] for own in sheet.columns.values() if not own[0].isdecimal())
+    is_rivalled = any(own != cells and sorted(own) == sorted(cells) for own in digits)
+    return is_rivalled and _counts_up(cells) and not _is_called(column, _SAMPLE_ID)
+
+
 def _refuse_row_numbers(sheet: Sheet, column: str) -> None:
     """Numbers in an order of their own are ids if the sheet has no others. So is the index of a frame."""
-    others = [
-        name
-        for name in sheet.id_columns()
-        if name != column and len(set(sheet.columns[name])) == sheet.length and name not in names.CLASS
-    ]
-    if others or (sheet.counts(column) and not is_frame(sheet.input.table.content)):
+    distinct = [name for name in id_columns(sheet) if len(set(sheet.columns[name])) == sheet.length]
+    others = [name for name in distinct if name != column and not is_called_class(name)]
+    if others or (_counts_up(sheet.columns[column]) and not sheet.is_frame):
         rival = f", and its column `{others[0]}` ({listing(sheet.columns[others[0]], 3)}) does not" if others else ""
         raise Mistake(
-            f"Only the running numbers in the column `{column}` of {sheet.input.place} fit the samples' ids{rival}.",
+            f"Only the running numbers in the column `{column}` of {sheet.place} fit the samples' ids{rival}.",
             f'Use the same ids in both files. If these numbers are the ids, say `labels id "{column}"`, '
             'or call the column "sample".',
         )
 
 
-def _match(own: Sequence[str], sheet: Sheet, column: str, matcher: _Matcher = matches, how: str = "") -> Match:
-    found = matcher(own, sheet.columns[column])
-    return Match(sheet, column, [found.get(name, []) for name in own], how)
+def joined(dataset: Dataset, ids: Sequence[str], match: Match, named: Collection[str]) -> Dataset:
+    sheet, cells, used = match.sheet, match.sheet.columns[match.column], match.used
+    absent = [name for name, rows in zip(ids, match.rows, strict=True) if not rows]
+    spare = list(dict.fromkeys(cell for row, cell in enumerate(cells) if cell and row not in used))
+    _refuse_mismatch(match, absent, spare)
+    # Which of two samples with one id is the sheet's cannot be told, unless the sheet keeps them apart too.
+    doubtful = set(repeated(ids)).intersection(absent)
+    rows_of = [[] if name in doubtful else rows for name, rows in zip(ids, match.rows, strict=True)]
+    shared = sharing(dataset.samples, [rows[0] if rows else None for rows in rows_of])
+    # What a sheet says of a patient's cancer is not true of their normal tissue.
+    is_by_patient = not any(map(tissue_of, used.values())) and "tumour" in map(tissue_of, ids)
+    healthy = {name for name in ids if is_by_patient and tissue_of(name) not in ("", "tumour")}.difference(absent)
+    described = [[] if name in healthy else rows for name, rows in zip(ids, rows_of, strict=True)]
+
+    columns = {}
+    for name in sheet.columns:
+        if name == match.column and name != UNNAMED and (match.how or shared or folded(name) in named):
+            columns[name] = tuple(cells[rows[0]] if rows else "" for rows in rows_of)
+        elif name not in (match.column, UNNAMED):
+            columns[name] = _values(sheet, name, described, dataset.samples, folded(name) in named)
+    nameless = [row for row, cell in enumerate(cells) if not cell and any(own[row] for own in sheet.columns.values())]
+    lists = {
+        "Not in the sheet, so unlabelled": [name for name in absent if name not in doubtful],
+        "Unlabelled, because the data repeats the id and the sheet cannot tell which is meant": sorted(doubtful),
+        "Not tumour tissue by their barcodes, so not given their patient's labels": sorted(healthy),
+        "In the sheet, but not in the data": spare,
+        "In the sheet more than once": repeated(list(used.values())),
+        "Without an id in the sheet, so not used": [f"row {row + 1}" for row in nameless],
+        "Samples that share a row of the sheet": [" and ".join(samples[:2]) for samples in shared],
+    }
+    remarks = [f"Joined {sheet.place} by its column `{match.column}`{match.how}.", *sheet.remarks]
+    remarks += [f"{text} ({len(listed):,}): {listing(listed)}." for text, listed in lists.items() if listed]
+    dataset = replace(dataset, related_samples=dataset.related_samples + shared)
+    return _with_columns(dataset, sheet, columns, remarks, match.column)
 
 
-def _count(match: Match) -> int:
-    return sum(map(bool, match.rows))
+def _refuse_mismatch(match: Match, absent: list[str], spare: list[str]) -> None:
+    """Either file may have more samples than the other, but ids left over in both must not be the same samples'."""
+    if match.count and match.count >= min(len(absent), len(spare)) and not len(absent) == len(spare) > 1:
+        return
+    hint = "Use the same ids in both files, or name the sheet's column of ids with `labels id`."
+    if match.count:
+        hint += " If they are different samples, give the data's own a row each in the sheet, with a blank class."
+    raise Mistake(
+        f"The sample ids do not match: {match.sheet.place} names {match.count:,} of "
+        f"{counted(len(match.rows), 'sample')}. The data has {listing(absent, 4)}, and the sheet's `{match.column}` "
+        f"has {listing(spare, 4) or 'no other'}.",
+        hint,
+    )
 
 
 def _values(
@@ -207,15 +267,31 @@ def _values(
         filled = [cell for key, cell in given.items() if key] or list(given.values())
         if len(filled) > 1 and could_be_class:
             raise Mistake(
-                f"{sheet.input.place} lists {sample} more than once, with {listing(filled)} in its column `{name}`.",
+                f"{sheet.place} lists {sample} more than once, with {listing(filled)} in its column `{name}`.",
                 "Keep one row for each sample.",
             )
         values.append("; ".join(filled))
     return tuple(values)
 
 
+def _joined_by_position(dataset: Dataset, sheet: Sheet, reordered: bool) -> Dataset:
+    place, hint = sheet.place, "Give a sheet with sample ids; `annlang inspect --save-labels` starts one."
+    if sheet.length != len(dataset.samples):
+        message = f"{place} has {counted(sheet.length, 'label')}, but the data has {len(dataset.samples):,} samples."
+        raise Mistake(message, hint)
+    if reordered:
+        raise Mistake(f"{place} gives classes by position, but clustering has reordered the data's samples.", hint)
+    labels = [folded(label) for label in next(iter(sheet.columns.values()))]
+    prefixes = [folded(prefix) for prefix in name_prefixes(dataset.samples) or ()]
+    if set(prefixes) == set(labels) and prefixes != labels:
+        odd = [name for name, prefix, label in zip(dataset.samples, prefixes, labels, strict=True) if prefix != label]
+        raise Mistake(f"{place} gives classes by position, and they contradict the names {listing(odd, 4)}.", hint)
+    remarks = [f"Joined {place} by position, since its format has no ids.", *sheet.remarks]
+    return _with_columns(dataset, sheet, sheet.columns, remarks)
+
+
 def _with_columns(
-    dataset: Dataset, sheet: Sheet, columns: dict[str, tuple[str, ...]], remarks: list[str], ids: str = ""
+    dataset: Dataset, sheet: Sheet, columns: Mapping[str, tuple[str, ...]], remarks: list[str], ids: str = ""
 ) -> Dataset:
     replaced = set(map(folded, columns))
     own = {name: cells for name, cells in dataset.sample_annotations.items() if folded(name) not in replaced}
@@ -226,9 +302,24 @@ def _with_columns(
     is_unchanged = label is None and dataset.label_column in own
     return replace(
         dataset,
-        sample_annotations=columns | own,
+        sample_annotations={**columns, **own},
         label_column=dataset.label_column if is_unchanged else label,
         classes=dataset.classes if is_unchanged else (),
         remarks=(*dataset.remarks, *remarks),
-        files=tuple(dict.fromkeys(dataset.files + sheet.input.files)),
+        files=tuple(dict.fromkeys(dataset.files + sheet.files)),
     )
+
+
+def with_offered_columns(dataset: Dataset, ids: Sequence[str], prefixes: bool) -> Dataset:
+    """Add the groups that the samples' names show: kinds of tissue in barcodes, and if asked, their prefixes."""
+    offers = [
+        (NAME_PREFIX, name_prefixes(ids) if prefixes else None, "The samples' names fall into groups"),
+        (BARCODE_TYPE, tuple(map(tissue_of, ids)), "The barcodes name several kinds of tissue"),
+    ]
+    for column, values, finding in offers:
+        sizes = [f"{name} {size}" for name, size in Counter(values).items() if name]
+        if values and len(sizes) > 1 and column not in dataset.sample_annotations:
+            remark = f"{finding} ({listing(sizes)}), which the column `{column}` gives."
+            columns = {**dataset.sample_annotations, column: values}
+            dataset = replace(dataset, sample_annotations=columns, remarks=(*dataset.remarks, remark))
+    return dataset

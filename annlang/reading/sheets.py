@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from annlang.plugin import Dataset, Mistake, Reader, ReadOptions, Table
-from annlang.reading import names
-from annlang.reading.columns import spelt
 from annlang.reading.frames import anndata_dataset, frame_grid, is_anndata, is_frame
 from annlang.reading.header import Top, top_of
 from annlang.reading.inputs import Input, open_input
@@ -29,7 +27,6 @@ class Sheet:
     columns: Mapping[str, tuple[str, ...]]
     remarks: tuple[str, ...] = ()
     headless: bool = False
-    kept: Sequence[int] | None = None  # where it is a part of a sheet, the rows that it has
 
     @property
     def place(self) -> str:
@@ -56,56 +53,21 @@ class Sheet:
         """Whether it is so wide and so full of numbers that it can only be another worksheet of data."""
         return sum(is_number(cells[-1]) for cells in self.columns.values() if cells) > max(50, 0.9 * len(self.columns))
 
-    def file_row(self, row: int) -> tuple[str, int]:
-        return self.input.place, row if self.kept is None else self.kept[row]
+    @property
+    def place(self) -> str:
+        return self.input.place
 
-    def with_rows(self, rows: Sequence[int]) -> "Sheet":
-        columns = {name: tuple(cells[row] for row in rows) for name, cells in self.columns.items()}
-        return replace(self, columns=columns, kept=[self.file_row(row)[1] for row in rows])
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.input.files
 
-    def id_columns(self, typed: str | None = None) -> list[str]:
-        """The columns that could name samples, the likeliest first."""
-        if typed:
-            return [spelt(typed, self.columns, f"{self.input.place} has")]
-        merits = {}
-        for place, (name, cells) in enumerate(self.columns.items()):
-            filled = [cell for cell in cells if cell]
-            are_numbers = all(re.fullmatch(r"[-\d.]+|NA", cell) for cell in filled)
-            is_named = name != UNNAMED and names.is_id_name(name)
-            # Numbers such as ages could match numbered samples by chance.
-            if is_named or place == 0 or (len(set(filled)) > len(filled) / 2 and not are_numbers):
-                merits[name] = (
-                    are_numbers and not is_named,
-                    len(set(filled)) < len(filled),
-                    name not in names.SAMPLE_ID,
-                )
-        return sorted(merits, key=merits.__getitem__)
+    @property
+    def by_position(self) -> bool:
+        return self.input.table.by_position
 
-    def numbers_the_rows(self, name: str) -> bool:
-        """Whether a column has only running numbers, such as R, pandas and people put before the ids."""
-        cells = [cell for cell in self.columns[name] if cell]
-        is_called_so = name in (UNNAMED, *names.NO_NAME) or name in names.ROW_NUMBER or not any(map(str.isalpha, name))
-        if not cells or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
-            return False
-        if is_called_so:
-            return max(map(int, cells)) < 10 * len(cells)  # a sort or a filter leaves them in any order, but small
-        # Beside M3, M1 and M2, a column of 1, 2 and 3 is no second spelling of these ids.
-        digits = ([re.sub(r"^\D+0*", "", x) for x in own] for own in self.columns.values() if not own[0].isdecimal())
-        is_rivalled = any(own != cells and sorted(own) == sorted(cells) for own in digits)
-        return name not in names.SAMPLE_ID and self.counts(name) and is_rivalled
-
-    def counts(self, name: str) -> bool:
-        """Whether a column is 1, 2, 3 or 0, 1, 2."""
-        cells = [cell for cell in self.columns[name] if cell]
-        return any(cells == [str(start + row) for row in range(len(cells))] for start in (0, 1))
-
-    def rearranged(self) -> list["Sheet"]:
-        """The sheet as it would be if its first row were a sample, and if its samples ran across."""
-        rows = [tuple(self.columns), *zip(*self.columns.values(), strict=True)]
-        down = {f"column {place}": cells for place, cells in enumerate(zip(*rows, strict=True), 1)}
-        across = dict(zip(made_unique([row[0] for row in rows]), (row[1:] for row in rows), strict=True))
-        forms = (down, across) if self.columns and not self.headless else ()
-        return [replace(self, columns=form, headless=True, kept=None) for form in forms]
+    @property
+    def is_frame(self) -> bool:
+        return is_frame(self.input.table.content)
 
 
 def read_sheets(labels: Any, readers: Sequence[Reader], data_place: str = "") -> list[Sheet]:

@@ -1,23 +1,22 @@
 """Each sample's part in a study: trained on, held out, an outsider or unlabelled."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from annlang.language.plan import Plan
-from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Percent, Target, listing
+from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Percent, Target, counted, listing
 from annlang.plugin.errors import placed
-from annlang.reading import column_name, column_values
+from annlang.reading.columns import COHORT, column_name, column_values, spelling
 from annlang.reading.covariates import Covariate, read_covariates
-from annlang.samples.choosing import cells, chosen_samples, having
 from annlang.samples.confounding import confounded_with
 from annlang.samples.outcomes import Truth, check_decisions, check_training, read_truth
-from annlang.samples.relatives import Kinship, find_relatives, join
+from annlang.samples.related import Kinship, find_relatives, join
 from annlang.stats.seeds import Place
 from annlang.stats.splits import draw_holdout, number
 from annlang.targets import task_for
 
-COHORT = "cohort"
 SETS = ("train", "holdout", "outsider", "unlabelled", "relative")  # the last is held out, but related to training
 
 
@@ -33,12 +32,13 @@ class Division:
     def of(cls, dataset: Dataset, column: str | None, training: Indices) -> "Division":
         if column is None:
             return cls(None, ("",), np.zeros(len(dataset.samples), np.intp))
-        values = cells(dataset, column)
+        values = column_values(dataset, column)
         if blank := [dataset.samples[row] for row in training if not values[row]]:
             raise Mistake(
                 f"`{column}` is blank for {listing(blank)}.", "Fill it in, or drop them with `samples where`."
             )
-        places = {value: place for place, value in enumerate(dict.fromkeys([*values[training], *values]))}
+        in_order = dict.fromkeys([*(values[row] for row in training), *values])
+        places = {value: place for place, value in enumerate(in_order)}
         return cls(column_name(dataset, column), tuple(places), np.array([places[value] for value in values]))
 
 
@@ -71,12 +71,12 @@ class Roster:
 
 
 def assemble(plan: Plan, dataset: Dataset) -> Roster:
-    dataset = chosen_samples(plan, dataset)
+    dataset = _chosen_samples(plan, dataset)
     by_id = np.array(sorted(range(len(dataset.samples)), key=lambda row: dataset.samples[row].casefold()))
     with placed(plan.spans.get("holdout")):
         set_aside = np.zeros(len(by_id), bool)
         if plan.holdout and plan.holdout.by:
-            set_aside = having(dataset, plan.holdout.by[0], plan.holdout.by[1:])
+            set_aside = _having(dataset, plan.holdout.by[0], plan.holdout.by[1:])
     truth = read_truth(plan, dataset, set_aside)
     target, known = truth.target, truth.target.known
     followed = truth.follow_up.known if truth.follow_up and truth.column is None else known
@@ -137,6 +137,41 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
         confounded_with=confounded_with(dataset, training, target.labels[training], skip)
         if isinstance(target, Classes)
         else [],
+    )
+
+
+def _having(dataset: Dataset, column: str, wanted: Sequence[str]) -> Mask:
+    values = column_values(dataset, column)
+    present = sorted(set(values))
+    blank_as_na = ["" if value.casefold() == "na" and "" in present else value for value in wanted]
+    return np.isin(values, [spelling(value, present, f"in the column `{column}`") for value in blank_as_na])
+
+
+def _chosen_samples(plan: Plan, dataset: Dataset) -> Dataset:
+    keep = np.ones(len(dataset.samples), bool)
+    for rule, span in plan.samples:
+        with placed(span):
+            keep &= _having(dataset, rule.where, rule.values) != bool(rule.negation)
+            if not keep.any():
+                raise Mistake("No sample is left.", "Loosen this statement or an earlier `samples`.")
+    remarks = [] if keep.all() else [f"`samples where` left {keep.sum():,} of {counted(len(keep), 'sample')}."]
+    empty = keep & np.isnan(np.fmax.reduce(dataset.matrix, axis=1))
+    if empty.any():
+        keep &= ~empty
+        remarks.append(f"Set aside, as they have no values: {listing(np.array(dataset.samples)[empty].tolist())}.")
+    if keep.all():
+        return dataset
+    if not keep.any():
+        raise Mistake("None of the chosen samples has any value.")
+    rows = np.flatnonzero(keep)
+    return replace(
+        dataset,
+        matrix=dataset.matrix[rows],
+        samples=tuple(dataset.samples[row] for row in rows),
+        sample_annotations={
+            name: tuple(values[row] for row in rows) for name, values in dataset.sample_annotations.items()
+        },
+        remarks=(*dataset.remarks, *remarks),
     )
 
 
@@ -202,7 +237,8 @@ def _check_covariate(covariate: Covariate, dataset: Dataset, truth: Truth, train
         followed = training[target.known[training]]
         gaps = task_for(target.take(followed)).is_repeated_by(1.0 * np.isnan(values[followed, :1]))
         if covariate.name == truth.column or gaps or task_for(target.take(rows)).is_repeated_by(values[rows]):
+            how = ", by where it is blank" if gaps else ""
             raise Mistake(
-                f"The covariate `{covariate.name}` repeats what is to be learnt{', by where it is blank' * gaps}.",
+                f"The covariate `{covariate.name}` repeats what is to be learnt{how}.",
                 "Leave it out. A covariate must be known before the answer is.",
             )

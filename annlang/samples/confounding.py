@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from annlang.plugin import Dataset, Indices
-from annlang.reading import column_values
-from annlang.samples.relatives import find_relatives, join
-from annlang.samples.wording import words_of
+from annlang.reading.columns import column_values, words_of
+from annlang.samples.related import find_relatives, join
 
 _CIRCUMSTANCE = re.compile(
     r"(\w*batch|site|cent(er|re)|hospital|clinic|institut(e|ion)|lab|laboratory|country|plate|chip|slide|sentrix|lane"

@@ -8,11 +8,9 @@ from itertools import product
 import numpy as np
 
 from annlang.plugin import Dataset, Mistake, counted, listing
-from annlang.reading import column_values
-from annlang.reading.columns import could_be_classes
+from annlang.reading.columns import column_values, could_be_classes, letters_of, patient_columns
 from annlang.reading.follow_up import read_follow_up
-from annlang.samples.patients import patient_columns
-from annlang.samples.relatives import find_relatives, join
+from annlang.samples import find_relatives, join
 from annlang.suggest.text import Advice, name, names
 
 ENOUGH, FEWEST = 5, 3  # independent samples of a class: to learn it reasonably, and to split it at all
@@ -76,10 +74,6 @@ def class_sizes(labels: Sequence[str]) -> str:
     return listing([f"{label} ({count:,})" for label, count in Counter(labels).most_common() if label])
 
 
-def _letters(column: str) -> str:
-    return re.sub(r"[^a-z]", "", column.casefold())
-
-
 def _sizes(labels: Sequence[str], units: Sequence[object], held: Sequence[bool]) -> Counter[str]:
     training = {(label, unit) for label, unit, out in zip(labels, units, held, strict=True) if not out}
     return Counter(label for label, _ in training)
@@ -109,11 +103,12 @@ def _test_set(
 
 def _survival(dataset: Dataset) -> Iterator[Advice]:
     times, events = (
-        [column for column in dataset.sample_annotations if pattern.fullmatch(_letters(column))]
+        [column for column in dataset.sample_annotations if pattern.fullmatch(letters_of(column))]
         for pattern in (_TIME, _EVENT)
     )
     # OS_MONTHS belongs with OS_STATUS, not with DFS_STATUS.
-    for time, event in sorted(product(times, events), key=lambda pair: _letters(pair[0])[:2] != _letters(pair[1])[:2]):
+    pairs = sorted(product(times, events), key=lambda pair: letters_of(pair[0])[:2] != letters_of(pair[1])[:2])
+    for time, event in pairs:
         try:
             read_follow_up(dataset, time, event)
         except Mistake:

@@ -112,11 +112,8 @@ def numbered_sheet(*ids):
 NUMBERED = "gene,P01,P02,P03,P04,P05,P06\nTP53,1,2,3,4,5,6\n"
 
 
-@pytest.mark.parametrize(
-    "ids, cause", [(("P05", "PO6"), "PO6 for P06"), (("P05", "P6", "P07"), "P6 for P06"), (("P50", "P60"), "P50, P60")]
-)
-def test_mistyped_ids_are_refused(refusal, ids, cause):
-    assert cause in refusal(NUMBERED, numbered_sheet(*ids))
+def test_as_many_ids_left_over_in_both_files_are_refused(refusal):
+    assert "P50, P60" in refusal(NUMBERED, numbered_sheet("P50", "P60"))
 
 
 @pytest.mark.parametrize("ids", [(), ("P07",), ("P07", "P08", "pool")])
@@ -140,7 +137,7 @@ def test_a_short_sheet_keeps_its_accents(read, encoding, word):
 REVERSED = "gene,3,2,1\nTP53,1,2,3\n"
 
 
-@pytest.mark.parametrize("header", ["ID,tube", "ID,animal"])
+@pytest.mark.parametrize("header", ["ID,tube", "ID,cage"])
 def test_two_columns_that_fit_in_different_orders_are_refused(refusal, header):
     assert "different orders" in refusal(REVERSED, f"{header},class\n1,3,x\n2,2,y\n3,1,z\n")
 

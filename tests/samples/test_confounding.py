@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from annlang.plugin import Dataset
+from annlang.reading.columns import positive_class
 from annlang.samples.confounding import confounded_with
-from annlang.samples.positive import positive_class
 
 ROWS = np.arange(48)
 LABELS = ROWS // 24

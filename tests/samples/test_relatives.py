@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from annlang.api import read
 from annlang.plugin import Dataset
-from annlang.samples.relatives import Kinship, find_relatives, join
+from annlang.samples.related import Kinship, find_relatives, join
 from real_data import real
 
 

@@ -6,7 +6,8 @@ import annlang
 from annlang.language.registry import default_registry
 from annlang.plugin import Dataset, Mistake
 from annlang.reading import CohortSource, cohort_names, open_cohorts, study_data
-from annlang.reading.numbering import merely_numbered
+from annlang.reading.cohort_sheet import merely_numbered
+from annlang.samples import find_relatives
 from real_data import real
 
 GENES = tuple(f"GENE-{letter}{number}" for letter in "ABC" for number in range(100))
@@ -26,6 +27,11 @@ def numbered(stem, count=20, start=1):
 def opened(labels=None, **cohorts):
     sources = [own if isinstance(own, CohortSource) else CohortSource(name, own) for name, own in cohorts.items()]
     return open_cohorts(sources, default_registry(), labels=labels)
+
+
+def related(dataset):
+    kinships = find_relatives(dataset, np.arange(len(dataset.samples)))
+    return {tuple(dataset.samples[row] for row in rows) for kinship in kinships for rows in kinship.sets}
 
 
 def test_a_study_joins_files_of_different_forms(write, tmp_path):
@@ -94,20 +100,19 @@ def test_patients_are_found_by_barcode_and_by_column():
     a = cohort(["TCGA-A1-0001-01A", "a2", "a3", "a4"], 0, patient=["", "P1", "P2", "MRN70012"])
     b = cohort(["TCGA-A1-0001-01B-11R", "b2", "b3", "b4"], 1, Patient=["", "P1", "MRN70012", "P3"])
     dataset = opened(a=a, b=b)
-    assert dataset.related_samples == (("TCGA-A1-0001-01A", "TCGA-A1-0001-01B-11R"), ("a4", "b3"))
+    assert related(dataset) == {("TCGA-A1-0001-01A", "TCGA-A1-0001-01B-11R"), ("a4", "b3")}
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_patient_is_found_by_values_on_another_scale(seed):
     a, b, c = (cohort(numbered("S"), 3 * seed + number) for number in range(3))
-    assert not opened(a=a, b=b, c=c).related_samples
+    assert not related(opened(a=a, b=b, c=c))
     random = np.random.default_rng(seed + 100)
     b.matrix[4], c.matrix[8] = a.matrix[2] + random.normal(0, 0.5, (2, len(GENES)))
     b.matrix[:] = 2 ** (b.matrix + random.normal(0, 2, len(GENES)) + random.normal(0, 1, (20, 1)))
     c.matrix[random.random(c.matrix.shape) < 0.05] = np.nan
     dataset = opened(a=a, b=b, c=c)
-    assert dataset.related_samples == (("a:S3", "b:S5", "c:S9"),)
-    assert "a:S3 (a) = b:S5 (b)" in dataset.remarks[-1]
+    assert related(dataset) == {("a:S3", "b:S5", "c:S9")}
 
 
 def test_repeated_ids_are_not_matched_by_their_order(write):
@@ -135,7 +140,7 @@ def test_two_real_platforms_meet_by_symbol():
     pytest.importorskip("rdata")
     sources = [CohortSource(name, real(f"raw/r/{name}.rda")) for name in ("vdxs", "nkis")]
     dataset = open_cohorts(sources, default_registry(), match="symbol")
-    assert (dataset.matrix.shape, dataset.related_samples) == ((300, 247), ())
+    assert (dataset.matrix.shape, related(dataset)) == ((300, 247), set())
     positive, values = np.array(dataset.sample_annotations["er"]) == "1", dataset.matrix[:, dataset.genes.index("ESR1")]
     for part in (slice(150), slice(150, None)):
         assert np.corrcoef(positive[part], values[part])[0, 1] > 0.7
@@ -148,7 +153,7 @@ def test_real_cohorts_share_no_patient(family):
     dataset = opened(folder / "samples.tsv", **files)
     sheet = pd.read_table(folder / "samples.tsv", index_col="sample")
     assert dataset.sample_annotations["class"] == tuple(sheet.loc[list(dataset.samples), "class"])
-    assert not dataset.related_samples
+    assert not related(dataset)
 
 
 def test_the_studys_sheet_turns_a_table_and_keeps_its_columns_from_the_genes(write):
