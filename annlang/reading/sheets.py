@@ -53,22 +53,6 @@ class Sheet:
         """Whether it is so wide and so full of numbers that it can only be another worksheet of data."""
         return sum(is_number(cells[-1]) for cells in self.columns.values() if cells) > max(50, 0.9 * len(self.columns))
 
-    @property
-    def place(self) -> str:
-        return self.input.place
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        return self.input.files
-
-    @property
-    def by_position(self) -> bool:
-        return self.input.table.by_position
-
-    @property
-    def is_frame(self) -> bool:
-        return is_frame(self.input.table.content)
-
 
 def read_sheets(labels: Any, readers: Sequence[Reader], data_place: str = "") -> list[Sheet]:
     """The sheet, or each worksheet that could be it."""
