@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from annlang.plugin import ReadOptions, Word, option
+
+Unit = Literal["days", "weeks", "months", "years"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Labels(Setting):
     column: str | None = option(None, help="The column that holds the classes.")
     id: str | None = option(None, help="The sheet's column of sample ids.")
     positive: str | None = option(None, help="Of two classes, the one to detect.")
+    missing: tuple[str, ...] = option((), help="Codes that mean no value, in any column of the sheet.")
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class ReadCohort(ReadOptions, Setting):
     file: Path = option(positional=True, help="The data file.")
     labels: Path | None = option(None, help="This cohort's own sample sheet.")
     annotate: Path | None = option(None, help="This cohort's own table about genes.")
+    unit: Unit | None = option(None, help="The unit of this cohort's follow-up, which is converted to the study's.")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A word's options, read from its declaration, and the values that each takes."""
 
+import keyword
 import math
 import operator
 import re
@@ -132,7 +133,7 @@ def _as_type(form: Any, token: Token) -> Any:
 
 @cache
 def options_of(declaration: type) -> tuple[Option, ...]:
-    """Raises TypeError for a field that the language cannot spell."""
+    """Raises TypeError for a field that the language cannot spell. The field `else_` is the option `else`."""
     hints = get_type_hints(declaration)
     found = []
     for field in fields(declaration):
@@ -145,7 +146,8 @@ def options_of(declaration: type) -> tuple[Option, ...]:
         details = field.metadata
         default = field.default if field.default_factory is MISSING else field.default_factory()
         bounds = {bound: details[bound] for bound in BOUNDS if details.get(bound) is not None}
+        name = field.name[:-1] if field.name.endswith("_") and keyword.iskeyword(field.name[:-1]) else field.name
         found.append(
-            Option(field.name, words, types, default, details.get("help", ""), details.get("positional", False), bounds)
+            Option(name, words, types, default, details.get("help", ""), details.get("positional", False), bounds)
         )
     return tuple(found)

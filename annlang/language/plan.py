@@ -112,6 +112,8 @@ class Plan:
     classes: tuple[str, ...] = ()
     target: ChooseTarget | None = None
     covariates: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    trust: tuple[str, ...] = ()
     group: str | None = None
     finds_relatives: bool = True
     holdout: Holdout | None = None
@@ -129,9 +131,7 @@ class Plan:
     @property
     def follow_up(self) -> FollowUp | None:
         """The columns of follow-up, whether it is learnt or only shown."""
-        if self.target and self.target.event:
-            return FollowUp(time=self.target.column, event=self.target.event, happened=self.target.happened)
-        return self.survival
+        return self.target.follow_up if self.target else self.survival
 
     @property
     def named_columns(self) -> list[str]:
@@ -139,7 +139,7 @@ class Plan:
         named = [
             *(rule.where for rule, _ in self.samples),
             *(self.group, self.validate.by, self.holdout.by[0] if self.holdout and self.holdout.by else None),
-            *((self.follow_up.time, self.follow_up.event) if self.follow_up else ()),
+            *(self.follow_up.columns if self.follow_up else ()),
             *(
                 self.target.column if self.target else None,
                 self.recipe.aligner.by if self.recipe.aligner else None,

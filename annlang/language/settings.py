@@ -14,6 +14,7 @@ from annlang.plugin import Mistake, Span
 _UNWRAPPED = {
     **{"title": "text", "seed": "number", "classes": "names", "covariates": "names", "group": "column"},
     **{"permute": "runs", "annotate": "file", "match": "column", "reject": "percentile"},
+    **{"categories": "names", "trust": "names"},
 }
 _DECISIONS = ("calibrate", "threshold", "reject")
 _REPEATABLE = (ChooseSamples, ReadCohort, Curve)
@@ -78,6 +79,10 @@ class Settings:
             if cohort.name.casefold() in names:
                 self._mistakes.append(Mistake(f"Two cohorts are called `{cohort.name}`.", "Rename one.", span))
             names.add(cohort.name.casefold())
+            timed = target or survival
+            if cohort.unit and timed and not (timed.unit or timed.from_):
+                cure = f"Add the unit that the results should have to `{timed.word}`, as in `unit {cohort.unit}`."
+                self._mistakes.append(Mistake("The study has no unit to convert this cohort's times to.", cure, span))
         if names:
             self._refuse("data", "`cohort` takes the place of `data`.")
         if validate and validate.folds == "off":

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
+from keyword import iskeyword
 from typing import Any
 
 from annlang.language.bind import Bound, bind
@@ -73,7 +74,8 @@ def own_options(declaration: type, values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def with_options(word: Any, values: Mapping[str, Any]) -> Any:
-    return build(type(word), own_options(type(word), {**vars(word), **values}))
+    present = {name.removesuffix("_") if iskeyword(name[:-1]) else name: own for name, own in vars(word).items()}
+    return build(type(word), own_options(type(word), {**present, **values}))
 
 
 def instances(
@@ -99,7 +101,7 @@ def instances(
 def build(declaration: Any, values: Mapping[str, Any]) -> Any:
     with Author.of(declaration).guarded():
         try:
-            return declaration(**values)
+            return declaration(**{f"{name}_" if iskeyword(name) else name: value for name, value in values.items()})
         except ValueError as error:
             raise Mistake(f"`{declaration.word}` refuses these options: {error}") from error
 

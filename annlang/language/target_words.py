@@ -1,16 +1,26 @@
 """The statements that say what is learnt, besides `labels`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
-from annlang.language.data_words import Setting
+from annlang.language.data_words import Setting, Unit
 from annlang.plugin import Mistake, Word, option
 
-_HAPPENED = "The value that marks an event, where the column leaves doubt (1 and 2, or a name such as `censored`)."
+DAYS_IN = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 
 
 @dataclass(frozen=True)
-class FollowUp(Setting):
+class FollowUpOptions(Setting):
+    """How the sheet gives follow-up, for `survival` and `target survival` alike."""
+
+    else_: str | None = option(None, help="The column that holds the time where the first is blank.")
+    from_: str | None = option(None, help="The times are dates, counted from the date in this column.")
+    unit: Unit | None = option(None, help="The unit of the times, and of `at` and `horizon`. Dates give days.")
+    happened: tuple[str, ...] = option((), help="The values that mark an event. All others count as censored.")
+
+
+@dataclass(frozen=True)
+class FollowUp(FollowUpOptions):
     """Show how long the patients of each predicted class stay free of an event.
 
     A horizon makes the classes too: `event` if it came by then, and `free` if it did not. A patient whose follow-up
@@ -20,26 +30,44 @@ class FollowUp(Setting):
     word = "survival"
     time: str = option(positional=True, help="The column of follow-up times.")
     event: str = option(positional=True, help="The column that says whether the event happened (1) or not (0).")
-    horizon: float | None = option(None, above=0, help="The time at which to predict, in the column's unit.")
-    happened: str | None = option(None, help=_HAPPENED)
+    horizon: float | None = option(None, above=0, help="The time at which to predict.")
+
+    def __post_init__(self) -> None:
+        # A stored model has no value, one, or a list.
+        values = [self.happened] if isinstance(self.happened, str) else self.happened or ()
+        object.__setattr__(self, "happened", tuple(values))
+        if self.from_ and not self.unit:
+            object.__setattr__(self, "unit", "days")
+
+    @property
+    def time_columns(self) -> list[str]:
+        return [self.time, self.else_] if self.else_ else [self.time]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(filter(None, [self.time, self.event, self.else_, self.from_]))
 
 
 @dataclass(frozen=True)
-class ChooseTarget(Setting):
+class ChooseTarget(FollowUpOptions):
     """Learn follow-up or a number in place of classes: `target survival TIME EVENT`, `target number COLUMN`."""
 
     word = "target"
     what: Literal["survival", "number"] = option(positional=True, help="What is learnt.")
     column: str = option(positional=True, help="The column of times, or of the number.")
     event: str | None = option(None, positional=True, help="The column of events.")
-    happened: str | None = option(None, help=_HAPPENED)
     at: tuple[float, ...] = option((), above=0, help="The times at which to give survival and its AUC.")
 
     def __post_init__(self) -> None:
         if self.what == "survival" and self.event is None:
             raise Mistake("`target survival` needs two columns.", "Write `target survival TIME EVENT`.")
-        if self.what == "number" and (self.event or self.happened or self.at):
+        if self.what == "number" and any((self.event, self.else_, self.from_, self.unit, self.happened, self.at)):
             raise Mistake("`target number` takes one column, and nothing else.", "Write `target number COLUMN`.")
+
+    @property
+    def follow_up(self) -> FollowUp | None:
+        options = {field.name: getattr(self, field.name) for field in fields(FollowUpOptions)}
+        return FollowUp(time=self.column, event=self.event, **options) if self.event else None
 
 
 @dataclass(frozen=True)
@@ -57,4 +85,20 @@ class Covariates(Setting):
             raise Mistake("A covariate is listed twice.")
 
 
-TARGET_WORDS: tuple[type[Word], ...] = (ChooseTarget, FollowUp, Covariates)
+@dataclass(frozen=True)
+class Categories(Setting):
+    """Take these covariates as categories, though they are written as numbers, such as hospitals 1 to 4."""
+
+    word = "categories"
+    names: tuple[str, ...] = option(positional=True, help="Columns of the sample sheet.")
+
+
+@dataclass(frozen=True)
+class Trust(Setting):
+    """Take these columns as they are written, where a value looks like a code, another unit or a second spelling."""
+
+    word = "trust"
+    names: tuple[str, ...] = option(positional=True, help="Columns of the sample sheet.")
+
+
+TARGET_WORDS: tuple[type[Word], ...] = (ChooseTarget, FollowUp, Covariates, Categories, Trust)

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,12 +14,14 @@ from annlang.reading.numbers import BLANKS, MISSING, is_number
 COHORT = "cohort"
 # Columns made from the sample ids. They are offered, and never chosen unasked.
 NAME_PREFIX, BARCODE_TYPE = _OFFERED = "name_prefix", "barcode_type"
+CONFLICT = " \u2260 "  # stands between the different values in the rows of one sample
 BEINGS = "patient|subject|individual|donor|participant|person|mouse|rat|animal"
 
 _GIVE_A_SHEET = 'Give a sample sheet with `--labels` or `labels "file"`; `annlang inspect --save-labels` starts one.'
 _PLACEHOLDER = re.compile(r"\[[a-z][a-z /]{3,}\]", re.IGNORECASE)  # such as TCGA's [Not Available]
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
+_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _CLASS_COLUMN = re.compile(r"class|classes|labels?|diagnosis|phenotype|disease[ _]state|condition")
 _PATIENT_COLUMN = re.compile(
@@ -110,6 +113,31 @@ def column_values(dataset: Dataset, typed: str) -> tuple[str, ...]:
     return tuple(spellings[value.casefold()] for value in values)
 
 
+def with_column(dataset: Dataset, typed: str, cells: Iterable[str]) -> Dataset:
+    columns = {**dataset.sample_annotations, column_name(dataset, typed): tuple(cells)}
+    return replace(dataset, sample_annotations=columns)
+
+
+def without_codes(dataset: Dataset, codes: Collection[str]) -> Dataset:
+    """The dataset with a blank for every cell of the sheet that is one of these codes for no value."""
+    keys = {folded(tidied(code)) for code in codes} - {""}
+    for name, cells in dataset.sample_annotations.items() if keys else ():
+        coded = {cell for cell in set(cells) if folded(tidied(cell)) in keys}
+        if coded and name != COHORT:
+            dataset = with_column(dataset, name, ("" if cell in coded else cell for cell in cells))
+    return dataset
+
+
+def refuse_conflicts(column: str, samples: Sequence[str], cells: Sequence[str]) -> None:
+    for sample, cell in zip(samples, cells, strict=True):
+        if CONFLICT in cell:
+            raise Mistake(
+                f"The sheet lists {sample} more than once, with {listing(cell.split(CONFLICT))} in its column "
+                f"`{column}`.",
+                "Keep one row for each sample, or make its rows agree in this column.",
+            )
+
+
 def as_numbers(cells: Sequence[str]) -> Floats:
     """NaN for a blank, and for any other cell that is no number."""
     # "77,4" can only be a decimal comma, and settles what "1,234" is in the same column.
@@ -127,8 +155,17 @@ def column_numbers(dataset: Dataset, column: str, what: str = "a number", least:
             bound = f" of {least:g} or more" if np.isfinite(least) else ""
             raise Mistake(
                 f"Sample {sample} has `{cell}` in the column `{column}`, which is not {what}.",
-                f"Give a number{bound} with no unit or thousands separator, or leave the cell blank.",
+                f"Give a number{bound} with no unit or thousands separator. If the cell means that there is no value, "
+                f'add `missing "{cell}"` to the study\'s `labels`, or leave it blank.',
             )
+    written = [cell.strip() for cell in dataset.sample_annotations.get(column_name(dataset, column), ())]
+    marked = [cell for cell in written if re.search(r"\d[.,]\d", cell)]
+    # Beside 39 and 700, 2.453 is more likely 2453 than the only kind of number with decimals.
+    if marked and all(map(_THOUSANDS.fullmatch, marked)) and any(re.fullmatch(r"\d{2,3}", cell) for cell in written):
+        raise Mistake(
+            f"`{marked[0]}` in the column `{column}` could have decimals or a separator of thousands.",
+            "Write thousands without a separator, or decimals with two or four places.",
+        )
     return numbers
 
 
@@ -182,6 +219,7 @@ def label_column(dataset: Dataset, typed: str | None) -> str:
     """The column of classes: the one typed, else the data's own, else the one evident choice."""
     named = typed or dataset.label_column or evident_label(dataset)
     if named:
+        refuse_conflicts(named, dataset.samples, column_values(dataset, named))
         return column_name(dataset, named)
     names = list(dataset.sample_annotations)
     if set(names) <= set(_OFFERED):

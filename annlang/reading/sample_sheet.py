@@ -9,10 +9,12 @@ from annlang.plugin import Dataset, Mistake, counted, listing
 from annlang.reading.columns import (
     BARCODE_TYPE,
     BEINGS,
+    CONFLICT,
     NAME_PREFIX,
     evident_label,
     folded,
     is_called_class,
+    refuse_conflicts,
     spelt,
     tidied,
     words_of,
@@ -214,14 +216,16 @@ def joined(dataset: Dataset, ids: Sequence[str], match: Match, named: Collection
     # What a sheet says of a patient's cancer is not true of their normal tissue.
     is_by_patient = not any(map(tissue_of, used.values())) and "tumour" in map(tissue_of, ids)
     healthy = {name for name in ids if is_by_patient and tissue_of(name) not in ("", "tumour")}.difference(absent)
-    described = [[] if name in healthy else rows for name, rows in zip(ids, rows_of, strict=True)]
+    described = [[] if name in healthy else _primary_rows(sheet, rows) for name, rows in zip(ids, rows_of, strict=True)]
 
     columns = {}
     for name in sheet.columns:
         if name == match.column and name != UNNAMED and (match.how or shared or folded(name) in named):
             columns[name] = tuple(cells[rows[0]] if rows else "" for rows in rows_of)
         elif name not in (match.column, UNNAMED):
-            columns[name] = _values(sheet, name, described, dataset.samples, folded(name) in named)
+            columns[name] = tuple(_value(sheet.columns[name], rows) for rows in described)
+            if folded(name) in named or (is_called_class(name) and not named):
+                refuse_conflicts(name, dataset.samples, columns[name])
     nameless = [row for row, cell in enumerate(cells) if not cell and any(own[row] for own in sheet.columns.values())]
     lists = {
         "Not in the sheet, so unlabelled": [name for name in absent if name not in doubtful],
@@ -253,25 +257,18 @@ def _refuse_mismatch(match: Match, absent: list[str], spare: list[str]) -> None:
     )
 
 
-def _values(
-    sheet: Sheet, name: str, rows_of: list[list[int]], samples: Sequence[str], is_named: bool
-) -> tuple[str, ...]:
-    """A column in the data's order. Rows of one sample may differ in a run's number, but not in a class."""
-    cells, values = sheet.columns[name], []
-    could_be_class = is_named or len(set(cells)) <= max(2, 0.75 * len(cells))
-    for sample, rows in zip(samples, rows_of, strict=True):
-        if len(rows) < 2:
-            values.append(cells[rows[0]] if rows else "")
-            continue
-        given = {folded(tidied(cells[row])): cells[row] for row in rows}
-        filled = [cell for key, cell in given.items() if key] or list(given.values())
-        if len(filled) > 1 and could_be_class:
-            raise Mistake(
-                f"{sheet.place} lists {sample} more than once, with {listing(filled)} in its column `{name}`.",
-                "Keep one row for each sample.",
-            )
-        values.append("; ".join(filled))
-    return tuple(values)
+def _value(cells: Sequence[str], rows: list[int]) -> str:
+    """What a sample's rows say. Blanks do not count, and values that differ are all kept, as a conflict."""
+    if len(rows) < 2:
+        return cells[rows[0]] if rows else ""
+    given = {folded(tidied(cell)): cell for cell in dict.fromkeys(cells[row] for row in rows)}
+    return CONFLICT.join(cell for key, cell in given.items() if key)
+
+
+def _primary_rows(sheet: Sheet, rows: list[int]) -> list[int]:
+    """The GDC lists recurrences and earlier cancers too, each with a stage and an age of its own."""
+    flags = sheet.columns.get("diagnoses.diagnosis_is_primary_disease")
+    return [row for row in rows if flags and flags[row].casefold() == "true"] or rows
 
 
 def _joined_by_position(dataset: Dataset, sheet: Sheet, reordered: bool) -> Dataset:

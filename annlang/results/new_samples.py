@@ -7,7 +7,7 @@ import numpy as np
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Numbers, Survival, counted, listing
 from annlang.reading import column_values, label_column
-from annlang.reading.follow_up import classes_at, read_follow_up
+from annlang.reading.follow_up import classes_at, read_new_follow_up
 from annlang.reading.gene_ids import locate, order_checksum, respelling_remarks
 from annlang.reading.numeric_columns import column_numbers
 from annlang.samples.outcomes import Truth
@@ -29,7 +29,7 @@ _TOO_MANY_TO_FILL = (
 
 def needed_columns(model: TrainedModel) -> list[str]:
     """Of the sheet. None of them is a gene."""
-    follow_up = (model.follow_up.time, model.follow_up.event) if model.follow_up else ()
+    follow_up = model.follow_up.columns if model.follow_up else ()
     return list(filter(None, [model.column, model.batches, *follow_up, *(one.name for one in model.covariates)]))
 
 
@@ -101,10 +101,7 @@ def truth_of(model: TrainedModel, dataset: Dataset, column: str | None, has_shee
     # Without covariates, a sheet can only have been given for its answers.
     expected = has_sheet and not (model.covariates or model.batches)
     if named and column is None and (has_columns(dataset, named.time, named.event) or (expected and not model.classes)):
-        # The study's code for an event holds wherever the column has it.
-        codes = {cell.casefold() for cell in column_values(dataset, named.event)}
-        happened = happened or (named.happened if (named.happened or "-").casefold() in codes else None)
-        follow_up = read_follow_up(dataset, named.time, named.event, happened)
+        follow_up = read_new_follow_up(dataset, named, happened)
     if model.target == Survival.kind:
         if column:
             raise Mistake("The model predicts survival, so `--column` has no meaning.", "Leave it out.")

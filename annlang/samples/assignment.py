@@ -1,6 +1,6 @@
 """Each sample's part in a study: trained on, held out, an outsider or unlabelled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from annlang.language.plan import Plan
 from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Percent, Target, counted, listing
 from annlang.plugin.errors import placed
-from annlang.reading.columns import COHORT, column_name, column_values, spelling
+from annlang.reading.columns import COHORT, cohorts_of, column_name, column_values, folded, spelling
 from annlang.reading.covariates import Covariate, read_covariates
 from annlang.samples.confounding import confounded_with
+from annlang.samples.declarations import as_declared, check_codes, check_columns
 from annlang.samples.outcomes import Truth, check_decisions, check_training, read_truth
 from annlang.samples.related import Kinship, find_relatives, join
 from annlang.stats.seeds import Place
@@ -58,6 +59,8 @@ class Roster:
     cohorts: Division  # those that an aligner treats apart, or else that the study reads or leaves out
     covariates: tuple[Covariate, ...]
     covariate_values: Floats
+    gaps: dict[str, int]  # for each covariate, the samples with a known outcome whose value is filled in
+    without_time: list[str]  # the samples that have a status but no time
     confounded_with: list[str]
 
     @property
@@ -71,7 +74,8 @@ class Roster:
 
 
 def assemble(plan: Plan, dataset: Dataset) -> Roster:
-    dataset = _chosen_samples(plan, dataset)
+    dataset = _chosen_samples(plan, as_declared(plan, dataset))
+    check_codes(plan, dataset)
     by_id = np.array(sorted(range(len(dataset.samples)), key=lambda row: dataset.samples[row].casefold()))
     with placed(plan.spans.get("holdout")):
         set_aside = np.zeros(len(by_id), bool)
@@ -82,7 +86,7 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
     followed = truth.follow_up.known if truth.follow_up and truth.column is None else known
     with placed(plan.spans.get("group")):
         declared = _groups(dataset, plan.group)
-    found = find_relatives(dataset, by_id[(known | followed)[by_id]]) if plan.finds_relatives else []
+    found = find_relatives(dataset, by_id[(known | followed)[by_id]], truth.follow_up) if plan.finds_relatives else []
     kinships = [kin for kin in found if any(len(set(declared[list(rows)])) > 1 for rows in kin.sets)]
     groups = join(declared, kinships)
 
@@ -114,15 +118,24 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
             _keep_groups_whole(dataset, plan.group, declared, blocks.numbers, sets == "train", split)
             _check_blocks(plan, blocks, target, groups, training)
     with placed(plan.spans.get("covariates")):
-        covariates = tuple(Covariate.of(dataset, name, training) for name in plan.covariates)
+        covariates = tuple(Covariate.of(plan, dataset, name, training) for name in plan.covariates)
         for covariate in covariates:
             _check_covariate(covariate, dataset, truth, training)
         covariate_values = read_covariates(dataset, covariates, strict=False)
+    with placed(plan.spans.get("categories")):
+        for name in plan.categories:
+            column_name(dataset, name)
+    cohort_column = _cohort_column(plan, dataset)
+    origins = column_values(dataset, cohort_column) if cohort_column else cohorts_of(dataset)
+    check_columns(plan, dataset, truth.column, covariates, truth.follow_up, origins)
+    gaps = {one.name: int(np.isnan(one.read(dataset, strict=False)[known, 0]).sum()) for one in covariates}
+    without_time = _without_time(plan, dataset, truth)
+    remarks = _remarks(plan, dataset, gaps, without_time)
     skip = [truth.column or "", plan.group or ""]
     # `predict` aligns a whole file, so a left-out cohort comes with its unlabelled samples.
     aligned_too = np.isin(blocks.numbers, blocks.numbers[training]) & bool(blocks.column and plan.recipe.aligner)
     return Roster(
-        dataset=dataset,
+        dataset=replace(dataset, remarks=(*dataset.remarks, *remarks)),
         truth=truth,
         sets=sets,
         training=training,
@@ -131,9 +144,11 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
         groups=groups,
         kinships=kinships,
         blocks=blocks,
-        cohorts=Division.of(dataset, _cohort_column(plan, dataset), training),
+        cohorts=Division.of(dataset, cohort_column, training),
         covariates=covariates,
         covariate_values=covariate_values,
+        gaps=gaps,
+        without_time=without_time,
         confounded_with=confounded_with(dataset, training, target.labels[training], skip)
         if isinstance(target, Classes)
         else [],
@@ -173,6 +188,26 @@ def _chosen_samples(plan: Plan, dataset: Dataset) -> Dataset:
         },
         remarks=(*dataset.remarks, *remarks),
     )
+
+
+def _without_time(plan: Plan, dataset: Dataset, truth: Truth) -> list[str]:
+    if not (plan.follow_up and truth.follow_up):
+        return []
+    has_status = np.array(column_values(dataset, plan.follow_up.event)) != ""
+    return [dataset.samples[row] for row in np.flatnonzero(has_status & ~truth.follow_up.known)]
+
+
+def _remarks(plan: Plan, dataset: Dataset, gaps: dict[str, int], without_time: list[str]) -> Iterator[str]:
+    for name, count in gaps.items():
+        if count:
+            yield f"Gaps in `{name}`, filled with the training mean: {count:,}."
+    if without_time:
+        yield f"With a status but no time, so without follow-up ({len(without_time):,}): {listing(without_time)}."
+    if named := plan.follow_up:
+        statuses = sorted(set(column_values(dataset, named.event)) - {""})
+        censored = [status for status in statuses if folded(status) not in map(folded, named.happened)]
+        if named.happened and len(censored) > 1:
+            yield f"In `{named.event}`, these count as censored: {listing(censored)}."
 
 
 def _cohort_column(plan: Plan, dataset: Dataset) -> str | None:

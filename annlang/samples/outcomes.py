@@ -31,7 +31,7 @@ def read_truth(plan: Plan, dataset: Dataset, held_out: Mask) -> Truth:
     blanks, follow_up = np.full(len(dataset.samples), "", dtype=object), None
     with placed(plan.spans.get("target") or plan.spans.get("survival")):
         if named := plan.follow_up:
-            follow_up = read_follow_up(dataset, named.time, named.event, named.happened)
+            follow_up = read_follow_up(dataset, named)
         if plan.target and follow_up:
             return Truth(follow_up, None, blanks, follow_up)
         if plan.target:

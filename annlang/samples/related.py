@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin import Dataset, Indices
-from annlang.reading.columns import BEINGS, cohorts_of, column_values, has_digit, patient_columns
+from annlang.plugin import Dataset, Indices, Survival
+from annlang.reading.columns import BEINGS, cohorts_of, column_values, has_digit, patient_columns, words_of
 from annlang.reading.sample_ids import sharing
 from annlang.samples.duplicates import identical, nearly_identical
 
@@ -35,10 +35,12 @@ class Kinship:
     sets: tuple[tuple[int, ...], ...]  # rows of the dataset
 
 
-def find_relatives(dataset: Dataset, rows: Indices) -> list[Kinship]:
+def find_relatives(dataset: Dataset, rows: Indices, follow_up: Survival | None = None) -> list[Kinship]:
     """The related samples among `rows`. A cause is left out if it joins nothing that those before it have not."""
     rows = np.sort(rows)
     causes = {cause: sharing(rows.tolist(), (keys[row] for row in rows)) for cause, keys in _keys(dataset).items()}
+    if follow_up:
+        causes["the same follow-up, age and sex"] = _same_records(dataset, follow_up, rows)
     copies = identical(dataset.matrix, rows)
     distinct = np.setdiff1d(rows, [row for members in copies for row in members[1:]])
     near_copies = nearly_identical(dataset.matrix, distinct, cohorts_of(dataset))
@@ -89,6 +91,26 @@ def _by_column(dataset: Dataset, column: str) -> Keys:
         None if value in nobody else (cohort, int(value)) if value.isdecimal() else value
         for value, cohort in zip(values, cohorts_of(dataset), strict=True)
     ]
+
+
+def _same_records(dataset: Dataset, follow_up: Survival, rows: Indices) -> tuple[tuple[int, ...], ...]:
+    """Samples that agree in time, event, age and any sex, if far more pairs do than would by chance."""
+    from scipy.special import pdtrc
+
+    def pairs(keys: Iterable[Hashable]) -> int:
+        return sum(size * (size - 1) // 2 for size in Counter(keys).values())
+
+    named = {word: name for name in reversed(list(dataset.sample_annotations)) for word in words_of(name)}
+    if "age" not in named:
+        return ()
+    ages, *others = (column_values(dataset, named[word]) for word in ("age", "sex", "gender") if word in named)
+    known = [row for row in rows.tolist() if follow_up.known[row] and ages[row]]
+    outcomes = [(follow_up.times[row], follow_up.events[row]) for row in known]
+    people = [(ages[row], *(column[row] for column in others)) for row in known]
+    records = list(zip(outcomes, people, strict=True))
+    by_chance = pairs(outcomes) * pairs(people) / max(1, len(known) * (len(known) - 1) / 2)
+    is_beyond_chance = pairs(records) > 2 * by_chance and pdtrc(pairs(records) - 1, by_chance) < 0.01  # Poisson
+    return sharing(known, records) if is_beyond_chance else ()
 
 
 def _by_name(dataset: Dataset) -> Keys:

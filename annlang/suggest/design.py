@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from annlang.language.target_words import FollowUp
 from annlang.plugin import Dataset, Mistake, counted, listing
 from annlang.reading.columns import column_values, could_be_classes, letters_of, patient_columns
 from annlang.reading.follow_up import read_follow_up
@@ -110,7 +111,7 @@ def _survival(dataset: Dataset) -> Iterator[Advice]:
     pairs = sorted(product(times, events), key=lambda pair: letters_of(pair[0])[:2] != letters_of(pair[1])[:2])
     for time, event in pairs:
         try:
-            read_follow_up(dataset, time, event)
+            read_follow_up(dataset, FollowUp(time=time, event=event))
         except Mistake:
             continue
         yield Advice(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from annlang.language.target_words import FollowUp
 from annlang.plugin import Dataset, Floats, Mistake, ReadOptions, counted
 from annlang.reading.columns import (
     NAME_PREFIX,
@@ -144,7 +145,12 @@ def _target(dataset: Dataset, asked: NewOptions, column: str | None) -> Iterator
     elif sheet:
         yield Advice("The sample sheet.", " ".join(["labels", *sheet]))
     if asked.survival:
-        follow_up = read_follow_up(dataset, *asked.survival, asked.happened)
+        follow_up = read_follow_up(
+            dataset,
+            FollowUp(
+                time=asked.survival[0], event=asked.survival[1], happened=(asked.happened,) if asked.happened else ()
+            ),
+        )
         columns = " ".join(name(column_name(dataset, typed)) for typed in asked.survival)
         yield Advice(
             f"Learn the follow-up itself: {counted(int(follow_up.events.sum()), 'event')} in "

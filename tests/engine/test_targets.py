@@ -135,7 +135,7 @@ def test_events_are_read_however_they_are_coded_but_never_guessed(column, codes,
     assert results.predictions["event"].tolist() == sheet["event"].tolist()
     assert f"{sheet['event'].sum()} events" in repr(results)
     if option:
-        with pytest.raises(Mistake, match="`happened VALUE`"):
+        with pytest.raises(Mistake, match="`happened A, B`"):
             annlang.run(study, matrix, labels=coded)
 
 
@@ -182,11 +182,6 @@ def test_balance_is_the_default_after_an_aligner(study, balance):
     assert [backend.balance for backend in backends] == [balance]
 
 
-def test_a_third_code_for_events_is_never_taken_for_censoring():
-    with pytest.raises(Mistake, match="holds 0, 1, 2, so `happened` leaves it unclear"):
-        run(f"{SURVIVAL} happened 2", {"event": lambda sheet: sheet["event"] + (sheet["batch"] == "first")})
-
-
 def test_new_samples_may_code_events_otherwise_but_a_covariate_needs_its_unit():
     model = run(
         f"{SURVIVAL} happened 2; covariates age; validate off", {"event": lambda sheet: sheet["event"] + 1}
@@ -197,7 +192,9 @@ def test_new_samples_may_code_events_otherwise_but_a_covariate_needs_its_unit():
         assert table["event"].tolist() == sheet["event"].tolist()
     assert table["diagnosed"].mean() > 0.95
     for age in (365 * sheet["age"], sheet["age"] / 365, -999):
-        assert set(model.predict(matrix, labels=sheet.assign(age=age))["reason"]) == {
+        with pytest.raises(Mistake, match="`age` seems to have two units"):
+            model.predict(matrix, labels=sheet.assign(age=age))
+        assert set(model.predict(matrix[:2], labels=sheet.assign(age=age))["reason"]) == {
             "a covariate is far outside its training range"
         }
 
@@ -222,7 +219,7 @@ def test_held_out_cohorts_are_compared_within_themselves():
         "age": lambda sheet: sheet["age"] + 10 * (site == 3),
         "time": lambda sheet: sheet["time"] / 100 ** (site == 3),
     }
-    holdout = run(f"{SURVIVAL}; covariates age; holdout by site 2, 3", change).summary["holdout"]
+    holdout = run(f"{SURVIVAL}; covariates age; holdout by site 2, 3; trust time", change).summary["holdout"]
     each = [cohort["concordance"] for cohort in holdout["by_cohort"]]
     assert min(each) <= holdout["concordance"] <= max(each)
 
