@@ -214,9 +214,8 @@ def second_time_column(dataset: Dataset, named: FollowUp, gaps: Mask) -> str | N
 
     def fills(column: str) -> bool:
         cells = np.array(column_values(dataset, column))[gaps].tolist()
-        return bool(
-            np.mean([any(date_readings(cell)) for cell in cells] if named.from_ else as_numbers(cells) >= 0) > 0.5
-        )
+        are_times = [any(date_readings(cell)) for cell in cells] if named.from_ else as_numbers(cells) >= 0
+        return bool(np.mean(are_times) > 0.5)
 
     used = [column_name(dataset, column) for column in named.columns]
     found = [name for name in dataset.sample_annotations if TIME_COLUMN.search(name) and name not in used]
