@@ -46,7 +46,7 @@ def new(*arguments):
         (LOGGED, []),
         (LOGGED + BRIGHTNESS, ["alone"]),
         (np.log2(1 + 2 ** (2 * LOGGED[0] - 15 + RATIOS / 20)), []),
-        (2**RATIOS, ["log2"]),
+        (3**RATIOS, ["log2"]),
         (2**LOGGED, ["log2"]),
         (2 ** (LOGGED + BRIGHTNESS), ["log2", "alone"]),
         (np.where(LOGGED > 6, 2**LOGGED, 50 * np.sign(RATIOS)), ["log2 floor 50"]),
@@ -110,7 +110,7 @@ def test_a_test_set_is_held_out_unless_it_parts_a_patient():
 
 def test_follow_up_is_a_suggestion():
     columns = {"DFS_STATUS": [0, 1] * 20, "OS_MONTHS": range(40), "OS_STATUS": ["0:LIVING", "1:DECEASED"] * 20}
-    assert "# survival OS_MONTHS OS_STATUS" in study(**columns)
+    assert "# survival OS_MONTHS OS_STATUS unit months" in study(**columns)
     assert not starting(study(time=range(40), status=["smoker", "never"] * 20), "# survival")
 
 
@@ -157,12 +157,12 @@ def saved_study(folder, matrix, file="values.csv"):
 @pytest.mark.parametrize(
     ("matrix", "layout", "steps"),
     [
-        (np.where(RATIOS > 1, 0, 2 ** (LOGGED + 15)), " missing 0", ["log2"]),
-        (np.where(RATIOS > 1, 0, LOGGED + 15), " missing 0", []),
-        (np.where(RATIOS > 2, -999, LOGGED), " missing -999", []),
-        (np.where(RATIOS > 2, 9999, LOGGED), " missing 9999", []),
-        (np.minimum(COUNTS, 999), "", ["log2 plus 1"]),
-        (np.log2(COUNTS + 1), "", []),
+        (np.where(RATIOS > 1, 0, 2 ** (LOGGED + 15)), " missing 0 values linear", ["log2"]),
+        (np.where(RATIOS > 1, 0, LOGGED + 15), " missing 0 values log", []),
+        (np.where(RATIOS > 2, -999, LOGGED), " missing -999 values log", []),
+        (np.where(RATIOS > 2, 9999, LOGGED), " missing 9999 values log", []),
+        (np.minimum(COUNTS, 999), " values counts", ["log2 plus 1"]),
+        (np.log2(COUNTS + 1), " values log", []),
     ],
 )
 def test_the_layout_and_a_code_for_missing_are_written(tmp_path, matrix, layout, steps):

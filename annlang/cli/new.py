@@ -3,6 +3,7 @@
 import os
 import sys
 from dataclasses import replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,13 @@ from annlang.cli import data_options as given
 from annlang.plugin import Mistake, counted
 
 _EACH = " With several files, give one for all, or one for each in order."
+
+
+class Units(StrEnum):
+    days = "days"
+    weeks = "weeks"
+    months = "months"
+    years = "years"
 
 
 def new(
@@ -25,7 +33,10 @@ def new(
     survival: Annotated[
         tuple[str, str] | None, typer.Option(metavar="TIME EVENT", help="Learn this follow-up.")
     ] = None,
-    happened: Annotated[str | None, typer.Option(metavar="VALUE", help="What marks an event, if in doubt.")] = None,
+    happened: Annotated[list[str] | None, typer.Option(metavar="A,B", help="What marks an event, if in doubt.")] = None,
+    else_: Annotated[str | None, typer.Option("--else", metavar="COLUMN", help="The time if TIME is blank.")] = None,
+    from_: Annotated[str | None, typer.Option("--from", metavar="COLUMN", help="The date to count from.")] = None,
+    unit: Annotated[Units | None, typer.Option(help="The unit of the times.", case_sensitive=False)] = None,
     number: Annotated[str | None, typer.Option(metavar="COLUMN", help="Learn this number.")] = None,
     covariates: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Columns to use beside the genes.")
@@ -44,6 +55,7 @@ def new(
     measure: given.Measure = None,
     missing: given.Missing = None,
     undetected: given.Undetected = None,
+    values: given.Values = None,
     annotate: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help=f"A table about the genes.{_EACH}")
     ] = None,
@@ -51,22 +63,26 @@ def new(
 ) -> None:
     """Print a commented study that suits the data. Save it with `> my.study`, then run it."""
     from annlang.language.registry import default_registry
+    from annlang.language.target_words import FollowUp
     from annlang.reading import CohortSource, cohort_names, open_cohorts, open_data
     from annlang.suggest import NewOptions, Origin, suggest_study
 
     if sum(map(bool, (column, survival, number))) > 1:
         raise Mistake("A study learns one thing.", "Give one of `--column`, `--survival` and `--number`.")
-    if happened and not survival:
-        raise Mistake("`--happened` belongs with `--survival`.")
-    (shared_sheet, sheets), (shared_table, tables) = (
-        _shared("labels", labels, data),
-        _shared("annotate", annotate, data),
-    )
-    named = tuple(name.strip() for names in covariates or () for name in names.split(",") if name.strip())
+    follow_up = None
+    if survival:
+        details: dict[str, Any] = {"else_": else_, "from_": from_, "unit": unit and unit.value}
+        follow_up = FollowUp(time=survival[0], event=survival[1], happened=_items(happened), **details)
+    elif happened or else_ or from_ or unit:
+        raise Mistake("`--happened`, `--else`, `--from` and `--unit` belong with `--survival`.")
+    shared_sheet, sheets = _shared("labels", labels, data)
+    shared_table, tables = _shared("annotate", annotate, data)
+    named = _items(covariates)
     asked = NewOptions(
-        shared_sheet, labels_id, shared_table, match, column, survival, happened, number, named, genes, assay, transfer
+        shared_sheet, labels_id, shared_table, match, column, follow_up, number, named, genes, assay, transfer
     )
-    options, registry = given.file_options(sheet, rows, id, ignore, measure, missing, undetected), default_registry()
+    options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values)
+    registry = default_registry()
     hints: dict[str, Any] = {"labels": shared_sheet, "annotate": shared_table, "match": match, "labels_id": labels_id}
     hints |= {"label_column": column, "annotation_columns": asked.named_columns}
     sources = [
@@ -98,6 +114,11 @@ def new(
     ]
     study = suggest_study(dataset, origins, replace(asked, labels=placed(shared_sheet), annotate=placed(shared_table)))
     typer.echo(study.encode(), nl=False)  # as UTF-8: the encoding of a redirected stream may lack a letter of a path
+
+
+def _items(lists: list[str] | None) -> tuple[str, ...]:
+    """An option may be repeated, and may hold a list with commas."""
+    return tuple(item.strip() for items in lists or () for item in items.split(",") if item.strip())
 
 
 def _shared(option: str, paths: list[Path] | None, data: list[str]) -> tuple[Path | None, list[Path | None]]:

@@ -1,26 +1,20 @@
 """The statements that say what is learnt, besides `labels`."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Literal
 
 from annlang.language.data_words import Setting, Unit
 from annlang.plugin import Mistake, Word, option
 
 DAYS_IN = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
+_ELSE = "The column that holds the time where the first is blank."
+_FROM = "The times are dates, counted from the date in this column."
+_UNIT = "The unit of the times, and of `at` and `horizon`. Dates give days, unless it says otherwise."
+_HAPPENED = "The values that mark an event. All others count as censored."
 
 
 @dataclass(frozen=True)
-class FollowUpOptions(Setting):
-    """How the sheet gives follow-up, for `survival` and `target survival` alike."""
-
-    else_: str | None = option(None, help="The column that holds the time where the first is blank.")
-    from_: str | None = option(None, help="The times are dates, counted from the date in this column.")
-    unit: Unit | None = option(None, help="The unit of the times, and of `at` and `horizon`. Dates give days.")
-    happened: tuple[str, ...] = option((), help="The values that mark an event. All others count as censored.")
-
-
-@dataclass(frozen=True)
-class FollowUp(FollowUpOptions):
+class FollowUp(Setting):
     """Show how long the patients of each predicted class stay free of an event.
 
     A horizon makes the classes too: `event` if it came by then, and `free` if it did not. A patient whose follow-up
@@ -30,6 +24,10 @@ class FollowUp(FollowUpOptions):
     word = "survival"
     time: str = option(positional=True, help="The column of follow-up times.")
     event: str = option(positional=True, help="The column that says whether the event happened (1) or not (0).")
+    else_: str | None = option(None, help=_ELSE)
+    from_: str | None = option(None, help=_FROM)
+    unit: Unit | None = option(None, help=_UNIT)
+    happened: tuple[str, ...] = option((), help=_HAPPENED)
     horizon: float | None = option(None, above=0, help="The time at which to predict.")
 
     def __post_init__(self) -> None:
@@ -49,13 +47,17 @@ class FollowUp(FollowUpOptions):
 
 
 @dataclass(frozen=True)
-class ChooseTarget(FollowUpOptions):
+class ChooseTarget(Setting):
     """Learn follow-up or a number in place of classes: `target survival TIME EVENT`, `target number COLUMN`."""
 
     word = "target"
     what: Literal["survival", "number"] = option(positional=True, help="What is learnt.")
     column: str = option(positional=True, help="The column of times, or of the number.")
     event: str | None = option(None, positional=True, help="The column of events.")
+    else_: str | None = option(None, help=_ELSE)
+    from_: str | None = option(None, help=_FROM)
+    unit: Unit | None = option(None, help=_UNIT)
+    happened: tuple[str, ...] = option((), help=_HAPPENED)
     at: tuple[float, ...] = option((), above=0, help="The times at which to give survival and its AUC.")
 
     def __post_init__(self) -> None:
@@ -66,7 +68,7 @@ class ChooseTarget(FollowUpOptions):
 
     @property
     def follow_up(self) -> FollowUp | None:
-        options = {field.name: getattr(self, field.name) for field in fields(FollowUpOptions)}
+        options = {name: getattr(self, name) for name in ("else_", "from_", "unit", "happened")}
         return FollowUp(time=self.column, event=self.event, **options) if self.event else None
 
 

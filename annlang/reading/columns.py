@@ -26,7 +26,7 @@ _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+"
 _CLASS_COLUMN = re.compile(r"class|classes|labels?|diagnosis|phenotype|disease[ _]state|condition")
 _PATIENT_COLUMN = re.compile(
     rf"(bcr|submitted|characteristics)?({BEINGS})(id|identifier|no|nr|num|number|name|code|barcode)?(ch)?"
-    r"|case(submitter)?id|pid|ptid|u?subjid"
+    r"|cases?(submitter)?id|pid|ptid|u?subjid"
 )
 
 # The words in the names of two classes that tell which one a test looks for.

@@ -6,9 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
 from math import comb
+from typing import get_args
 
 import numpy as np
 
+from annlang.language.data_words import Unit
 from annlang.language.target_words import DAYS_IN, FollowUp
 from annlang.plugin import Dataset, Floats, Mask, Mistake, Survival, listing
 from annlang.reading.columns import (
@@ -20,11 +22,12 @@ from annlang.reading.columns import (
     folded,
     spelling,
     with_column,
+    words_of,
 )
 
 HORIZON_CLASSES = ("free", "event")
 OTHER_UNIT = 6  # times so many times longer are in another unit: a week has 7 days
-TIME_COLUMN = re.compile(r"time|day|week|month|year|date|follow|surv|contact|seen|\bfu\b|\bos\b", re.IGNORECASE)
+_TIME_COLUMN = re.compile(r"time|day|week|month|year|date|follow|surv|contact|seen|\bfu\b|\bos\b", re.IGNORECASE)
 _DEATHS = ("event", "dead", "died", "death", "deceased")
 _STATES = {
     **dict.fromkeys([*_DEATHS, "relapse", "relapsed", "recurred"], True),
@@ -115,15 +118,25 @@ def follow_up_times(dataset: Dataset, named: FollowUp) -> Floats:
     return np.where(np.isnan(columns[0]), columns[-1], columns[0])
 
 
-def _durations(dataset: Dataset, column: str, has_unit: bool) -> Floats:
+def unit_named(column: str) -> Unit | None:
+    """As in `days_to_death` or `OS_MONTHS`."""
+    units = [unit for unit in get_args(Unit) if unit in words_of(column)]
+    return units[0] if len(units) == 1 else None
+
+
+def holds_dates(dataset: Dataset, column: str, has_unit: bool = False) -> bool:
     cells = [cell for cell in column_values(dataset, column) if cell]
     numbers = as_numbers(cells)
-    # Years, a spreadsheet's days and 20150209 are numbers too, but none of them is anywhere near 0.
+    # Years and a spreadsheet's count of days are numbers too, but none of them is anywhere near 0.
     are_calendar = len(cells) > 1 and max(1900, numbers.max() / 2) < numbers.min() and not has_unit
     unlike_times = [cell for cell, number in zip(cells, numbers, strict=True) if not number < 1e6]
-    if are_calendar or (unlike_times and any(date_readings(unlike_times[0]))):
+    return are_calendar or any(any(date_readings(cell)) for cell in unlike_times[:10])
+
+
+def _durations(dataset: Dataset, column: str, has_unit: bool) -> Floats:
+    if holds_dates(dataset, column, has_unit):
         raise Mistake(
-            f"The column `{column}` holds dates ({listing(cells, 2)}), and not lengths of time.",
+            f"The column `{column}` holds dates, such as {max(column_values(dataset, column))}, for lengths of time.",
             "Name the column of dates from which to count, with `from COLUMN` in a study or `--from` in `annlang new`. "
             "If they are lengths of time, give their `unit`.",
         )
@@ -218,8 +231,8 @@ def second_time_column(dataset: Dataset, named: FollowUp, gaps: Mask) -> str | N
         return bool(np.mean(are_times) > 0.5)
 
     used = [column_name(dataset, column) for column in named.columns]
-    found = [name for name in dataset.sample_annotations if TIME_COLUMN.search(name) and name not in used]
-    found = list(filter(fills, found))
+    found = [name for name in dataset.sample_annotations if _TIME_COLUMN.search(name) and name not in used]
+    found = [name for name in found if unit_named(name) == unit_named(named.time) and fills(name)]
     found = [name for name in found if re.search(r"last.?(follow|contact|seen|fu)", name, re.IGNORECASE)] or found
     return found[0] if len(found) == 1 else None
 

@@ -18,7 +18,7 @@ from annlang.reading.covariates import (
     refuse_two_spellings,
     refuse_unmet_categories,
 )
-from annlang.reading.follow_up import OTHER_UNIT, in_study_unit
+from annlang.reading.follow_up import OTHER_UNIT, in_study_unit, unit_named
 
 
 def as_declared(plan: Plan, dataset: Dataset) -> Dataset:
@@ -43,11 +43,20 @@ def _doubted(plan: Plan, dataset: Dataset, columns: Sequence[str | None]) -> lis
 
 
 def check_codes(plan: Plan, dataset: Dataset) -> None:
-    """In the columns of the target. It comes before they are read, as a word for "unknown" is no number either."""
+    """It comes before the target is read, as a word for "unknown" is no number either."""
     columns = plan.follow_up.columns if plan.follow_up else [plan.target.column] if plan.target else []
     with placed(plan.spans.get("target") or plan.spans.get("survival")):
         for column in _doubted(plan, dataset, columns):
             refuse_codes(column, column_values(dataset, column))
+        if (named := plan.follow_up) and not named.from_:
+            declared = {cohort.unit or named.unit for cohort, _ in plan.cohorts} or {named.unit}
+            units = {column: unit_named(column) for column in _doubted(plan, dataset, named.time_columns)}
+            for column, unit in units.items():
+                if unit and unit not in (declared if named.unit else [unit_named(named.time) or unit]):
+                    raise Mistake(
+                        f"By its name, `{column}` is in {unit}, and not in {named.unit or unit_named(named.time)}.",
+                        f'All times need the unit that `unit` names. If they have it, add `trust "{column}"`.',
+                    )
 
 
 def check_columns(

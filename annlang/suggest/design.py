@@ -1,27 +1,22 @@
-"""What the sample annotations say about a study: its classes, patients, test set and follow-up."""
+"""What the sample annotations say about a study: its classes, patients and test set."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
 
-from annlang.language.target_words import FollowUp
-from annlang.plugin import Dataset, Mistake, counted, listing
-from annlang.reading.columns import column_values, could_be_classes, letters_of, patient_columns
-from annlang.reading.follow_up import read_follow_up
+from annlang.plugin import Dataset, Mask, Mistake, counted, listing
+from annlang.reading.columns import column_values, could_be_classes, patient_columns
 from annlang.samples import find_relatives, join
 from annlang.suggest.text import Advice, name, names
 
 ENOUGH, FEWEST = 5, 3  # independent samples of a class: to learn it reasonably, and to split it at all
-_TIME = re.compile(r"(os|dfs|pfs|rfs|dss|overall|surv(ival)?|followup|fu)*(time|months|days|years)+|overallsurvival")
-_EVENT = re.compile(r"(os|dfs|pfs|rfs|dss|surv(ival)?|vital|fu)*(event|status|stat|dead|death)")
 _TRAINING = ("train", "training", "discovery")
 _TESTING = ("test", "testing", "holdout", "validation")
 
 
-def design(dataset: Dataset, column: str | None, several_cohorts: bool) -> Iterator[Advice]:
+def design(dataset: Dataset, column: str | None, chosen: Mask, several_cohorts: bool) -> Iterator[Advice]:
     """`column` holds the classes, if they are what is learnt."""
     labels = column_values(dataset, column) if column else ()
     if column and not could_be_classes(labels):
@@ -30,7 +25,7 @@ def design(dataset: Dataset, column: str | None, several_cohorts: bool) -> Itera
             "Name another with `--column`, or learn it with `--number`.",
         )
     everyone = np.arange(len(dataset.samples))
-    kinships = find_relatives(dataset, np.flatnonzero(np.array(labels) != "") if column else everyone)
+    kinships = find_relatives(dataset, np.flatnonzero(np.array(labels) != "" if column else chosen))
     if kinships:
         causes = " or ".join(kinship.cause for kinship in kinships)
         reason = f"Samples with {causes} stay on one side of every split, or the result would be too good."
@@ -40,7 +35,6 @@ def design(dataset: Dataset, column: str | None, several_cohorts: bool) -> Itera
         yield Advice(reason, f"group {name(named[0])}") if named else unasked
     if column:
         yield from _classes(dataset, column, labels, join(everyone, kinships).tolist())
-        yield from _survival(dataset)
 
 
 def _classes(dataset: Dataset, column: str, labels: Sequence[str], units: Sequence[int]) -> Iterator[Advice]:
@@ -100,24 +94,3 @@ def _test_set(
         if len(classes) > 1 and torn < sum(out for _, out in sides) / 10:
             return (column, values[held.index(True)]), held
     return None, [False] * len(labels)
-
-
-def _survival(dataset: Dataset) -> Iterator[Advice]:
-    times, events = (
-        [column for column in dataset.sample_annotations if pattern.fullmatch(letters_of(column))]
-        for pattern in (_TIME, _EVENT)
-    )
-    # OS_MONTHS belongs with OS_STATUS, not with DFS_STATUS.
-    pairs = sorted(product(times, events), key=lambda pair: letters_of(pair[0])[:2] != letters_of(pair[1])[:2])
-    for time, event in pairs:
-        try:
-            read_follow_up(dataset, FollowUp(time=time, event=event))
-        except Mistake:
-            continue
-        yield Advice(
-            f"`{time}` and `{event}` look like follow-up, which `annlang new --survival` would learn. "
-            "For survival curves of the predicted groups:",
-            f"survival {name(time)} {name(event)}",
-            optional=True,
-        )
-        return

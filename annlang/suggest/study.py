@@ -1,5 +1,6 @@
 """The whole suggested study."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,26 +8,29 @@ from pathlib import Path
 import numpy as np
 
 from annlang.language.target_words import FollowUp
-from annlang.plugin import Dataset, Floats, Mistake, ReadOptions, counted
+from annlang.plugin import Dataset, Mistake, ReadOptions, counted
 from annlang.reading.columns import (
+    COHORT,
     NAME_PREFIX,
     column_name,
     column_numbers,
     column_values,
+    evident_label,
     label_column,
     positive_class,
+    without_codes,
+    words_of,
 )
-from annlang.reading.follow_up import read_follow_up
+from annlang.reading.covariates import MOST_LEVELS, likely_codes
 from annlang.suggest.design import class_sizes, design
+from annlang.suggest.prognosis import completed, follow_up_text, found_follow_up, normal_tissue, prognosis
 from annlang.suggest.text import Advice, layout_text, name, names, quoted
-from annlang.suggest.values import missing_code, preparation
+from annlang.suggest.values import declared, preparation
 
 CURVE = (2, 5, 10, 20, 40)
 USUAL_PANEL, SMALL_PANEL = 20, 10
-_ALIGN = Advice(
-    "Put each cohort on a common footing, whatever its scale. `annlang predict` will treat a file as a new cohort.",
-    "align",
-)
+_ALIGN = Advice("Put each cohort on a common scale, so that the model can be used in another laboratory.", "align")
+_UNORDERED = {"site", "centre", "center", "hospital", "batch", "plate", "race", "ethnicity", "histology", "subtype"}
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,7 @@ class NewOptions:
     annotate: Path | None = None
     match: str | None = None
     column: str | None = None
-    survival: tuple[str, str] | None = None
-    happened: str | None = None
+    survival: FollowUp | None = None
     number: str | None = None
     covariates: tuple[str, ...] = ()
     genes: int | None = None
@@ -60,17 +63,14 @@ class NewOptions:
 
     @property
     def named_columns(self) -> list[str]:
-        return [*(self.survival or ()), *filter(None, [self.number]), *self.covariates]
+        return [*(self.survival.columns if self.survival else ()), *filter(None, [self.number]), *self.covariates]
 
 
 def suggest_study(dataset: Dataset, origins: Sequence[Origin], asked: NewOptions) -> str:
     """The text of a study of one source of data, or of several cohorts."""
     if np.isnan(dataset.matrix).all():
         raise Mistake(f"{origins[0].data} holds no expression values.", "Give the file that has them.")
-    column = None
-    if not (asked.survival or asked.number):
-        offered = NAME_PREFIX if set(dataset.sample_annotations) - {"cohort"} == {NAME_PREFIX} else None
-        column = label_column(dataset, asked.column or offered)
+    asked = _with_target(dataset, asked)
     size = f"{counted(len(dataset.genes), 'gene')} in {counted(len(dataset.samples), 'sample')}."
     several, alone = len(origins) > 1, False
     if several:
@@ -78,14 +78,13 @@ def suggest_study(dataset: Dataset, origins: Sequence[Origin], asked: NewOptions
     else:
         (origin,) = origins
         layout = dataset.read_as or origin.options
-        layout = replace(layout, ignore=tuple(other for other in layout.ignore if other != column))
-        layout, matrix, note = _with_missing_code(origin, layout, dataset.matrix)
-        sources = [Advice(f"{size} {note}", f"data {_source(origin, layout)}")]
-        called, has_limit = f"{Path(origin.data).stem} {layout.sheet} {layout.measure}", (layout.undetected or 0) >= 30
-        steps = [_ALIGN] if asked.transfer else list(preparation(matrix, dataset.genes, called, has_limit))
-        alone = not asked.transfer and (
-            asked.assay or _costs_little_alone(steps, _panel_size(len(dataset.genes), asked))
-        )
+        ignored = tuple(other for other in layout.ignore if other != asked.column)
+        layout = replace(layout, ignore=ignored, values=origin.options.values)
+        layout, matrix, reason = declared(layout, dataset.matrix, dataset.scale, Path(origin.data).stem)
+        sources = [Advice(f"{size} {reason}", f"data {_source(origin, layout)}")]
+        steps = [_ALIGN] if asked.transfer else list(preparation(matrix, layout.values))
+        panel = _panel_size(len(dataset.genes), asked)
+        alone = not asked.transfer and (asked.assay or _costs_little_alone(steps, panel))
         steps = [step for step in steps if not (alone and step.statements.startswith("normalize"))]
     naming = [f"annotate {_path(asked.annotate)}"] if asked.annotate else []
     naming += [f"match {name(asked.match)}"] if asked.match else []
@@ -93,12 +92,23 @@ def suggest_study(dataset: Dataset, origins: Sequence[Origin], asked: NewOptions
         Advice("A first study, from `annlang new`. Read it, change what you know better, then `annlang run` it."),
         *sources,
         *([Advice("What the genes are called.", "\n".join(naming))] if naming else []),
-        *_target(dataset, asked, column),
-        *design(dataset, column, several),
+        *_about_samples(dataset, asked, several),
         *steps,
         *_learning(len(dataset.genes), asked, alone),
     ]
     return "\n\n".join(map(str, advice)) + "\n"
+
+
+def _with_target(dataset: Dataset, asked: NewOptions) -> NewOptions:
+    """Where the user named none: the evident classes, else the sheet's follow-up, else the classes in the names."""
+    if asked.survival or asked.number:
+        return asked
+    if not asked.column and (found := found_follow_up(dataset)):
+        label = dataset.label_column or evident_label(dataset)
+        if label is None or label in (found.event, COHORT) or not any(column_values(dataset, label)):
+            return replace(asked, survival=found)
+    offered = NAME_PREFIX if set(dataset.sample_annotations) - {COHORT} == {NAME_PREFIX} else None
+    return replace(asked, column=label_column(dataset, asked.column or offered))
 
 
 def _costs_little_alone(steps: Sequence[Advice], size: int) -> bool:
@@ -107,65 +117,85 @@ def _costs_little_alone(steps: Sequence[Advice], size: int) -> bool:
     return bool(needed) and size > 1 and (size <= SMALL_PANEL or "normalize tmm" not in needed)
 
 
-def _with_missing_code(origin: Origin, layout: ReadOptions, matrix: Floats) -> tuple[ReadOptions, Floats, str]:
-    if isinstance(origin.data, Path) and layout.missing is None and (code := missing_code(matrix)):
-        return replace(layout, missing=code[0]), np.where(matrix == code[0], np.nan, matrix), code[1]
-    return layout, matrix, ""
-
-
 def _source(origin: Origin, layout: ReadOptions) -> str:
     return f"{_path(origin.data)} {layout_text(layout)}".rstrip() if isinstance(origin.data, Path) else origin.data
 
 
 def _cohorts(dataset: Dataset, origins: Sequence[Origin], size: str) -> Iterator[Advice]:
-    cohorts, lines, notes = np.array(column_values(dataset, "cohort")), [], [f"The cohorts share {size}"]
+    cohorts = np.array(column_values(dataset, COHORT))
+    yield Advice(f"The cohorts share {size}")
     for origin in origins:
-        layout, _, note = _with_missing_code(origin, origin.options, dataset.matrix[cohorts == origin.cohort])
-        own = [
-            f"{word} {_path(path)}" for word, path in (("labels", origin.labels), ("annotate", origin.annotate)) if path
-        ]
-        lines.append(" ".join(["cohort", name(origin.cohort or ""), _source(origin, layout), *own]))
-        if note:
-            notes.append(f"In {origin.cohort}: {note}")
-    yield Advice(" ".join(notes), "\n".join(lines))
-    yield Advice("Test on each cohort in turn, as on a laboratory that the model has never met.", "validate by cohort")
+        scale, matrix = dataset.cohort_scales.get(origin.cohort or ""), dataset.matrix[cohorts == origin.cohort]
+        layout, _, reason = declared(origin.options, matrix, scale, Path(origin.data).stem)
+        files = {"labels": origin.labels, "annotate": origin.annotate}
+        own = [f"{word} {_path(path)}" for word, path in files.items() if path]
+        yield Advice(reason, " ".join(["cohort", name(origin.cohort or ""), _source(origin, layout), *own]))
 
 
-def _target(dataset: Dataset, asked: NewOptions, column: str | None) -> Iterator[Advice]:
-    sheet = [_path(asked.labels)] if asked.labels else []
-    sheet += [f"id {name(asked.labels_id)}"] if asked.labels_id else []
-    if column:
-        labels = column_values(dataset, column)
-        whence = ", from the samples' names" if column == NAME_PREFIX else ""
-        reason = f"The classes{whence}: {class_sizes(labels)}."
-        if len(pair := sorted(set(labels) - {""}, key=str.casefold)) == 2:
-            reason += f" The one to detect is {pair[positive_class((pair[0], pair[1]))]}; `positive` names the other."
-        reason += f" Samples with no label ({labels.count(''):,}) are only scored." if "" in labels else ""
-        yield Advice(reason, " ".join(["labels", *sheet, "column", name(column)]))
-    elif sheet:
-        yield Advice("The sample sheet.", " ".join(["labels", *sheet]))
-    if asked.survival:
-        follow_up = read_follow_up(
-            dataset,
-            FollowUp(
-                time=asked.survival[0], event=asked.survival[1], happened=(asked.happened,) if asked.happened else ()
-            ),
-        )
-        columns = " ".join(name(column_name(dataset, typed)) for typed in asked.survival)
-        yield Advice(
-            f"Learn the follow-up itself: {counted(int(follow_up.events.sum()), 'event')} in "
-            f"{counted(int(follow_up.known.sum()), 'sample')}.",
-            f"target survival {columns}" + (f" happened {name(asked.happened)}" if asked.happened else ""),
-        )
+def _about_samples(dataset: Dataset, asked: NewOptions, several: bool) -> Iterator[Advice]:
+    """The sheet, what is learnt from it, and its covariates."""
+    named = asked.survival and completed(dataset, asked.survival)
+    used = replace(asked, survival=named).named_columns
+    codes = list(dict.fromkeys(code for column in used for code in likely_codes(column_values(dataset, column))))
+    dataset = without_codes(dataset, codes)
+    yield from _sheet(dataset, asked, codes)
+    chosen = np.ones(len(dataset.samples), bool)
+    if named:
+        normal, advice = normal_tissue(dataset)
+        chosen = ~normal
+        yield from advice
+        yield from prognosis(dataset, completed(dataset, named), chosen)
     if asked.number:
         known = int(np.sum(~np.isnan(column_numbers(dataset, asked.number))))
         reason = f"Learn a number, which {counted(known, 'sample')} have."
         yield Advice(reason, f"target number {name(column_name(dataset, asked.number))}")
-    if asked.covariates:
-        yield Advice(
-            "Every model gets these too. The run tests whether the genes add anything to them.",
-            f"covariates {names(column_name(dataset, typed) for typed in asked.covariates)}",
+    yield from _covariates(dataset, [column_name(dataset, typed) for typed in asked.covariates])
+    yield from design(dataset, asked.column, chosen, several)
+    if several:
+        outcomes = column_values(dataset, named.event if named else asked.number or asked.column or "")
+        pairs = set(zip(column_values(dataset, COHORT), outcomes, strict=True))
+        varied = [size for size in Counter(cohort for cohort, outcome in pairs if outcome).values() if size > 1]
+        reason = "Test on each cohort in turn, as on a laboratory that the model has never met."
+        if len(varied) < 2:
+            reason += " That needs two cohorts whose outcomes vary:"
+        yield Advice(reason, "validate by cohort", optional=len(varied) < 2)
+    if asked.column and (found := found_follow_up(dataset)):
+        reason = (
+            f"`{found.time}` and `{found.event}` look like follow-up, which `annlang new --survival` would learn. "
+            "For survival curves of the predicted groups:"
         )
+        yield Advice(reason, f"survival {follow_up_text(found)}", optional=True)
+
+
+def _sheet(dataset: Dataset, asked: NewOptions, codes: Sequence[str]) -> Iterator[Advice]:
+    words = [_path(asked.labels)] if asked.labels else []
+    words += [f"id {name(asked.labels_id)}"] if asked.labels_id else []
+    reason = "The sample sheet."
+    if asked.column:
+        labels = column_values(dataset, asked.column)
+        whence = ", from the samples' names" if asked.column == NAME_PREFIX else ""
+        reason = f"The classes{whence}: {class_sizes(labels)}."
+        if len(pair := sorted(set(labels) - {""}, key=str.casefold)) == 2:
+            reason += f" The one to detect is {pair[positive_class((pair[0], pair[1]))]}; `positive` names the other."
+        reason += f" Samples with no label ({labels.count(''):,}) are only scored." if "" in labels else ""
+        words.append(f"column {name(asked.column)}")
+    if codes:
+        reason += " What follows `missing` seems to mean no value, and is read as a blank in every column."
+        words.append(f"missing {names(codes)}")
+    if words:
+        yield Advice(reason, " ".join(["labels", *words]))
+
+
+def _covariates(dataset: Dataset, columns: Sequence[str]) -> Iterator[Advice]:
+    if columns:
+        reason = "Every model gets these too. The run tests whether the genes add anything to them."
+        yield Advice(reason, f"covariates {names(columns)}")
+    levels = {column: set(column_values(dataset, column)) - {""} for column in columns}
+    coded = [column for column, own in levels.items() if all(map(str.isdecimal, own)) and 2 < len(own) <= MOST_LEVELS]
+    if unordered := [column for column in coded if _UNORDERED.intersection(words_of(column))]:
+        yield Advice("These numbers seem to be names, and not amounts.", f"categories {names(unordered)}")
+    elif few := [column for column in coded if len(levels[column]) <= 6]:
+        yield Advice("If these numbers are names, and not amounts:", f"categories {names(few)}", optional=True)
 
 
 def _path(path: Path) -> str:

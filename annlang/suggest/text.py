@@ -5,23 +5,16 @@ import textwrap
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
+from annlang.language.data_words import DATA_WORDS
+from annlang.language.options import options_of
+from annlang.language.target_words import TARGET_WORDS
 from annlang.plugin import Mistake, ReadOptions
 
 WIDTH = 80
 _UNWRITABLE = re.compile(r'["\x00-\x1f\x7f-\x9f\u2028\u2029]')
-_OPTION_NAMES = {
-    *asdict(ReadOptions()),
-    "by",
-    "column",
-    "horizon",
-    "happened",
-    "at",
-    "labels",
-    "annotate",
-    "not",
-    "positive",
-    "where",
-}
+_WORDS: tuple[type, ...] = (*DATA_WORDS, *TARGET_WORDS)
+_OPTION_NAMES = {option.name for word in _WORDS for option in options_of(word) if not option.positional}
+_OPTION_NAMES |= {"by", "where", "not"}
 
 
 @dataclass(frozen=True)
