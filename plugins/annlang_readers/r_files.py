@@ -28,16 +28,19 @@ _MOST_DEPTH = 2  # of lists in lists
 class _Frame:
     name: str
     row_names: tuple[str, ...]  # none where R has only numbered the rows
-    columns: Mapping[str, RValue]
+    columns: Sequence[tuple[str, RValue]]
+    is_in_order: bool = False  # a vector without names, which follows the order of the samples
 
     def texts(self, length: int) -> Columns:
-        cells = {name: column.texts() for name, column in self.columns.items()}
+        cells = {name: column.texts() for name, column in self.columns}
         return {name: own for name, own in cells.items() if len(own) == length}
 
     def about(self, ids: Sequence[str]) -> Columns | None:
         """The columns in the order of these ids, if the row names or a column hold most of them."""
-        length = len(self.row_names) or max((len(column.texts()) for column in self.columns.values()), default=0)
+        length = len(self.row_names) or max((len(column.texts()) for _, column in self.columns), default=0)
         columns, wanted = self.texts(length), set(ids)
+        if self.is_in_order:
+            return columns if length == len(ids) else None
         for key in (self.row_names, *columns.values()):
             # Numbers could agree by chance, unless they are all there is to go by.
             is_telling = key is self.row_names or not all(name.isdigit() for name in ids) or wanted == set(key)
@@ -48,8 +51,9 @@ class _Frame:
 
     def leaning(self) -> int:
         """Above 0 if its names speak of genes, and below if they speak of samples."""
-        names = [self.name, *self.columns]
-        return sum(bool(_OF_GENES.search(name)) - bool(_OF_SAMPLES.search(name)) for name in names)
+        names = [self.name, *dict(self.columns)]
+        signs = sum(bool(_OF_GENES.search(name)) - bool(_OF_SAMPLES.search(name)) for name in names)
+        return -1 if self.is_in_order else signs
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +76,7 @@ class RFile(Reader):
         try:
             from annlang_readers.r_parser import parse
 
-            objects = dict(_objects("", RValue(parse(file))))
+            objects = dict(_objects("", RValue(*parse(file))))
             return _table(str(file.path), objects, options)
         except ImportError as error:
             message = f"Reading {file.path} needs the package rdata, which is not installed."
@@ -102,12 +106,28 @@ def _is_matrix(value: RValue) -> bool:
 
 
 def _frame(name: str, value: RValue) -> _Frame:
-    """A data frame, or a vector with names as a frame of one column."""
+    """A data frame, or a vector as a frame of one column."""
     if not _is_frame(value):
-        return _Frame(name, value.attribute_texts("names"), {name.rpartition("$")[2]: value})
+        ids = value.attribute_texts("names")
+        return _Frame(name, ids, [(name.rpartition("$")[2], value)], is_in_order=not ids)
+    columns = [(key, column) for key, column in value.parts if column.is_vector]
     names = value.attributes.get("row.names") or value.attributes.get("rownames")
-    columns = {key: column for key, column in value.members.items() if column.is_vector}
-    return _Frame(name, names.texts() if names and names.type == "STR" else (), columns)
+    ids = names.texts() if names else ()
+    if names and names.type != "STR":
+        if len(ids) == 2 and not ids[0]:  # 1 to n is saved as NA and n, or as NA and -n if nobody chose them
+            check_size("A data frame", int(ids[1]), 1)
+            ids = tuple(map(str, range(1, int(ids[1]) + 1)))
+        if columns and columns[0][1].type == "STR":  # these are the ids, and the numbers are left from a subset
+            ids = ()
+    return _Frame(name, ids, columns)
+
+
+def _is_table(name: str, value: RValue) -> bool:
+    """Whether it could describe the samples or the genes. Without names, a vector must look like classes."""
+    if not value.is_vector:
+        return _is_frame(value)
+    could_be_classes = "factor" in value.classes or bool(_OF_SAMPLES.search(name.rpartition("$")[2]))
+    return "names" in value.attributes or (could_be_classes and not _OF_GENES.search(name))
 
 
 def _assays(name: str, value: RValue) -> list[_Assay]:
@@ -134,15 +154,11 @@ def _table(place: str, objects: Mapping[str, RValue], options: ReadOptions) -> T
     remarks = [f"The values are those of {assay.name}; `sheet` chooses {listing(rivals)} instead."] if rivals else []
     if assay.container:
         return Table(_experiment(place, assay.value, assay.container), rows="genes", part=assay.name, remarks=remarks)
-    tables = [
-        _frame(name, value)
-        for name, value in objects.items()
-        if value is not assay.value and (_is_frame(value) or (value.is_vector and "names" in value.attributes))
-    ]
+    tables = [_frame(name, own) for name, own in objects.items() if own is not assay.value and _is_table(name, own)]
     dataset, used = _with_tables(place, assay.value, tables, options)
     if dataset is None or not used:
         return Table(_pandas(place, assay.value), part=assay.name, remarks=remarks)
-    remarks.append(f"Joined the file's own {listing(used)} by id.")
+    remarks.append(f"Joined the file's own {listing(used)}.")
     return Table(dataset, rows=options.rows, part=assay.name, remarks=remarks)
 
 
@@ -189,9 +205,9 @@ def _values(place: str, value: RValue) -> tuple[np.ndarray, tuple[str, ...], tup
     """A matrix with its rows' and columns' names, where it has them."""
     if _is_frame(value):
         frame = _frame("", value)
-        columns = {name: column.numbers() for name, column in frame.columns.items() if column.is_numeric}
-        ids = next((column.texts() for column in frame.columns.values() if not column.is_numeric), frame.row_names)
-        return np.array(list(columns.values())).T, ids, tuple(columns)
+        names, numbers = zip(*((name, own.numbers()) for name, own in frame.columns if own.is_numeric), strict=True)
+        ids = next((column.texts() for _, column in frame.columns if not column.is_numeric), frame.row_names)
+        return np.array(numbers).T, ids, names
     slots = {name.casefold(): slot for name, slot in value.attributes.items()}
     shape = tuple(map(int, slots["dim"].numbers()))
     check_size(place, *shape)
@@ -235,10 +251,11 @@ def _with_tables(
     used, leaning = [], 0
     for table in tables if all(axes) else ():
         for axis, ids in enumerate(axes):
-            if columns := table.about(ids):
+            is_ambiguous = table.is_in_order and len(axes[0]) == len(axes[1])
+            if not is_ambiguous and (columns := table.about(ids)):
                 about[axis] = columns | about[axis]
                 leaning += int(np.sign(table.leaning())) * (-1 if axis else 1)
-                used.append(table.name)
+                used.append(f"{table.name} by {'position' if table.is_in_order else 'id'}")
                 break
     if used and not (options.rows or leaning):
         message = f"It is not clear whether the rows of the matrix in {place} ({listing(axes[0][:3])}) are genes."
@@ -251,13 +268,15 @@ def _with_tables(
 def _pandas(place: str, value: RValue) -> Any:
     import pandas as pd
 
-    if not _is_frame(value):
-        matrix, rows, columns = _values(place, value)
-        return pd.DataFrame(matrix, rows or None, columns or [f"V{n + 1}" for n in range(matrix.shape[1])], copy=False)
-    frame = _frame("", value)
-    cells = {
-        name: column.numbers() if column.is_numeric else pd.Series(column.texts(), dtype="category").values
-        for name, column in frame.columns.items()
-        if "dim" not in column.attributes
-    }
-    return pd.DataFrame(cells, frame.row_names or None)
+    if _is_frame(value):
+        frame = _frame("", value)
+        names, columns = zip(*(pair for pair in frame.columns if "dim" not in pair[1].attributes), strict=True)
+        cells = [own.numbers() if own.is_numeric else pd.Categorical(own.texts()) for own in columns]
+        table, rows = pd.DataFrame(dict(enumerate(cells))), frame.row_names
+    else:
+        matrix, rows, names = _values(place, value)
+        table = pd.DataFrame(matrix, copy=False)
+    # R counts from 1.
+    table.index = rows or pd.RangeIndex(1, len(table) + 1)
+    table.columns = names or [f"V{number + 1}" for number in range(table.shape[1])]
+    return table

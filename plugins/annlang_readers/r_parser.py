@@ -3,6 +3,7 @@
 import struct
 from typing import Any
 
+import numpy as np
 from rdata.parser import DEFAULT_ALTREP_MAP, RObject, RObjectType
 from rdata.parser._parser import BYTECODE_SPECIAL_SET, parse_r_object_info
 from rdata.parser._xdr import ParserXDR
@@ -13,15 +14,18 @@ MOST_TEXTS = 10_000_000  # and other single objects, each of which takes some hu
 _INTEGER = struct.Struct(">i")
 _IN_BYTECODE = frozenset(kind.value for kind in BYTECODE_SPECIAL_SET)
 _PACKAGE, _BASE_NAMESPACE, _UNBOUND = 248, 250, 252
+_NO_ENCODING = (None, "", "unknown", "ANSI_X3.4-1968", "ASCII", "US-ASCII", "646")
 
 
-def parse(file: DataFile) -> RObject:
-    """The file's one object, which for an .rda is a list of those that were saved."""
+def parse(file: DataFile) -> tuple[RObject, str]:
+    """The file's one object, which for an .rda is a list of those that were saved; and the encoding of that R."""
     parser = _Parser(memoryview(b""), expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
     with file.binary() as stream:
         stream.seek(file.head.index(b"X\n", 3 * file.head.startswith(b"RDX")) + 2)
         parser.file, parser.place = stream, str(file.path)  # type: ignore[assignment]
-        return parser.parse_all().object
+        parsed = parser.parse_all()
+    # In the plain C locale, R keeps whatever bytes it was given.
+    return parsed.object, "utf-8" if parsed.extra.encoding in _NO_ENCODING else str(parsed.extra.encoding)
 
 
 class _Parser(ParserXDR):
@@ -66,7 +70,11 @@ class _Parser(ParserXDR):
     def expand_altrep_to_object(self, info: RObject, state: RObject) -> Any:
         if state.info.type is RObjectType.REAL:  # 1:n is saved as its length and its start
             self._count_values(int(state.value[0]))
-        return super().expand_altrep_to_object(info, state)
+        kind, values = super().expand_altrep_to_object(info, state)
+        if state.info.type is RObjectType.REAL and len(values) < state.value[0]:  # rdata cuts n:1 short
+            length, start, step = state.value
+            values = start + step * np.arange(length)
+        return kind, values
 
     def _count_values(self, length: int) -> None:
         self.values += max(0, length)

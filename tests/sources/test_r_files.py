@@ -1,5 +1,7 @@
 import gzip
+import shutil
 import struct
+import subprocess
 import sys
 
 import numpy as np
@@ -165,3 +167,47 @@ def test_real_objects(load, name, shape, columns):
     dataset = load(real(f"raw/r/{name}.rda"))
     assert dataset.matrix.shape == shape
     assert len(dataset.sample_annotations) == columns or (columns is None and "gender" in dataset.sample_annotations)
+
+
+def test_a_factor_without_names_follows_the_samples(load, write):
+    dataset = load(write("data", rda(x=matrix(), y=FACTOR)))
+    assert (dataset.genes, dataset.sample_annotations) == (tuple(GENES), {"y": ("tumör", "normal")})
+    assert "y by position" in " ".join(dataset.remarks)
+
+
+def test_integers_of_64_bits(load, write):
+    wide = vector(14, [struct.pack(">q", cell) for cell in (2, -(2**63), 6)], class_=texts(["integer64"]))
+    dataset = load(write("data", rds(frame(GENES, GSM1=reals(VALUES[:, 0]), GSM2=wide))))
+    np.testing.assert_array_equal(dataset.matrix, VALUES.T)
+
+
+def test_unmarked_text_has_the_encoding_that_the_file_names(load, write):
+    native = vector(16, [struct.pack(">ii", 9, len(cell)) + cell for cell in ("bösartig".encode("cp1252"), b"gut")])
+    header = b"RDX3\nX\n" + struct.pack(">iiii", 3, 0x40001, 0x30500, 6) + b"CP1252"
+    dataset = load(write("data", header + pairs({"x": matrix(), "pheno": frame(SAMPLES, kind=native)})))
+    assert dataset.sample_annotations == {"kind": ("bösartig", "gut")}
+
+
+SAVED_BY_R = """
+set.seed(1)
+x <- as.data.frame(matrix(round(rnorm(72, 8), 2), 12, dimnames=list(paste0("GENE", 1:12), paste0("S", 1:6))))
+frames <- list(repeated=x, entrez=x, numbered=x, descending=x)
+frames$subset <- cbind(gene=rownames(x), x, row.names=NULL)[12:3, ]
+names(frames$repeated)[2] <- "S1"
+rownames(frames$entrez) <- c(1:2, 9:18)
+rownames(frames$numbered) <- 1:12
+frames$descending$S6 <- 12:1
+for (name in names(frames)) {
+    saveRDS(frames[[name]], paste0(name, ".rds"))
+    write.csv(frames[[name]], paste0(name, ".csv"))
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_frames_read_as_r_itself_writes_them(load, tmp_path):
+    subprocess.run(["Rscript", "-"], input=SAVED_BY_R, text=True, cwd=tmp_path, check=True)
+    for name in ("repeated", "entrez", "numbered", "descending", "subset"):
+        saved, written = (load(tmp_path / f"{name}.{ending}", rows="genes") for ending in ("rds", "csv"))
+        assert (saved.samples, saved.genes) == (written.samples, written.genes)
+        np.testing.assert_allclose(saved.matrix, written.matrix)
