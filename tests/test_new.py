@@ -206,3 +206,56 @@ def test_each_kind_of_study_runs_as_it_is_written(arguments, statements, tmp_pat
     assert set(statements) <= set(text.splitlines())
     last = annlang.run(text).summary["stages"][-1]
     assert last["error"] < 0.15 if "class" in arguments else last["interval"][0] > 0.5
+
+
+DAYS, DEAD = RANDOM.integers(20, 3000, 40), np.arange(40) % 3 > 0
+PATIENTS = [f"TCGA-AA-{number:04}" for number in range(40)]
+TISSUES = ["Primary Tumor"] * 35 + ["Solid Tissue Normal"] * 5
+DATES = pd.Timestamp("2012-01-20") + pd.to_timedelta(np.arange(40) * 9, "D")
+
+
+@pytest.mark.parametrize(
+    ("columns", "arguments", "statements"),
+    [
+        (
+            {"OS_STATUS": np.where(DEAD, "1:DECEASED", "0:LIVING"), "OS_MONTHS": (DAYS / 30).round(2)},
+            "",
+            ["target survival OS_MONTHS OS_STATUS unit months at 12, 36, 60"],
+        ),
+        (
+            {"_PATIENT": PATIENTS, "OS": 1 * DEAD, "OS.time": DAYS, "sample_type": TISSUES},
+            "",
+            ['samples where sample_type not "Solid Tissue Normal"', 'target survival "OS.time" OS unit days'],
+        ),
+        (
+            {
+                "vital_status": ["Not Reported", *np.where(DEAD, "Dead", "Alive")[1:]],
+                "days_to_death": np.where(DEAD, DAYS, "'--"),
+                "days_to_last_follow_up": np.where(DEAD, "'--", DAYS),
+            },
+            "",
+            ['labels "sheet.csv" missing "Not Reported"', "target survival days_to_death vital_status else days_to_l"],
+        ),
+        (
+            {
+                "diagnosed": DATES,
+                "seen": DATES + pd.to_timedelta(DAYS, "D"),
+                "status": ["DOD", "DOC", "NED", "AWD"] * 10,
+            },
+            "--survival seen status --happened DOD,DOC",
+            ["target survival seen status from diagnosed happened DOD, DOC unit days"],
+        ),
+        (
+            {"time": DAYS, "event": 1 * DEAD, "age": [999, *range(40, 79)], "hospital": [1, 2, 3, 4] * 10},
+            "--survival time event --unit days --covariates age,hospital",
+            ['labels "sheet.csv" missing "999"', "categories hospital"],
+        ),
+    ],
+)
+def test_what_a_sheet_needs_is_declared(columns, arguments, statements, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(LOGGED.T, columns=PATIENTS).add_prefix("g", axis=0).to_csv("values.csv")
+    pd.DataFrame({"sample": PATIENTS, **columns}).to_csv("sheet.csv", index=False)
+    text = new("values.csv", "--labels", "sheet.csv", "--genes", 2, *arguments.split()).replace(f"{tmp_path}/", "")
+    assert all(starting(text.splitlines(), statement) for statement in statements), text
+    assert len(annlang.run(text.replace("\ncurve", "\nvalidate off #")).panel) == 2

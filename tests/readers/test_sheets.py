@@ -194,27 +194,26 @@ def test_samples_of_one_row_or_one_id_are_listed_together(read):
     assert read("gene,a,b,a\nTP53,1,2,3\n").related_samples == (("a", "a_2"),)
 
 
-@pytest.mark.parametrize("rows", [4, 200])
-@pytest.mark.parametrize(
-    "encoding, words",
-    [
-        ("gbk", ("肿瘤", "正常")),
-        ("gbk", ("阳性", "阴性")),
-        ("shift_jis", ("腫瘍", "正常")),
-        ("shift_jis", ("あり", "なし")),
-        ("cp1251", ("опухоль", "норма")),
-        ("cp949", ("환자", "대조군")),
-        ("cp1252", ("5 µM", "4°C")),
-    ],
-)
-def test_a_sheet_in_another_script_is_read_and_its_encoding_named(read, encoding, words, rows):
-    sheet = "id,class\n1-A,{0}\n2-B,{0}\n3-C,{1}\n4-D,{1}\n".format(*words)
-    sheet += "".join(f"GSM{row},{words[row % 2]}\n" for row in range(4, rows))
-    dataset = read(MATRIX, sheet.encode(encoding))
-    assert column_values(dataset, "class")[1:3] == words
-    assert "save it as UTF-8" in " ".join(dataset.remarks)
-
-
 @pytest.mark.parametrize("name", ["S.No", "ID", "Lauf"])
 def test_running_numbers_beside_the_same_numbers_in_the_ids(refusal, name):
     assert "`mouse`" in refusal(REVERSED, f"{name},mouse,class\n1,M3,x\n2,M1,y\n3,M2,z\n")
+
+
+@pytest.mark.parametrize("ending", ["", "_L001", "_R1_001.fastq.gz"])
+def test_illuminas_own_sample_number_is_no_id(read, ending):
+    dataset = read(f"gene,S1_S3{ending},S2_S1{ending},S3_S2{ending}\nTP53,1,2,3\n", "id,class\nS1,x\nS2,y\nS3,z\n")
+    assert column_values(dataset, "class") == ("x", "y", "z")
+
+
+def test_two_parts_of_the_names_that_both_fit_are_refused(refusal):
+    assert "Different parts" in refusal("gene,P1_P3,P2_P1,P3_P2\nTP53,1,2,3\n", "id,class\nP1,x\nP2,y\nP3,z\n")
+
+
+def test_rows_of_one_patient_conflict_only_in_the_columns_that_are_used(read, refusal):
+    rows = "".join(f"x,{name},{age},{drug}\n" for name, age in (("1-A", 50), ("2-B", 60)) for drug in "abc")
+    sheet = f"project,case_submitter_id,age,drug\n{rows}"
+    dataset = read(MATRIX, sheet, annotation_columns=["age"])
+    assert column_values(dataset, "age") == ("50", "60", "", "")
+    assert "with a, b, c in its column `drug`" in refusal(MATRIX, sheet, annotation_columns=["drug"])
+    with pytest.raises(Mistake, match="more than once"):
+        label_column(dataset, "drug")

@@ -118,6 +118,7 @@ def test_samples_that_share_a_row_of_the_sheet():
         ("3{:02}", [f"_{number}" for number in range(1, 16)]),
         ("P{}", ["_T", "_N"]),
         ("HCC{}", ["T", "N"]),
+        ("P{:02}", ["a", "b", "c"]),
         ("AD_{}", ["_rep1", "_rep2"]),
         ("GSM{}", ["", "_rep2"]),
         ("donor{}", ["_pre_rep1", "_post_rep1", "_day7"]),
@@ -144,6 +145,26 @@ def test_names_give_the_patient(stem, endings):
 def test_a_stem_that_is_a_class_or_a_place_joins_nothing(stems, ending, count):
     names = [stem + ending.format(number + 1) for stem in stems for number in range(count)]
     assert families(dataset(names=names)) == []
+
+
+def test_a_letter_that_is_part_of_a_code_joins_nothing():
+    names = [f"D3-A{number}{letter}" for number in range(10, 20) for letter in "BFKQTWZ"]
+    assert families(dataset(names=names)) == []
+
+
+def test_the_same_follow_up_age_and_sex_show_a_patient_unless_chance_explains_it(roster):
+    random = np.random.default_rng(0)
+    columns = {
+        "event": random.integers(0, 2, 80),
+        "age": random.integers(40, 80, 80),
+        "sex": random.choice([*"fm"], 80),
+    }
+    assert roster("target survival time event", time=random.integers(1, 4, 80), **columns).kinships == []
+    columns["time"] = random.integers(1, 3000, 80)
+    for cells in columns.values():
+        cells[77:] = cells[:3]
+    (kinship,) = roster("target survival time event", **columns).kinships
+    assert kinship == Kinship("the same follow-up, age and sex", ((0, 77), (1, 78), (2, 79)))
 
 
 def test_joining_gives_the_connected_components():
