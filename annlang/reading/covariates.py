@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from unicodedata import normalize
 
 import numpy as np
 
@@ -120,7 +121,7 @@ def refuse_two_spellings(column: str, cells: Sequence[str]) -> None:
     """Such as "Stage II", "stage_2" and "II", or "M" and "male"."""
     seen: dict[str, str] = {}
     for value in sorted(set(cells) - {""}):
-        parts = re.findall(r"[^\W\d_]+|\d+(?:[-.,]\d+)*|-(?!\w)|^-|[^\w\s.-]", folded(value))
+        parts = re.findall(r"[^\W\d_]+|\d+(?:[-.,]\d+)*|-(?!\w)|^-|[^\w\s.-]", normalize("NFKC", folded(value)))
         key = "".join(_SYNONYMS.get(part, part) for part in parts if part not in words_of(column)) or value
         if seen.setdefault(key, value) != value:
             raise Mistake(

@@ -223,9 +223,10 @@ def joined(dataset: Dataset, ids: Sequence[str], match: Match, named: Collection
         if name == match.column and name != UNNAMED and (match.how or shared or folded(name) in named):
             columns[name] = tuple(cells[rows[0]] if rows else "" for rows in rows_of)
         elif name not in (match.column, UNNAMED):
-            columns[name] = tuple(_value(sheet.columns[name], rows) for rows in described)
-            if folded(name) in named or (is_called_class(name) and not named):
-                refuse_conflicts(name, dataset.samples, columns[name])
+            called = _as_named(name, sheet, named)
+            columns[called] = tuple(_value(sheet.columns[name], rows) for rows in described)
+            if folded(called) in named or (is_called_class(name) and not named):
+                refuse_conflicts(name, dataset.samples, columns[called])
     nameless = [row for row, cell in enumerate(cells) if not cell and any(own[row] for own in sheet.columns.values())]
     lists = {
         "Not in the sheet, so unlabelled": [name for name in absent if name not in doubtful],
@@ -234,10 +235,10 @@ def joined(dataset: Dataset, ids: Sequence[str], match: Match, named: Collection
         "In the sheet, but not in the data": spare,
         "In the sheet more than once": repeated(list(used.values())),
         "Without an id in the sheet, so not used": [f"row {row + 1}" for row in nameless],
-        "Samples that share a row of the sheet": [" and ".join(samples[:2]) for samples in shared],
+        "Samples that share a row of the sheet": [name for samples in shared for name in samples],
     }
     remarks = [f"Joined {sheet.place} by its column `{match.column}`{match.how}.", *sheet.remarks]
-    remarks += [f"{text} ({len(listed):,}): {listing(listed)}." for text, listed in lists.items() if listed]
+    remarks += [f"{text} ({len(listed):,}): {listing(listed, 5)}." for text, listed in lists.items() if listed]
     dataset = replace(dataset, related_samples=dataset.related_samples + shared)
     return _with_columns(dataset, sheet, columns, remarks, match.column)
 
@@ -263,6 +264,13 @@ def _value(cells: Sequence[str], rows: list[int]) -> str:
         return cells[rows[0]] if rows else ""
     given = {folded(tidied(cell)): cell for cell in dict.fromkeys(cells[row] for row in rows)}
     return CONFLICT.join(cell for key, cell in given.items() if key)
+
+
+def _as_named(column: str, sheet: Sheet, named: Collection[str]) -> str:
+    """A study may call the GDC's `demographic.days_to_death` by its last part, unless another column has it too."""
+    short = re.sub(r"^(cases|demographic|diagnoses)\.", "", column)
+    is_meant = folded(short) in named and folded(column) not in named
+    return short if is_meant and sum(x.rpartition(".")[2] == short for x in sheet.columns) == 1 else column
 
 
 def _primary_rows(sheet: Sheet, rows: list[int]) -> list[int]:

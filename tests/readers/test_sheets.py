@@ -217,3 +217,9 @@ def test_rows_of_one_patient_conflict_only_in_the_columns_that_are_used(read, re
     assert "with a, b, c in its column `drug`" in refusal(MATRIX, sheet, annotation_columns=["drug"])
     with pytest.raises(Mistake, match="more than once"):
         label_column(dataset, "drug")
+
+
+def test_the_gdcs_rows_about_the_primary_disease_count_and_its_prefixes_may_be_left_out(read):
+    header = "cases.submitter_id,diagnoses.diagnosis_is_primary_disease,diagnoses.stage\n"
+    dataset = read(MATRIX, f"{header}1-A,false,IV\n1-A,true,II\n2-B,true,I\n", annotation_columns=["stage"])
+    assert column_values(dataset, "stage") == ("II", "I", "", "")

@@ -57,7 +57,7 @@ def test_numbers_can_be_categories(roster):
 
 
 @pytest.mark.parametrize(
-    "pair", ["Stage II|stage_2", "II|Stage II", "M|male", "ER+|ER positive", "non-smoker|nonsmoker"]
+    "pair", ["Stage II|stage_2", "II|Stage II", "M|male", "\uff46|f", "ER+|ER positive", "non-smoker|nonsmoker"]
 )
 def test_two_spellings_of_one_category_are_refused(roster, pair):
     cells = [*pair.split("|"), "other", "other", "other"] * 8
