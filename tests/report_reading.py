@@ -2,8 +2,7 @@
 
 import html
 import re
-
-from matplotlib.text import Text
+from xml.etree import ElementTree
 
 
 def _plain(markup):
@@ -23,5 +22,6 @@ def table_in(page, name):
     return [dict(zip(headings, row, strict=True)) for row in rows]
 
 
-def texts_in(chart):
-    return [one for one in (*chart.laid_out.texts, *chart.laid_out.artists) if isinstance(one, Text)]
+def texts_in(drawn, name):
+    """Of one of a drawn report's figures."""
+    return [text.text for text in ElementTree.parse(drawn.folder / "figures" / f"{name}.svg").findall(".//{*}text")]

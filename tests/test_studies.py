@@ -26,7 +26,7 @@ def test_every_study_checks_and_runs(path, request):
     if "data alizadeh" in path.read_text():
         request.getfixturevalue("alizadeh")
     results = annlang.run(re.sub(r"(?m)^validate.*", "", path.read_text()) + "\nvalidate 2")
-    assert results.findings.summary.headline.value is not None
+    assert results.findings.cross_validation.figures.value is not None
     assert 1 <= len(results.panel) < 200
 
 

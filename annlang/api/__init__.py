@@ -74,6 +74,7 @@ def run(
     seed: int | None = None,
     out: str | os.PathLike | None = None,
     report: bool = True,
+    png: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     watcher: Watcher | None = None,
@@ -87,8 +88,7 @@ def run(
     """
     from annlang.api.results import Results
     from annlang.engine.run import Resources, gather_evidence
-    from annlang.output.files import RUN_FILES
-    from annlang.output.folders import check_folder, journal_in
+    from annlang.output.files import journal_in, run_destination
     from annlang.reading import study_data
     from annlang.results.findings import Findings
     from annlang.results.provenance import provenance_of, versions_of
@@ -102,7 +102,7 @@ def run(
     roster = assemble(planned, dataset)
     folder = None if out is None else Path(out).expanduser()
     if folder:
-        check_folder(folder, [*dataset.files, *planned.gene_list_files], RUN_FILES)
+        run_destination(folder, [*dataset.files, *planned.gene_list_files]).check()
     watcher.loaded(planned, roster)
     versions = versions_of(planned, registry)
     resources = Resources(jobs, scheduler, journal_in(folder) if folder else None, watcher.progress)
@@ -111,7 +111,7 @@ def run(
     results = Results(Findings.of(planned, roster, evidence, provenance, registry), registry)
     watcher.finished(results)
     if folder:
-        results.save(folder, report=report)
+        results.save(folder, report=report, png=png)
     return results
 
 

@@ -12,11 +12,11 @@ from annlang.api.reading import read_data
 from annlang.language.registry import Registry
 from annlang.model.archive import save
 from annlang.model.trained import TrainedModel
-from annlang.output.atomic import replacing
+from annlang.output.publishing import replacing
 from annlang.plugin import Dataset, counted, listing
-from annlang.results.figures import as_json
-from annlang.results.new_samples import needed_columns
+from annlang.results.new_samples import needed_columns, outcome_of
 from annlang.results.prediction import Prediction, Request, predict
+from annlang.results.summary import evaluation_summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +41,8 @@ class Model:
         """The table of `prediction`. Its `attrs` hold "notes" and, with true answers, "metrics"."""
         prediction = self.prediction(data, **options)
         prediction.table.attrs["notes"] = prediction.notes
-        if prediction.figures:
-            prediction.table.attrs["metrics"] = as_json(prediction.figures)
+        if prediction.evaluation is not None:
+            prediction.table.attrs["metrics"] = evaluation_summary(outcome_of(self.trained), prediction.evaluation)
         return prediction.table
 
     def prediction(

@@ -8,59 +8,77 @@ from typing import Any
 import pandas as pd
 
 from annlang.api.model import Model
+from annlang.blocks import Report
 from annlang.language.registry import Registry
-from annlang.output.files import save_run, summary_text
-from annlang.output.terminal import as_html, as_text
-from annlang.results.figures import as_json
+from annlang.output.console import Terminal
+from annlang.output.files import json_text, save_run
+from annlang.output.terminal import recorded
 from annlang.results.findings import Findings
-from annlang.targets.classes import ClassFigures
-
-_STAGE_COLUMNS = {
-    "classes": ["error", "apparent_error", "balanced_error", "auc"],
-    "survival": ["concordance"],
-    "number": ["r2", "mean_absolute_error"],
-}
+from annlang.results.panel import panel_table
+from annlang.results.run_report import roster_blocks, run_report
+from annlang.results.summary import run_summary
 
 
 class Results:
     def __init__(self, findings: Findings, registry: Registry) -> None:
         self.findings = findings
-        self.predictions, self.panel, self.methods = findings.predictions, findings.panel, findings.summary.methods
         self.model = Model(findings.model, registry)
 
     @cached_property
+    def report(self) -> Report:
+        """The blocks that the terminal, report.html and methods.txt show."""
+        return run_report(self.findings)
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
-        """results.json. `findings.summary` has the same, typed."""
-        return as_json(self.findings.summary)
+        """results.json."""
+        return run_summary(self.findings, self.report)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return self.findings.predictions
+
+    @property
+    def panel(self) -> pd.DataFrame:
+        return panel_table(self.findings)
+
+    @property
+    def methods(self) -> str:
+        return self.report.methods
 
     @property
     def error(self) -> float | None:
         """The last stage's error in the outer loop; None with `validate off`, and for targets other than classes."""
-        return self.findings.summary.stages[-1].error
+        return self._headline("error")
 
     @property
     def stages(self) -> pd.DataFrame:
         numbers = pd.RangeIndex(1, len(self.summary["stages"]) + 1, name="stage")
-        columns = ["statement", "genes", "models", *_STAGE_COLUMNS[self.findings.summary.target]]
+        columns = ["statement", "genes", "models", *self.findings.outcome.stage_columns]
         return pd.DataFrame(self.summary["stages"], index=numbers, columns=columns)
 
     @property
     def confusion(self) -> pd.DataFrame | None:
         """The last stage in the outer loop, as mean counts over the repeats."""
-        figures, classes = self.findings.summary.headline, self.findings.summary.classes
-        if not isinstance(figures, ClassFigures):
-            return None
-        return pd.DataFrame(figures.confusion, pd.Index(classes, name="truth"), pd.Index(classes, name="predicted"))
+        counts, classes = self._headline("confusion"), self.model.classes
+        return counts and pd.DataFrame(counts, pd.Index(classes, name="truth"), pd.Index(classes, name="predicted"))
+
+    def _headline(self, key: str) -> Any:
+        tested = self.findings.cross_validation
+        return getattr(tested.figures, key, None) if tested else None
 
     def json(self) -> str:
-        return summary_text(self.findings.summary)
+        return json_text(self.summary)
 
-    def save(self, folder: str | os.PathLike, *, report: bool = True) -> None:
+    def save(self, folder: str | os.PathLike, *, report: bool = True, png: bool = False) -> None:
         """Write the run's files. Earlier results there stay whole until the new ones are all ready."""
-        save_run(self.findings, Path(folder).expanduser(), report)
+        save_run(self.findings, self.summary, self.report, Path(folder).expanduser(), page=report, png=png)
+
+    def _shown(self) -> Terminal:
+        return recorded([*roster_blocks(self.findings.plan, self.findings.roster), *self.report.blocks])
 
     def __repr__(self) -> str:
-        return as_text(self.findings)
+        return self._shown().export_text()
 
     def _repr_html_(self) -> str:
-        return as_html(self.findings)
+        return self._shown().export_html(inline_styles=True, code_format='<pre style="line-height:1.3">{code}</pre>')

@@ -8,8 +8,11 @@ import typer
 
 from annlang import api
 from annlang.cli import data_options as given
+from annlang.cli.run import Png
 from annlang.output.console import console, plain
 from annlang.plugin import Mistake, listing
+
+_ROWS_SHOWN = 40  # where a file gets them all
 
 
 def predict(
@@ -20,6 +23,7 @@ def predict(
     column: given.Column = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write every sample's row here.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report of the validation here.")] = None,
+    png: Png = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")] = False,
     reference: Annotated[
         str | None, typer.Option(metavar="FILE", help="Other samples from the same laboratory, to align by.")
@@ -44,16 +48,16 @@ def predict(
 ) -> None:
     """Predict new samples with a saved model. With their true answers, this is an external validation."""
     from annlang.output import files
-    from annlang.output.folders import check_folder, check_table_file, publishing_table
-    from annlang.output.predictions import show_model, show_prediction
-    from annlang.output.spreadsheet import write_csv
+    from annlang.output.publishing import Destination, is_stream
+    from annlang.output.terminal import show
     from annlang.reading import cohort_names
+    from annlang.results.validation import Validation
 
     inputs = [Path(name) for name in (model, model / "model.annlang", *data, labels, reference, annotate) if name]
-    if out:
-        check_table_file(out, inputs)
+    if out and not is_stream(out):
+        Destination.of_file(out, inputs).check()
     if report:
-        check_folder(report, inputs, files.VALIDATION_FILES)
+        files.validation_destination(report, inputs).check()
     loaded = api.load_model(model)
     reading = asdict(given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values))
     options = {
@@ -71,26 +75,22 @@ def predict(
         for name, source in zip(cohort_names([Path(source) for source in data]), data, strict=True)
     }
     refused = [source for source, one in zip(data, predictions.values(), strict=True) if one.refused]
-    if report and not refused and not all(one.figures and one.figures.figures for one in predictions.values()):
+    if report and not refused and not all(one.evaluation for one in predictions.values()):
         raise Mistake("`--report` validates the model, so it needs the samples' true answers.", "Give `--labels`.")
 
-    written = []
+    samples = sum(len(one.table) for one in predictions.values())
+    validation, written = Validation(predictions, _ROWS_SHOWN if out or report else samples), []
     if out:
-        with publishing_table(out, inputs) as file:
-            write_csv(files.joined_table(predictions), file)
+        files.save_table(validation.table, out, inputs)
         written.append(f"Predictions are in {out}")
     if report and not refused:
-        files.save_validation(predictions, report, inputs)
+        files.save_validation(validation, files.validation_destination(report, inputs), png)
         written.append(f"The validation is in {report}; start with {report / 'report.html'}")
     if as_json:
-        print(files.prediction_text(predictions), end="")
+        print(files.json_text(validation.summary), end="")
     else:
         terminal = console()
-        show_model(loaded.trained, terminal)
-        for name, prediction in predictions.items():
-            if len(predictions) > 1:
-                terminal.print(plain(f"\n{name}", "bold"))
-            show_prediction(prediction, terminal, every_row=not (out or report))
+        show(validation.terminal_blocks, terminal)
         for line in written:
             terminal.say(plain(f"\n{line}"))
     if refused:

@@ -10,7 +10,8 @@ from annlang.api import Watcher
 from annlang.api.results import Results
 from annlang.language.plan import Plan
 from annlang.output.console import console
-from annlang.output.terminal import show_findings, show_roster
+from annlang.output.terminal import show
+from annlang.results.run_report import roster_blocks
 from annlang.samples.assignment import Roster
 
 _SECONDS_BETWEEN_LINES = 10  # in a log file, where a bar cannot be redrawn
@@ -39,7 +40,7 @@ class TerminalWatcher(Watcher):
         self._bar.live.stop()
 
     def loaded(self, plan: Plan, roster: Roster) -> None:
-        show_roster(plan, roster, self._stdout if self._tables else self._stderr)
+        show(roster_blocks(plan, roster), self._stdout if self._tables else self._stderr)
         self._bar.start()
 
     def progress(self, done: int, total: int) -> None:
@@ -54,4 +55,4 @@ class TerminalWatcher(Watcher):
             self._stderr.print(f"Resumed from {resumed:,} finished permutations.")
         if self._tables:
             with suppress(OSError):  # a log on a full disk must not cost the results
-                show_findings(results.findings, self._stdout)
+                show(results.report.blocks, self._stdout)

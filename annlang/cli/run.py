@@ -10,6 +10,8 @@ from annlang.cli.data_options import Column, Labels
 from annlang.cli.study import StudyFile, StudyText, given_plan, warn_of_plugin_faults
 from annlang.output.console import console, plain
 
+Png = Annotated[bool, typer.Option("--png", help="Write each figure as a PNG at 300 dpi too, beside its SVG.")]
+
 
 def run(
     file: StudyFile = None,
@@ -25,15 +27,15 @@ def run(
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print results.json in place of the tables.")] = False,
     report: Annotated[bool, typer.Option(help="Draw the figures and write report.html.")] = True,
+    png: Png = False,
 ) -> None:
     """Run a study: show its tables, and write its results, model and report."""
     warn_of_plugin_faults()
     plan = given_plan(file, text)
     from annlang.cli.progress import TerminalWatcher
-    from annlang.output.folders import holds_results
 
     folder = out or api.default_folder(plan, data, labels, column, seed)
-    replacing = ", in place of the earlier ones" if holds_results(folder) else ""
+    replacing = ", in place of the earlier ones" if (folder / "results.json").exists() else ""
     with TerminalWatcher(tables=not json) as watcher:
         results = api.run(
             plan,
@@ -43,6 +45,7 @@ def run(
             seed=seed,
             out=folder,
             report=report,
+            png=png,
             jobs=jobs,
             scheduler=scheduler,
             watcher=watcher,

@@ -22,7 +22,7 @@ from annlang.plugin.training import Map
 from annlang.stats.seeds import Place
 from annlang.stats.splits import inner_folds
 from annlang.targets.ballot import Ballot, Rule
-from annlang.targets.task import Experience
+from annlang.targets.task import RuleInputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +74,10 @@ def fit(
             memory.clear()  # it holds copies of the matrix, as the inner fits will
         return inner_loop(recipe, samples, place, parallel_map)
 
-    experience = Experience(
+    inputs = RuleInputs(
         recipe.decisions, final, bool(getattr(last.stage.backend, "balance", False)), last.stage.held_out, honest_votes
     )
-    rule = samples.task.last_rule(last.predictor.rule, experience)
+    rule = samples.task.last_rule(last.predictor.rule, inputs)
     return Fit((*stages, replace(last, predictor=replace(last.predictor, rule=rule))))
 
 

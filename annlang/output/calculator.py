@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from annlang.model.trained import TrainedModel
-from annlang.output.formula import weight_columns
+from annlang.results.formula import weight_columns
 
 _TERMS = ("gene", "number", "category")
 _ENTRY_ROW = 6  # of the first value, counted from 1

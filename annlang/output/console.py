@@ -2,18 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable
 from typing import Any
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from annlang.plugin import Mistake, Span
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LINE_SHOWN = 160  # characters
 
 
@@ -35,20 +32,14 @@ def console(**options: Any) -> Terminal:
     return made
 
 
+def printable(text: str) -> str:
+    """With no terminal control code, and no character that XML forbids."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
 def plain(value: object, style: str = "") -> Text:
-    """Text with no markup and no terminal control codes."""
-    return Text(_CONTROLS.sub("\ufffd", str(value)), style=style)
-
-
-def table(headings: Iterable[str], rows: Iterable[Iterable[object]], *, left: Iterable[int] = (0,)) -> Table:
-    """Columns are figures, aligned right and never wrapped, except those in `left`."""
-    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    left = set(left)
-    for position, heading in enumerate(headings):
-        made.add_column(plain(heading), justify="left" if position in left else "right", overflow="fold")
-    for row in rows:
-        made.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
-    return made
+    """Text with no markup."""
+    return Text(printable(str(value)), style=style)
 
 
 def show_mistake(mistake: Mistake, on: Terminal) -> None:

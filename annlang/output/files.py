@@ -7,82 +7,80 @@ from pathlib import Path
 
 import pandas as pd
 
+from annlang.blocks import Report, Table
 from annlang.model.archive import save
 from annlang.model.formula import NoFormula, formula_of
+from annlang.model.trained import TrainedModel
 from annlang.output.calculator import write_calculator
-from annlang.output.folders import journal_in, publishing
-from annlang.output.formula import formula_table
-from annlang.output.report import REPORT_FILES, write_report, write_validation_report
-from annlang.output.spreadsheet import write_csv
-from annlang.results.figures import Summary, as_json
+from annlang.output.publishing import Destination, is_stream
+from annlang.output.spreadsheet import as_frame, write_csv
 from annlang.results.findings import Findings
-from annlang.results.prediction import Prediction
+from annlang.results.formula import formula_table
+from annlang.results.panel import panel_table
+from annlang.results.validation import Validation
 
-RUN_FILES = (
-    *REPORT_FILES,
-    "predictions.csv",
-    "panel.csv",
-    "formula.csv",
-    "calculator.xlsx",
-    "methods.txt",
-    "model.annlang",
-    "results.json",
-)
-VALIDATION_FILES = (*REPORT_FILES, "predictions.csv", "methods.txt", "validation.json")
+_REPORT_FILES = ("report.html", "methods.txt", "predictions.csv")
+_MODEL_FILES = ("model.annlang", "formula.csv", "calculator.xlsx")
 
 
-def summary_text(summary: Summary) -> str:
-    return _json_text(as_json(summary))
+def run_destination(folder: Path, inputs: Sequence[Path]) -> Destination:
+    return Destination(folder, "run", [*_REPORT_FILES, *_MODEL_FILES, "panel.csv", "results.json"], inputs)
 
 
-def save_run(findings: Findings, folder: Path, report: bool) -> None:
-    inputs = [*findings.roster.dataset.files, *findings.plan.gene_list_files]
-    with publishing(folder, inputs, RUN_FILES) as scratch:
-        (scratch / "results.json").write_text(summary_text(findings.summary), encoding="utf-8")
-        (scratch / "methods.txt").write_text(findings.summary.methods + "\n", encoding="utf-8", errors="replace")
-        write_csv(findings.predictions, scratch / "predictions.csv")
-        write_csv(findings.panel, scratch / "panel.csv")
-        save(findings.model, scratch / "model.annlang")
-        with suppress(NoFormula):  # the terminal and the report say why
-            formula = formula_table(findings.model, formula_of(findings.model))
-            write_csv(formula, scratch / "formula.csv", digits=15)
-            write_calculator(findings.model, formula, scratch / "calculator.xlsx")
-        if report:
-            write_report(findings, scratch)
-    if findings.plan.permute:
-        journal_in(folder).unlink(missing_ok=True)
+def validation_destination(folder: Path, inputs: Sequence[Path]) -> Destination:
+    return Destination(folder, "report", [*_REPORT_FILES, "validation.json"], inputs)
 
 
-def joined_table(predictions: dict[str, Prediction]) -> pd.DataFrame:
-    """Of several files, with the column `cohort` for each one's name."""
-    tables = [one.table.assign(cohort=name) if len(predictions) > 1 else one.table for name, one in predictions.items()]
-    return pd.concat(tables, ignore_index=True)
+def journal_in(folder: Path) -> Path:
+    return folder / ".permutations"
 
 
-def prediction_text(predictions: dict[str, Prediction]) -> str:
-    """JSON: one file's figures, or those of several under `by_cohort`, and then every sample's row."""
-    each = [
-        {
-            "name": name,
-            "refused": one.refused,
-            **(as_json(one.figures) or {}),
-            "notes": one.notes,
-            "methods": one.methods,
-        }
-        for name, one in predictions.items()
-    ]
-    rows = json.loads(joined_table(predictions).to_json(orient="records"))
-    return _json_text({**(each[0] if len(each) == 1 else {"by_cohort": each}), "predictions": rows})
-
-
-def save_validation(predictions: dict[str, Prediction], folder: Path, inputs: Sequence[Path]) -> None:
-    methods = [f"{name}: " * (len(predictions) > 1) + one.methods for name, one in predictions.items()]
-    with publishing(folder, inputs, VALIDATION_FILES) as scratch:
-        (scratch / "validation.json").write_text(prediction_text(predictions), encoding="utf-8")
-        (scratch / "methods.txt").write_text("\n\n".join(methods) + "\n", encoding="utf-8", errors="replace")
-        write_csv(joined_table(predictions), scratch / "predictions.csv")
-        write_validation_report(predictions, scratch)
-
-
-def _json_text(content: object) -> str:
+def json_text(content: object) -> str:
     return json.dumps(content, indent=2, allow_nan=False) + "\n"
+
+
+def save_run(findings: Findings, summary: object, report: Report, folder: Path, *, page: bool, png: bool) -> None:
+    destination = run_destination(folder, findings.input_files)
+    destination.check()
+    with destination.writing() as scratch:
+        (scratch / "results.json").write_text(json_text(summary), encoding="utf-8")
+        write_csv(findings.predictions, scratch / "predictions.csv")
+        write_csv(panel_table(findings), scratch / "panel.csv")
+        write_model(findings.model, scratch)
+        write_report(report, scratch, page=page, png=png)
+    journal_in(folder).unlink(missing_ok=True)
+
+
+def save_validation(validation: Validation, destination: Destination, png: bool) -> None:
+    with destination.writing() as scratch:
+        (scratch / "validation.json").write_text(json_text(validation.summary), encoding="utf-8")
+        write_csv(validation.table, scratch / "predictions.csv")
+        write_report(validation.report, scratch, page=True, png=png)
+
+
+def save_table(table: pd.DataFrame, path: Path, inputs: Sequence[Path]) -> None:
+    if is_stream(path):
+        write_csv(table, path)
+        return
+    destination = Destination.of_file(path, inputs)
+    with destination.writing() as scratch:
+        write_csv(table, scratch / destination.names[0])
+
+
+def write_model(model: TrainedModel, folder: Path) -> None:
+    save(model, folder / "model.annlang")
+    with suppress(NoFormula):  # the report says why
+        formula = formula_table(model, formula_of(model))
+        write_csv(formula, folder / "formula.csv", digits=15)
+        write_calculator(model, formula, folder / "calculator.xlsx")
+
+
+def write_report(report: Report, folder: Path, *, page: bool, png: bool) -> None:
+    (folder / "methods.txt").write_text(report.methods + "\n", encoding="utf-8", errors="replace")
+    for block in report.blocks:
+        if isinstance(block, Table) and block.saved and block.length:
+            write_csv(as_frame(block), folder / "tables" / f"{block.name}.csv")
+    if page:
+        from annlang.output.page import write_page
+
+        write_page(report, folder, png)

@@ -1,43 +1,218 @@
-"""Everything that a run found."""
+"""What a run found: its final model, what was said of every sample, and the tests of the model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from annlang.engine.fit import Fit
+from annlang.engine.folds import Variant
 from annlang.engine.run import Evidence
 from annlang.language.plan import Plan
 from annlang.language.vocabulary import Vocabulary
-from annlang.model.trained import TrainedModel
-from annlang.results.figures import Provenance, Summary
-from annlang.results.final_model import build_model
-from annlang.results.frames import panel_table, prediction_table
-from annlang.results.methods import methods_paragraph
-from annlang.results.notes import notes_on
-from annlang.results.scoring_samples import SampleScores, score_samples
-from annlang.results.summary import summarise
+from annlang.model.predictor import Unseen
+from annlang.model.screen import Screen, TrainingValues
+from annlang.model.trained import Scored, TrainedModel
+from annlang.plugin import Indices, ReadOptions, counted
+from annlang.reading.gene_ids import locate, order_checksum
+from annlang.results.provenance import Provenance
+from annlang.results.sample_table import prediction_table
 from annlang.samples.assignment import Roster
+from annlang.stats.scoring import Scoring
+from annlang.targets import task_for
+from annlang.targets.ballot import Ballot
+from annlang.targets.evaluation import Evaluation
+from annlang.targets.outcome import Outcome
+from annlang.targets.risk_groups import hazard_ranks
+
+
+@dataclass(frozen=True, eq=False)
+class SampleScores:
+    """Each sample's prediction, by models that did not train on it."""
+
+    ballot: Ballot  # one row for each sample of the dataset; with repeats, their mean
+    folds: Indices  # repeats x samples: the outer fold, from 1, or 0 for none
+    by_final_model: Indices  # the rows that the final model scored
+    final: Scored | None  # what it made of those
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings:
-    summary: Summary
-    predictions: pd.DataFrame
-    panel: pd.DataFrame
-    model: TrainedModel
     plan: Plan
     roster: Roster
     evidence: Evidence
+    provenance: Provenance
+    model: TrainedModel
     scores: SampleScores
 
     @classmethod
     def of(
         cls, plan: Plan, roster: Roster, evidence: Evidence, provenance: Provenance, vocabulary: Vocabulary
     ) -> "Findings":
-        model = build_model(plan, roster, evidence.final, vocabulary)
-        scores = score_samples(roster, evidence, model)
-        summary = summarise(plan, roster, evidence, model, scores, provenance)
-        notes = notes_on(plan, roster, evidence, scores, summary)
-        summary = replace(summary, notes=notes, methods=methods_paragraph(plan, evidence.final, summary))
-        samples, labels = roster.dataset.samples, roster.truth.labels
-        predictions = prediction_table(samples, roster.sets, roster.target, labels, scores.ballot, scores.folds)
-        return cls(summary, predictions, panel_table(roster, evidence), model, plan, roster, evidence, scores)
+        model = _final_model(plan, roster, evidence.final, vocabulary)
+        return cls(plan, roster, evidence, provenance, model, _score_samples(roster, evidence, model))
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.roster.truth.outcome
+
+    @property
+    def input_files(self) -> list[Path]:
+        return [*self.roster.dataset.files, *self.plan.gene_list_files]
+
+    @property
+    def group_count(self) -> int | None:
+        """Of the training samples; None where no two are related."""
+        groups = int(self.evidence.samples.groups.max()) + 1
+        return groups if groups < len(self.roster.training) else None
+
+    @property
+    def outer_loop(self) -> str:
+        """As in "stratified 10-fold cross-validation, repeated 3 times"."""
+        assert self.evidence.outer is not None
+        repeats, folds = len(self.evidence.outer.folds), int(self.evidence.outer.folds.max()) + 1
+        if self.plan.validate.by:
+            return f"cross-validation that left out one {self.plan.validate.by} at a time ({folds} folds)"
+        if self.plan.validate.folds == "loo":
+            return f"leave-one-{'group-' if self.group_count else ''}out cross-validation"
+        again = f", repeated {counted(repeats, 'time')}" if repeats > 1 else ""
+        return f"stratified {folds}-fold cross-validation{again}"
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        roster = self.roster
+        return prediction_table(
+            roster.dataset.samples, roster.sets, roster.truth, self.scores.ballot, self.scores.folds
+        )
+
+    @cached_property
+    def cross_validation(self) -> Evaluation | None:
+        """The last stage in the outer loop."""
+        if (outer := self.evidence.outer) is None:
+            return None
+        rows, blocks = self.roster.in_folds, self.roster.blocks
+        return self._evaluation(
+            "Cross-validation",
+            "cross-validation",
+            rows,
+            ballot=outer.last,
+            scoring=outer.scoring,
+            cross_validated=True,
+            variants={
+                one.kind: its for one, its in outer.ballots.items() if one.kind in ("covariates", "one at a time")
+            },
+            cohort_column=blocks.column or "cohort",
+            cohorts=np.array(blocks.names)[blocks.numbers[rows]],
+        )
+
+    def variant(self, variant: Variant) -> Evaluation:
+        """Another model of the outer loop, by its votes alone."""
+        assert self.evidence.outer is not None and self.cross_validation is not None
+        ballot = self.evidence.outer.ballots[variant].take(np.arange(len(self.cross_validation)))
+        return self.cross_validation.of(ballot).undecided()
+
+    @cached_property
+    def holdout(self) -> Evaluation | None:
+        """It has no samples where there are only outsiders to reject."""
+        roster, follow_up = self.roster, self.roster.truth.follow_up
+        outsiders = (roster.sets == "outsider") & (self.plan.recipe.decisions.reject is not None)
+        if not self.plan.holdout and not outsiders.any():
+            return None
+        rows = np.flatnonzero((roster.sets == "holdout") | roster.censored_in_holdout)
+        cohorts, ranks = roster.cohorts.numbers[rows], None
+        scoring = Scoring(roster.groups[rows], None)
+        if follow_up:
+            classes = self.evidence.samples.task.classes
+            ranks = hazard_ranks(classes.labels, len(classes.names), follow_up.take(roster.training))
+            if len(set(cohorts)) > 1 and not np.isin(cohorts, roster.cohorts.numbers[roster.training]).any():
+                # New cohorts differ in their prognosis, so their patients are compared only with each other.
+                scoring = Scoring(roster.groups[rows], cohorts[None], by_cohort=True)
+        return self._evaluation(
+            "Holdout",
+            "the holdout",
+            rows,
+            ballot=self.scores.ballot.take(rows).as_repeat(),
+            scoring=scoring,
+            cohort_column=f"held-out {roster.cohorts.column}",
+            cohorts=np.array(roster.cohorts.names)[cohorts],
+            class_hazard_ranks=ranks,
+            outsiders_diagnosed=self.scores.ballot.given[outsiders].tolist(),
+        )
+
+    @property
+    def evaluations(self) -> list[Evaluation]:
+        """Those that have samples. The first gives the headline."""
+        return [one for one in (self.cross_validation, self.holdout) if one]
+
+    def _evaluation(self, name: str, place: str, rows: Indices, **details: Any) -> Evaluation:
+        roster = self.roster
+        return Evaluation(
+            name,
+            place,
+            task_for(roster.target.take(rows)),
+            rule=self.model.predictor.rule,
+            dataset=roster.dataset,
+            rows=rows,
+            decisions=self.plan.recipe.decisions,
+            covariates=roster.covariates,
+            covariate_values=roster.covariate_values[rows],
+            follow_up=roster.truth.follow_up and roster.truth.follow_up.take(rows),
+            **details,
+        ).known()
+
+
+def _final_model(plan: Plan, roster: Roster, final: Fit, vocabulary: Vocabulary) -> TrainedModel:
+    """A final fit, cut down to what prediction needs."""
+    needed, predictor = final.last.predictor.restricted()
+    dataset, aligner = roster.dataset, plan.recipe.aligner
+    training = TrainingValues(
+        dataset.matrix, dataset.genes, roster.training, roster.groups, roster.cohorts.numbers, dataset.repeated_genes
+    )
+    plugins = {}
+    for part in predictor.parts:
+        entry = vocabulary.entry(part.author.kind, part.author.word)
+        assert entry is not None
+        plugins[part.author] = entry.distribution, entry.version
+    return TrainedModel(
+        study=plan.text,
+        target=plan.target_kind,
+        classes=roster.classes,
+        column=roster.truth.column,
+        follow_up=None if roster.truth.column else plan.follow_up,
+        covariates=roster.covariates,
+        match=plan.match,
+        reading={} if aligner else _conventions(dataset.read_as),  # another laboratory has its own
+        genes=tuple(dataset.genes[column] for column in needed),
+        gene_order=order_checksum(dataset.genes),
+        batches=aligner.by if aligner else None,
+        predictor=predictor,
+        screen=Screen.fit(training, needed, predictor),
+        plugins=plugins,
+    )
+
+
+def _conventions(layout: ReadOptions | None) -> dict[str, str | float]:
+    given = {name: getattr(layout, name, None) for name in ("measure", "missing", "undetected")}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _score_samples(roster: Roster, evidence: Evidence, model: TrainedModel) -> SampleScores:
+    count, outer = len(roster.sets), evidence.outer
+    folds = np.zeros((1 if outer is None else len(outer.folds), count), int)
+    if outer is None:
+        rows, inside = roster.training, model.predictor.rule.decide(Ballot.of(evidence.final.last.stage.held_out_votes))
+    else:
+        rows, inside = roster.in_folds, outer.last.over_repeats()
+        folds[:, rows] = outer.folds + 1
+    ballot, final = inside.blank(count), None
+    ballot.put(rows, inside)
+    if len(rest := np.setdiff1d(np.arange(count), rows)):
+        matrix = roster.dataset.matrix[np.ix_(rest, locate(model.genes, roster.dataset.genes))]
+        unseen = Unseen(matrix, roster.covariate_values[rest], roster.cohorts.numbers[rest], in_study=True)
+        witnessed = model.screen.likeness.witnessed(roster.dataset.matrix, roster.dataset.genes)[:, rest]
+        final = model.score(unseen, witnessed=witnessed)
+        ballot.put(rest, final.ballot)
+    return SampleScores(ballot, folds, rest, final)

@@ -1,17 +1,19 @@
 """A file of new samples, as a saved model needs it: its genes, covariates, batches and any true answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from annlang.model.trained import TrainedModel
-from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Numbers, Survival, counted, listing
-from annlang.reading import column_values, label_column
-from annlang.reading.follow_up import classes_at, read_new_follow_up
+from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, counted, listing
+from annlang.reading import column_values
+from annlang.reading.follow_up import read_new_follow_up
 from annlang.reading.gene_ids import locate, order_checksum, respelling_remarks
-from annlang.reading.numeric_columns import column_numbers
-from annlang.samples.outcomes import Truth
 from annlang.stats.splits import number
+from annlang.targets import OUTCOMES
+from annlang.targets.outcome import Outcome, Truth, has_columns
 
 _OTHER_PLATFORM = (
     "For another platform's ids, give `--annotate FILE --match COLUMN`, and train with `match` and `align` "
@@ -31,11 +33,6 @@ def needed_columns(model: TrainedModel) -> list[str]:
     """Of the sheet. None of them is a gene."""
     follow_up = model.follow_up.columns if model.follow_up else ()
     return list(filter(None, [model.column, model.batches, *follow_up, *(one.name for one in model.covariates)]))
-
-
-def has_columns(dataset: Dataset, *columns: str | None) -> bool:
-    present = {name.casefold() for name in dataset.sample_annotations}
-    return all(column is not None and column.casefold() in present for column in columns)
 
 
 def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, fill: bool) -> tuple[Floats, Mask]:
@@ -95,28 +92,11 @@ def batches_of(model: TrainedModel, dataset: Dataset) -> Indices | None:
     return number(np.array(column_values(dataset, model.batches)))
 
 
+def outcome_of(model: TrainedModel) -> Outcome:
+    return OUTCOMES[model.target](model.column, model.follow_up, model.classes)
+
+
 def truth_of(model: TrainedModel, dataset: Dataset, column: str | None, has_sheet: bool, happened: str | None) -> Truth:
-    count, named, follow_up = len(dataset.samples), model.follow_up, None
-    labels = np.full(count, "", dtype=object)
-    # Without covariates, a sheet can only have been given for its answers.
-    expected = has_sheet and not (model.covariates or model.batches)
-    if named and column is None and (has_columns(dataset, named.time, named.event) or (expected and not model.classes)):
-        follow_up = read_new_follow_up(dataset, named, happened)
-    if model.target == Survival.kind:
-        if column:
-            raise Mistake("The model predicts survival, so `--column` has no meaning.", "Leave it out.")
-        return Truth(follow_up or Survival(np.full(count, np.nan), np.zeros(count, bool)), None, labels, follow_up)
-    column = column or (model.column if has_columns(dataset, model.column) else None)
-    if model.target == Numbers.kind:
-        column = column or (model.column if expected else None)
-        return Truth(
-            Numbers(column_numbers(dataset, column) if column else np.full(count, np.nan)), column, labels, None
-        )
-    if follow_up and named and named.horizon:
-        labels[:] = classes_at(follow_up, named.horizon)
-    elif column or expected or dataset.label_column:
-        labels[:] = column_values(dataset, label_column(dataset, column))
-    places = {name.casefold(): place for place, name in enumerate(model.classes)}
-    numbers = np.array([places.get(label.casefold(), -1) for label in labels])
-    labels[numbers >= 0] = [model.classes[label] for label in numbers[numbers >= 0]]
-    return Truth(Classes(numbers, model.classes), column, labels, follow_up)
+    outcome = replace(outcome_of(model), follow_up_reader=partial(read_new_follow_up, happened=happened))
+    # Without covariates, a sheet can only have been given for its outcomes.
+    return outcome.read_new(dataset, column, expected=has_sheet and not (model.covariates or model.batches))

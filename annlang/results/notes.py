@@ -1,71 +1,53 @@
-"""What a reader must be told besides the figures."""
+"""What a reader must be told of a run besides its figures."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from annlang.engine.run import Evidence
-from annlang.language.plan import Plan
+from annlang.blocks import Note
 from annlang.plugin import counted, listing
-from annlang.results.figures import Summary
-from annlang.results.scoring_samples import SampleScores
-from annlang.samples.assignment import Roster
-from annlang.stats.splits import composition, number, possible_folds
-from annlang.targets import MEASURES
-from annlang.targets.classes import ClassFigures
+from annlang.results.findings import Findings
+from annlang.stats.splits import number, possible_folds
 
 
-def notes_on(plan: Plan, roster: Roster, evidence: Evidence, scores: SampleScores, summary: Summary) -> list[str]:
-    topics = [
-        _on_validation(plan, summary),
-        _on_stages(evidence, summary),
-        _on_balance(evidence, summary),
-        _on_cohorts(plan, roster, evidence, summary),
-        _on_relatives(roster),
-        scores.final.notes if scores.final else (),
-    ]
-    return list(dict.fromkeys(note for topic in topics for note in topic))
+def blocks(findings: Findings) -> Iterator[Note]:
+    for topic in (_on_validation, _on_stages, _on_cohorts, _on_relatives):
+        yield from map(Note, topic(findings))
+    yield from map(Note, findings.scores.final.notes if findings.scores.final else ())
 
 
-def _why_fewer(summary: Summary) -> str:
-    units = "groups" if summary.data.groups else "samples"
-    return (
-        f"the smallest class has only that many {units}" if summary.classes else "there are too few samples or events"
-    )
+def _why_fewer(findings: Findings) -> str:
+    if not findings.outcome.classes:
+        return "there are too few samples or events"
+    return f"the smallest class has only that many {'groups' if findings.group_count else 'samples'}"
 
 
-def _on_validation(plan: Plan, summary: Summary) -> Iterator[str]:
-    validation, permutation, name = summary.validation, summary.permutation, MEASURES[summary.target].name
-    if validation is None:
+def _on_validation(findings: Findings) -> Iterator[str]:
+    plan, outer, name = findings.plan, findings.evidence.outer, findings.outcome.measure.name
+    if plan.gene_list_files:
         yield (
-            f"With `validate off`, the training samples' {name} is not measured. The apparent {name}, and their rows "
-            "of "
-            "predictions.csv, come from the last round robin and are optimistic after a selection."
+            f"The listed genes were not chosen inside the folds, so the {name} is honest only if they were chosen "
+            "without looking at these samples."
+        )
+    if outer is None:
+        yield (
+            f"With `validate off`, the training samples' {name} is not measured. Their rows of predictions.csv come "
+            "from the last round robin, and are optimistic after a selection."
         )
         if plan.follow_up:
             yield "Survival curves of the training samples need the outer loop, so there are none."
-    else:
-        if validation.scheme == "folds" and validation.folds != plan.validate.folds:
-            yield (
-                f"The outer loop has fewer folds, {validation.folds} and not {plan.validate.folds}: "
-                f"{_why_fewer(summary)}."
-            )
-        forced = "a selection came out empty and kept its five nearest genes, or went on despite a doubt"
-        if validation.forced_folds:
-            yield f"In {validation.forced_folds} of {validation.folds * validation.repeats} outer folds, {forced}."
-        if permutation and permutation.forced_folds:
-            yield f"In {counted(permutation.forced_folds, 'fit')} on shuffled labels, {forced}."
-    if summary.rejection and (powerless := summary.rejection.cannot_reject):
-        what = "Nothing" if len(powerless) == len(summary.classes) else f"No vote for {listing(powerless)}"
-        yield f"{what} can be rejected: single models err so often that even an evenly split vote passes."
-    survival = summary.survival
-    if survival and survival.log_rank and survival.log_rank.p <= 0.05 and (survival.concordance or 1) <= 0.5:
-        yield "The votes order survival no better than chance, so a small log-rank p is no evidence for the model."
-    if plan.gene_list_files:
-        yield f"The {name} is honest only if the listed genes were chosen without looking at these samples."
+        return
+    if isinstance(wanted := plan.validate.folds, int) and (folds := outer.folds.max() + 1) != wanted:
+        yield f"The outer loop has fewer folds, {folds} and not {wanted}: {_why_fewer(findings)}."
+    forced = "a selection came out empty and kept its five nearest genes, or went on despite a doubt"
+    if count := sum(outcome.forced for outcome in outer.outcomes):
+        yield f"In {count} of {len(outer.outcomes)} outer folds, {forced}."
+    if count := sum(shuffle.forced_folds for shuffle in findings.evidence.shuffles):
+        yield f"In {counted(count, 'fit')} on shuffled labels, {forced}."
 
 
-def _on_stages(evidence: Evidence, summary: Summary) -> Iterator[str]:
+def _on_stages(findings: Findings) -> Iterator[str]:
+    evidence, why = findings.evidence, _why_fewer(findings)
     strata, groups, outer = evidence.samples.task.strata, evidence.samples.groups, evidence.outer
     parts = [outer.folds[0, : len(groups)] != fold for fold in range(outer.folds.max() + 1)] if outer else []
     for position, fitted in enumerate(evidence.final.stages, start=1):
@@ -73,51 +55,35 @@ def _on_stages(evidence: Evidence, summary: Summary) -> Iterator[str]:
             folds = possible_folds(wanted, strata, groups)
             within = [possible_folds(wanted, strata[part], number(groups[part])) for part in parts]
             if folds < wanted:
-                yield f"`roundrobin {wanted}` has fewer folds, {folds}: {_why_fewer(summary)}."
+                yield f"`roundrobin {wanted}` has fewer folds, {folds}: {why}."
             elif min(within, default=wanted) < wanted:
-                yield f"In some outer folds, `roundrobin {wanted}` has {min(within)} folds: {_why_fewer(summary)}."
+                yield f"In some outer folds, `roundrobin {wanted}` has {min(within)} folds: {why}."
         for note in fitted.stage.monitor.notes if fitted.stage.monitor else ():
             yield f"Stage {position}: {note}"
 
 
-def _on_balance(evidence: Evidence, summary: Summary) -> Iterator[str]:
-    if not isinstance(figures := summary.headline, ClassFigures) or (summary.threshold and summary.threshold.aim):
+def _on_cohorts(findings: Findings) -> Iterator[str]:
+    column, outer, tested = findings.plan.validate.by, findings.evidence.outer, findings.cross_validation
+    if not (column and outer and tested):
         return
-    small = [name for name, size in summary.class_sizes.items() if 2 * size <= max(summary.class_sizes.values())]
-    missed = [name for name in small if (figures.per_class[name].sensitivity or 0) < 0.5]
-    if missed and getattr(evidence.final.last.stage.backend, "balance", None) is False:
-        yield (
-            f"Most samples of {listing(missed)} are missed. `balance` after `roundrobin` weighs small classes equally, "
-            "usually at the cost of a higher overall error."
-        )
-
-
-def _on_cohorts(plan: Plan, roster: Roster, evidence: Evidence, summary: Summary) -> Iterator[str]:
-    if not (plan.validate.by and evidence.outer):
-        return
-    counts = composition(evidence.samples.task.classes.labels, evidence.samples.blocks)
-    if confined := [
-        name for name, held in zip(roster.classes, counts.T, strict=False) if held.max() > 0.8 * held.sum()
-    ]:
-        yield (
-            f"Nearly all samples of {listing(confined)} share one `{plan.validate.by}`. The fold without it "
-            "can hardly learn the class, which raises the error."
-        )
-    for name, outcome in zip(roster.blocks.names, evidence.outer.outcomes, strict=False):
+    for name, outcome in zip(findings.roster.blocks.names, outer.outcomes, strict=False):
         yield from (f"{name}: {note}" for note in outcome.notes)
-    if not plan.recipe.aligner and any(cohort.failure for cohort in summary.by_cohort):
-        yield (
-            f"If the samples of each `{plan.validate.by}` were measured differently, `align` puts them on one footing."
-        )
+    if not findings.plan.recipe.aligner and any(cohort.figures.failure for cohort in tested.by_cohort):
+        yield f"If the samples of each `{column}` were measured differently, `align` makes them comparable."
 
 
-def _on_relatives(roster: Roster) -> Iterator[str]:
-    names = np.array(roster.dataset.samples)
-    for kinship in roster.kinships:
-        examples = [" and ".join(names[list(rows[:2])]) + " and more" * (len(rows) > 2) for rows in kinship.sets]
+def _on_relatives(findings: Findings) -> Iterator[str]:
+    names = np.array(findings.roster.dataset.samples)
+    for kinship in findings.roster.kinships:
+        examples = [" and ".join([*names[list(rows[:2])], *(["more"] if rows[2:] else [])]) for rows in kinship.sets]
         yield (
             f"Samples with {kinship.cause} were taken to be related, so none tests a model that trained on another: "
             f"{listing(examples, 3)}. `group none` turns this off."
         )
-    if related := names[roster.sets == "relative"].tolist():
+    if related := names[findings.roster.sets == "relative"].tolist():
         yield f"The holdout's figures leave out {listing(related)}, as the model trained on a relative."
+
+
+def confounding_text(mirrored: list[str]) -> str:
+    columns = " or ".join(f"`{column}`" for column in mirrored)
+    return f"The classes cannot be told apart from {columns}, which they mirror: the model may have learnt only that."

@@ -6,25 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from annlang.language.vocabulary import annlang_version
 from annlang.model.predictor import Unseen
 from annlang.model.trained import Scored, TrainedModel
-from annlang.plugin import Classes, Dataset, Mistake, counted, listing
+from annlang.plugin import Dataset, Mistake, counted, listing
 from annlang.reading import column_values
 from annlang.reading.covariates import read_covariates
-from annlang.results.assessing import Tested, unseen_figures
-from annlang.results.figures import UnseenFigures
-from annlang.results.frames import prediction_table
-from annlang.results.methods import unseen_sentences
-from annlang.results.new_samples import batches_of, has_columns, model_matrix, respellings, truth_of, witnessed_in
-from annlang.results.outlook import outlook
-from annlang.results.wording import confounding_text
-from annlang.samples.confounding import confounded_with
-from annlang.samples.outcomes import Truth
-from annlang.samples.relatives import find_relatives, join
+from annlang.results.new_samples import batches_of, model_matrix, outcome_of, respellings, truth_of, witnessed_in
+from annlang.results.notes import confounding_text
+from annlang.results.sample_table import prediction_table
+from annlang.samples import confounded_with, find_relatives, join
 from annlang.stats.scoring import Scoring
+from annlang.targets import task_for
 from annlang.targets.decision import TOO_FAR
-from annlang.targets.survival import RISK_GROUPS, RiskRule
+from annlang.targets.evaluation import Evaluation
+from annlang.targets.outcome import has_columns
 
 
 @dataclass(frozen=True)
@@ -43,34 +38,15 @@ class Request:
 class Prediction:
     model: TrainedModel
     dataset: Dataset
-    truth: Truth
     scored: Scored
-    tested: Tested  # the samples whose target is known
     table: pd.DataFrame
-    notes: list[str]
-    figures: UnseenFigures | None  # None without true answers, or if the file is refused
+    notes: list[str]  # they begin with the dataset's remarks
+    evaluation: Evaluation | None  # None without true outcomes, or if the file is refused
 
     @property
     def refused(self) -> bool:
         """Whether no sample was fit to be predicted. `reject` withholds samples that were."""
         return _all_unfit(self.scored)
-
-    @property
-    def methods(self) -> str:
-        """A paragraph on the external validation."""
-        model, routes = self.model, self.scored.panel.routes
-        others = f" and {listing([one.name for one in model.covariates], 40)}" if model.covariates else ""
-        sentences = [
-            f"A model of {counted(len(model.panel), 'gene')} ({listing(model.panel, 40)}){others}, fixed beforehand, "
-            "was "
-            f"applied with annlang {annlang_version()} to {counted(len(self.table), 'sample')} without refitting."
-        ]
-        if routes is not None:
-            ways = listing([f"{route or 'none'}: {np.sum(routes == route):,}" for route in dict.fromkeys(routes)])
-            sentences.append(f"The samples were aligned with the training data without use of their outcomes ({ways}).")
-        if self.figures:
-            sentences += unseen_sentences("In those with a known outcome", model.target, self.figures)
-        return " ".join(sentences)
 
 
 def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, request: Request) -> Prediction:
@@ -79,9 +55,10 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
         raise Mistake("The model was trained without `align`, so it has no use for a reference.", "Leave it out.")
     if lacking := [one.name for one in model.covariates if not has_columns(dataset, one.name)]:
         raise Mistake(f"The model needs the covariates {listing(lacking)}.", "Give a sample sheet with `--labels`.")
+    covariates = read_covariates(dataset, model.covariates, strict=True)
     unseen = Unseen(
         matrix,
-        read_covariates(dataset, model.covariates, strict=True),
+        covariates,
         batches_of(model, dataset),
         reference=model_matrix(model, reference, request.id_column, request.fill_absent_genes)[0]
         if reference
@@ -94,15 +71,15 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     truth = truth_of(model, dataset, request.column, request.has_sheet, request.happened)
     known = truth.target.known
     sets = np.select([known, truth.labels != ""], ["holdout", "outsider"], "unlabelled")
-    table = prediction_table(dataset.samples, sets, truth.target, truth.labels, ballot)
-    for name, chances in _survival_at(model, ballot.votes[:, 0], request.at).items():
+    table = prediction_table(dataset.samples, sets, truth, ballot)
+    for name, chances in truth.outcome.columns_at(request.at, ballot, model.predictor.rule).items():
         table.insert(table.columns.get_loc("diagnosed"), name, chances)
     if scored.panel.routes is not None:
         table["aligned_by"] = scored.panel.routes.tolist()
     if absent.any():
         table["filled_genes"] = int(absent.sum())
     if request.has_sheet and (sets == "unlabelled").all():
-        answers = [model.follow_up.time, model.follow_up.event] if model.follow_up else [model.column]
+        answers = outcome_of(model).sheet_columns
         notes.append(f"Nothing is validated, as the sheet gives no {' and '.join(f'`{name}`' for name in answers)}.")
     for covariate in model.covariates:
         if gaps := column_values(dataset, covariate.name).count(""):
@@ -110,38 +87,26 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     if (sets == "outsider").any() and not known.any():
         notes.append(f"No label is one of the model's classes ({listing(model.classes)}).")
 
-    rows = np.arange(len(sets))
-    if isinstance(truth.target, Classes) and (
-        mirrored := confounded_with(dataset, rows, truth.target.labels, [truth.column or ""])
-    ):
+    rows, task, evaluation = np.arange(len(sets)), task_for(truth.target), None
+    if model.classes and (mirrored := confounded_with(dataset, rows, task.classes.labels, [truth.column or ""])):
         notes.append(confounding_text(mirrored))
-    scoring = Scoring(join(rows, find_relatives(dataset, rows)), None)
-    everyone, figures = Tested(truth.target, ballot.as_repeat(), scoring, model.predictor.rule), None
     if (sets != "unlabelled").any() and not _all_unfit(scored):
-        names, horizon = model.classes or RISK_GROUPS, model.follow_up.horizon if model.follow_up else None
-        survival = (
-            outlook(follow_up, everyone.ballot, scoring, names, None, horizon)
-            if (follow_up := truth.follow_up)
-            else None
-        )
-        figures = unseen_figures(everyone.take(known), ballot.given[sets == "outsider"], survival)
-    return Prediction(model, dataset, truth, scored, everyone.take(known), table, notes, figures)
+        evaluation = Evaluation(
+            "New samples",
+            "the new samples",
+            task,
+            ballot.as_repeat(),
+            Scoring(join(rows, find_relatives(dataset, rows, truth.follow_up)), None),
+            model.predictor.rule,
+            dataset,
+            rows,
+            covariates=model.covariates,
+            covariate_values=covariates,
+            follow_up=truth.follow_up,
+            outsiders_diagnosed=ballot.given[sets == "outsider"].tolist(),
+        ).known()
+    return Prediction(model, dataset, scored, table, notes, evaluation)
 
 
 def _all_unfit(scored: Scored) -> bool:
     return not np.isin(scored.ballot.reasons, ["", TOO_FAR]).any()
-
-
-def _survival_at(model: TrainedModel, risks: np.ndarray, asked: Sequence[float]) -> dict[str, np.ndarray]:
-    rule = model.predictor.rule
-    if not isinstance(rule, RiskRule):
-        if asked:
-            raise Mistake("The model does not predict survival, so `--at` has no meaning.", "Leave it out.")
-        return {}
-    if beyond := [time for time in asked if not 0 < time <= rule.followed_to]:
-        message = (
-            f"The training samples were followed from 0 to {rule.followed_to:g}, so {beyond[0]:g} is out of reach."
-        )
-        raise Mistake(message, "Give times in the unit of the study's follow-up.")
-    times = sorted(set(asked)) or rule.at
-    return {f"survival_{time:g}": column for time, column in zip(times, rule.survival(risks, times).T, strict=True)}

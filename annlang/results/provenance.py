@@ -3,7 +3,9 @@
 import hashlib
 import os
 import platform
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,22 @@ import numpy as np
 from annlang.language.plan import Plan, Select
 from annlang.language.vocabulary import Vocabulary, annlang_version
 from annlang.plugin import Dataset, Word
-from annlang.results.figures import Checksum, Provenance
+
+
+@dataclass(frozen=True)
+class Checksum:
+    name: str
+    sha256: str | None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    study: str
+    given: dict[str, str]
+    seed: int
+    versions: dict[str, str]
+    platform: str
+    inputs: list[Checksum]
 
 
 def versions_of(plan: Plan, vocabulary: Vocabulary) -> dict[str, str]:
@@ -57,3 +74,11 @@ def _checksum(path: Path) -> str | None:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def without_folders(texts: Iterable[str], files: Iterable[Path]) -> list[str]:
+    """A report is for sending on, and a folder's name can tell of a person or a project."""
+    cleaned = list(texts)
+    for spelling in sorted({one for path in files for one in (path, path.absolute())}, key=lambda one: -len(str(one))):
+        cleaned = [text.replace(str(spelling), spelling.name) for text in cleaned]
+    return cleaned

@@ -1,61 +1,119 @@
-"""Each stage's figures, and the curves that vary the last."""
+"""The outer loop's other models: each stage, the points of a curve, and the study on shuffled labels."""
 
 from collections import Counter
-from dataclasses import fields, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from annlang.engine.folds import OuterLoop, Variant
-from annlang.engine.run import Evidence
-from annlang.language.plan import Plan
+from annlang.blocks import Block, Method, Paragraph, Picture, Row, Table, charts, number
+from annlang.blocks.charts import ACCENT, GREY, JOINED_DOTS, Axis, Panel, Plot, Series, Style, line
+from annlang.blocks.wording import capitalised, p_text, sentences
+from annlang.engine.folds import Variant
+from annlang.engine.permutation import p_value
+from annlang.engine.tuning import Candidate
 from annlang.language.statements import spell
-from annlang.plugin import Word
-from annlang.results.assessing import Tested
-from annlang.results.figures import Comparison, CurvePoint, Curves, Narrowed, StageFigures, Tuning
+from annlang.plugin import Word, counted
+from annlang.results.accuracy import figure_cells, measure_axis
+from annlang.results.findings import Findings
+from annlang.targets.evaluation import once
 
 
-def tested_in_folds(evidence: Evidence, variant: Variant | None = None) -> Tested:
-    """The training samples in the outer loop: by default, under the last stage."""
-    outer, rows = evidence.outer, np.arange(len(evidence.samples.groups))
-    assert outer is not None
-    ballot, rule = outer.ballots[variant] if variant else outer.last, evidence.final.last.predictor.rule
-    decided = ballot is outer.last or variant == Variant("one at a time")
-    scoring = outer.scoring if decided else replace(outer.scoring, drift=None)
-    return Tested(evidence.samples.target, ballot.take(rows), scoring.take(rows), rule)
+@dataclass(frozen=True)
+class Narrowed:
+    statement: str
+    genes: int
+    note: str
 
 
-def stage_figures(evidence: Evidence) -> list[StageFigures]:
-    return [_stage(evidence, position) for position in range(len(evidence.final.stages))]
+@dataclass(frozen=True)
+class Tuning:
+    chosen: str
+    candidates: list[Candidate]
+    chosen_in_folds: dict[str, int]
 
 
-def _stage(evidence: Evidence, position: int) -> StageFigures:
-    fitted, variant = evidence.final.stages[position], Variant("stage", position)
-    stage, outcomes = fitted.stage, evidence.outer.outcomes if evidence.outer else []
-    wins = dict(Counter(outcome.chosen[position] for outcome in outcomes).most_common())
-    figures = tested_in_folds(evidence, variant).figures() if outcomes else None
-    lessons = [one.stage.lesson for one in evidence.final.stages]
-    varying = [
-        f"{word} {getattr(stage.lesson, kind).word}"
-        for word, kind in (("encode", "encoder"), ("backend", "backend"))
-        if len({getattr(lesson, kind).word for lesson in lessons}) > 1
-    ]
-    return StageFigures(
-        statement=fitted.statement,
-        name="; ".join([*varying, fitted.statement]),
-        genes=len(fitted.predictor.genes),
-        models=len(stage.train),
-        error=getattr(figures, "error", None),
-        apparent_error=stage.apparent_loss,
-        single_model_apparent_error=stage.single_model_loss,
-        seconds=round(stage.seconds, 4),
-        encoder=_spelt(stage.lesson.encoder),
-        backend=_spelt(stage.backend),
-        selections=[Narrowed(one.statement, len(one.genes), one.note) for one in fitted.narrowings],
-        tuning=Tuning(fitted.chosen, list(fitted.candidates), wins) if fitted.candidates else None,
-        figures=figures,
-        genes_in_folds=[outcome.sizes[variant] for outcome in outcomes],
-    )
+@dataclass(frozen=True)
+class StageFacts:
+    statement: str
+    name: str  # the statement, with whatever else sets the stage apart
+    genes: int
+    models: int
+    apparent_error: float  # the task's loss, such as 1 - concordance
+    single_model_apparent_error: float
+    seconds: float
+    encoder: str
+    backend: str
+    selections: list[Narrowed]
+    tuning: Tuning | None
+    genes_in_folds: list[int]
+    figures: Any  # of its votes in the outer loop, before any calibration or cut-off; None without that loop
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: int
+    second: int
+    difference: float  # the second's headline figure less the first's, before any calibration or cut-off
+    better: int  # samples or groups on which the second does better
+    worse: int
+    p: float
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    genes: int  # the median over the folds
+    samples: int  # that a fold trained on, on average
+    share: float  # of those that it had
+    figures: Any
+
+
+@dataclass(frozen=True)
+class PermutationTest:
+    """Errors are the task's loss, of the votes before any calibration or cut-off."""
+
+    runs: int
+    p: float
+    real_error: float
+    errors: list[float]
+    apparent_errors: list[float]
+    forced_folds: int
+
+
+@once
+def stages_of(findings: Findings) -> list[StageFacts]:
+    final, outer = findings.evidence.final, findings.evidence.outer
+    outcomes, lessons = outer.outcomes if outer else [], [one.stage.lesson for one in final.stages]
+    found = []
+    for position, fitted in enumerate(final.stages):
+        stage, variant = fitted.stage, Variant("stage", position)
+        wins = dict(Counter(outcome.chosen[position] for outcome in outcomes).most_common())
+        varying = [
+            f"{word} {getattr(stage.lesson, kind).word}"
+            for word, kind in (("encode", "encoder"), ("backend", "backend"))
+            if len({getattr(lesson, kind).word for lesson in lessons}) > 1
+        ]
+        found.append(
+            StageFacts(
+                statement=fitted.statement,
+                name="; ".join([*varying, fitted.statement]),
+                genes=len(fitted.predictor.genes),
+                models=len(stage.train),
+                apparent_error=stage.apparent_loss,
+                single_model_apparent_error=stage.single_model_loss,
+                seconds=round(stage.seconds, 4),
+                encoder=_spelt(stage.lesson.encoder),
+                backend=_spelt(stage.backend),
+                selections=[Narrowed(one.statement, len(one.genes), one.note) for one in fitted.narrowings],
+                tuning=Tuning(fitted.chosen, list(fitted.candidates), wins) if fitted.candidates else None,
+                genes_in_folds=[outcome.sizes[variant] for outcome in outcomes],
+                figures=findings.variant(variant).figures if outer else None,
+            )
+        )
+    return found
 
 
 def _spelt(word: Word) -> str:
@@ -63,34 +121,149 @@ def _spelt(word: Word) -> str:
     return " ".join([word.word, *(f"{name} {spell(value)}" for name, value in values if value is not None)])
 
 
-def comparisons(evidence: Evidence) -> list[Comparison]:
-    count = len(evidence.final.stages) if evidence.outer else 0
-    stages = [tested_in_folds(evidence, Variant("stage", position)) for position in range(count)]
+@once
+def comparisons(findings: Findings) -> list[Comparison]:
+    count = len(findings.evidence.final.stages) if findings.evidence.outer else 0
+    stages = [findings.variant(Variant("stage", position)) for position in range(count)]
+    sign = 1 if findings.outcome.measure.is_loss else -1
     return [
-        Comparison(first + 1, second + 1, test)
-        for (first, one), (second, other) in combinations(enumerate(stages), 2)
+        Comparison(first, second, sign * test.difference, test.better, test.worse, test.p)
+        for (first, one), (second, other) in combinations(enumerate(stages, start=1), 2)
         if (test := one.task.compare(one.ballot, other.ballot, one.scoring))
     ]
 
 
-def curves(plan: Plan, evidence: Evidence, outer: OuterLoop) -> Curves | None:
-    if not (plan.gene_curve or plan.sample_curve):
+@once
+def curves(findings: Findings) -> dict[str, list[CurvePoint]] | None:
+    plan, outer, last = findings.plan, findings.evidence.outer, stages_of(findings)[-1]
+    if outer is None or not (plan.gene_curve or plan.sample_curve):
         return None
-
-    def sizes(variant: Variant) -> list[int]:
-        return [outcome.sizes[variant] for outcome in outer.outcomes]
-
-    last = tested_in_folds(evidence)
-    genes = int(np.median(sizes(Variant("stage", len(evidence.final.stages) - 1))))
-    samples = round(len(evidence.samples.groups) * (1 - 1 / (int(outer.folds.max()) + 1)))
+    genes = int(np.median(last.genes_in_folds))
+    samples = round(len(findings.roster.training) * (1 - 1 / (int(outer.folds.max()) + 1)))
     by_genes, by_samples = {}, []
     for variant in outer.ballots:
+        sizes = [outcome.sizes[variant] for outcome in outer.outcomes]
         if variant.kind == "genes":
-            size = int(np.median(sizes(variant)))
-            by_genes[size] = CurvePoint(size, samples, 1.0, tested_in_folds(evidence, variant).figures())
+            size = int(np.median(sizes))
+            by_genes[size] = CurvePoint(size, samples, 1.0, findings.variant(variant).figures)
         elif variant.kind == "samples" and variant.value < 1:
-            size = round(float(np.mean(sizes(variant))))
-            by_samples.append(CurvePoint(genes, size, variant.value, tested_in_folds(evidence, variant).figures()))
+            size = round(float(np.mean(sizes)))
+            by_samples.append(CurvePoint(genes, size, variant.value, findings.variant(variant).figures))
     if plan.sample_curve:
-        by_samples.append(CurvePoint(genes, samples, 1.0, last.plain().figures()))
-    return Curves(list(by_genes.values()), by_samples)
+        by_samples.append(CurvePoint(genes, samples, 1.0, last.figures))
+    return {"genes": list(by_genes.values()), "samples": by_samples}
+
+
+@once
+def permutation_test(findings: Findings) -> PermutationTest | None:
+    tested, shuffles = findings.cross_validation, findings.evidence.shuffles
+    if tested is None or not shuffles:
+        return None
+    real, losses = tested.task.loss(tested.ballot.votes, tested.scoring), [one.loss for one in shuffles]
+    apparent, forced = [one.apparent_loss for one in shuffles], sum(one.forced_folds for one in shuffles)
+    return PermutationTest(len(losses), p_value(real, losses), real, losses, apparent, forced)
+
+
+def _heading(findings: Findings) -> str:
+    """Only the final model has a calibration or a cut-off, so the models here are all judged without."""
+    decided = findings.plan.recipe.decisions.need_inner_loop
+    return findings.outcome.measure.title + (" before the cut-off" if decided else "")
+
+
+def stage_blocks(findings: Findings) -> Iterator[Block]:
+    measure, stages, heading = findings.outcome.measure, stages_of(findings), _heading(findings)
+    rows: list[Row] = [
+        {
+            "Stage": f"{position}. {stage.name}",
+            "Genes": number(stage.genes),
+            "Models": number(stage.models),
+            **(figure_cells(measure, stage.figures, heading) if stage.figures else {}),
+            f"Apparent {measure.name}": number(measure.of(stage.apparent_error), measure.form),
+        }
+        for position, stage in enumerate(stages, start=1)
+    ]
+    caption = f"Each stage{' in cross-validation' if stages[0].figures else ''}. The last is the final model."
+    further = [capitalised(name) for name, *_ in stages[0].figures.further()] if stages[0].figures else []
+    yield Table("stage", caption, rows, len(rows), page_only=further)
+    if any(stage.selections or stage.tuning for stage in stages):
+        doubt = "Do not publish it: the samples that it counts helped to choose the genes or settings."
+        yield Paragraph(f"The apparent {measure.name} comes from a stage's own round robin. {doubt}", in_terminal=True)
+    for position, stage in enumerate(stages, start=1):
+        for one in filter(lambda selection: selection.note, stage.selections):
+            kept = f"Before stage {position}, `{one.statement}` kept {counted(one.genes, 'gene')}."
+            yield Paragraph(f"{kept} {one.note}", in_terminal=True)
+        if tuning := stage.tuning:
+            folds, chose = tuning.chosen_in_folds, f"chose `{tuning.chosen}` of {len(tuning.candidates)} candidates"
+            agreed = f"; so did {folds.get(tuning.chosen, 0)} of {sum(folds.values())} outer folds" if folds else ""
+            yield Paragraph(f"Stage {position} {chose}{agreed}.", in_terminal=True)
+    for pair in filter(lambda pair: (pair.first, pair.second) == (1, len(stages)), comparisons(findings)):
+        change = f"the {heading[0].lower()}{heading[1:]} changed by {pair.difference:+{measure.form}}"
+        yield Paragraph(f"From stage 1 to stage {pair.second}, {change} ({p_text(pair.p)}).", in_terminal=True)
+
+
+def curve_blocks(findings: Findings) -> Iterator[Block]:
+    if (found := curves(findings)) is None:
+        return
+    captions = {
+        "genes": "Each outer fold chose and trained a panel of each size. The headline does not depend on these. If "
+        "you pick the best size from here, its figure is a little optimistic.",
+        "samples": "Each outer fold repeated the whole recipe on a part of its training samples. If the last steps "
+        "still bring a gain, more samples are likely to help.",
+    }
+    for varied, label in (("genes", "Genes"), ("samples", "Training samples")):
+        by_size = {getattr(point, varied): point.figures for point in found[varied]}
+        rows = [
+            {label: number(size), **figure_cells(findings.outcome.measure, figures, _heading(findings))}
+            for size, figures in by_size.items()
+        ]
+        further = [heading for row in rows for heading in list(row)[2:]]
+        yield Table(f"curve-{varied}", captions[varied], rows, len(rows), page_only=further, saved=True)
+        yield Picture(f"curve-{varied}", partial(_curve, findings, label, by_size))
+
+
+def _curve(findings: Findings, label: str, by_size: dict[int, Any]) -> Plot | None:
+    outcome = findings.outcome
+    if not (known := sorted((size, one.value, *one.interval) for size, one in by_size.items() if one.interval)):
+        return None
+    points, figures = np.array(known), list(by_size.values())
+    series = charts.with_whiskers(points[:, 0], points[:, 1], points[:, 2:], JOINED_DOTS, "With 95% interval")
+    series.append(charts.across(figures[0].chance, capitalised(outcome.guessing)))
+    sizes = points[:, 0].tolist()
+    x_axis = Axis(label, log=True, ticks=sizes) if label == "Genes" else Axis(label, (0, 1.06 * sizes[-1]))
+    panel = Panel("", x_axis, measure_axis(outcome.measure, figures, _heading(findings)), series)
+    title = f"{outcome.measure.title} against the number of {label.lower()}"
+    return Plot(title, "Each point is the figure of cross-validation at that size.", [panel], 137)
+
+
+def permutation_blocks(findings: Findings) -> Iterator[Block]:
+    if test := permutation_test(findings):
+        plain = ", without any calibration or cut-off" if findings.plan.recipe.decisions.need_inner_loop else ""
+        runs = counted(test.runs, "random permutation")
+        yield Method(f"The whole procedure was repeated on {runs} of the outcomes{plain} ({p_text(test.p)}).")
+        yield Picture("permutation", lambda: _shuffles(findings, test))
+
+
+def _shuffles(findings: Findings, test: PermutationTest) -> Plot:
+    measure, samples = findings.outcome.measure, len(findings.roster.training)
+    losses = (test.errors, test.real_error), (test.apparent_errors, stages_of(findings)[-1].apparent_error)
+    nulls = [(np.array([measure.of(loss) for loss in shuffled]), measure.of(real)) for shuffled, real in losses]
+    everything = np.concatenate([[*shuffled, real] for shuffled, real in nulls])
+    # An error gets whole samples to a bar, or bars would alternate in height.
+    width = np.ceil(samples / 40) / samples if measure.is_loss else max(np.ptp(everything), 0.1) / 30
+    edges = np.arange(everything.min() - width - 0.5 / samples, everything.max() + 2 * width, width)
+    titles = f"{_heading(findings)} in cross-validation ({p_text(test.p)})", f"Apparent {measure.name}"
+    panels = []
+    for title, (shuffled, real) in zip(titles, nulls, strict=True):
+        heights = np.histogram(shuffled, edges)[0]
+        bars = Series(edges[1:] - width / 2, heights, Style(GREY, "bar", 0.9 * width), "Shuffled labels")
+        x_axis = Axis(measure.title, (edges[0], edges[-1]), percent=measure.is_loss)
+        y_axis = Axis("Shuffles", (0, 1.08 * heights.max()), whole=True)
+        panels.append(Panel(title, x_axis, y_axis, [bars, charts.upright(real, "Real labels", line(ACCENT, 1.5))]))
+    honest, apparent = (measure.text(float(np.median(shuffled))) for shuffled, _ in nulls)
+    caption = sentences(
+        f"The whole study, with any selection, was repeated on {counted(test.runs, 'shuffle')} of the labels, which",
+        f"leave nothing to learn. Their median {measure.name} (a) is {honest}, against {measure.text(nulls[0][1])} on",
+        f"the real labels. Their median apparent {measure.name} (b) is {apparent}. A gap between the two medians shows",
+        f"how far the apparent {measure.name} flatters this recipe.",
+    )
+    return Plot("The study on shuffled labels", caption, panels, 115)

@@ -1,189 +1,132 @@
-"""From the fits of a study to its figures."""
+"""results.json. Keys may be added to a format; none goes or changes its meaning."""
 
-from dataclasses import replace
+from dataclasses import is_dataclass
+from typing import Any
 
 import numpy as np
 
-from annlang.engine.folds import OuterLoop, Variant
-from annlang.engine.permutation import p_value
-from annlang.engine.run import Evidence
-from annlang.language.plan import Plan
-from annlang.model.trained import TrainedModel
-from annlang.plugin import Classes, Survival
-from annlang.results import assessing, stages
-from annlang.results.assessing import Tested
-from annlang.results.figures import (
-    FORMAT,
-    AddedValue,
-    CohortFigures,
-    DataFacts,
-    Diagnoses,
-    Outlook,
-    PanelFacts,
-    PermutationTest,
-    Provenance,
-    Rejection,
-    Summary,
-    Suspect,
-    UnseenFigures,
-    Validation,
-)
-from annlang.results.outlook import class_risks, danger_order, outlook
-from annlang.results.scoring_samples import SampleScores
-from annlang.samples.assignment import SETS, Roster
-from annlang.stats import metrics
-from annlang.stats.scoring import Scoring
-from annlang.targets.decision import ClassRule
-from annlang.targets.survival import RISK_GROUPS
+from annlang.blocks import Report
+from annlang.results import accuracy, added_value, panel, stages
+from annlang.results.findings import Findings
+from annlang.samples.assignment import SETS
+from annlang.targets.evaluation import Evaluation
+from annlang.targets.outcome import Outcome
 
-_NEARLY_ALL = 0.9  # of single models
+FORMAT = 1
+# Every target's results have these keys, empty where they do not apply.
+_EMPTY: dict[str, Any] = {"by_cohort": [], **dict.fromkeys(["threshold", "survival", "added_value"])}
+_EMPTY_IN_A_RUN: dict[str, Any] = {
+    **{"classes": [], "class_sizes": {}, "possible_label_mistakes": []},
+    **dict.fromkeys(["positive", "events", "guessing_error", "rejection"]),
+}
 
 
-def summarise(
-    plan: Plan, roster: Roster, evidence: Evidence, model: TrainedModel, scores: SampleScores, provenance: Provenance
-) -> Summary:
-    target, outer, classes = evidence.samples.target, evidence.outer, roster.classes
-    labels = evidence.samples.task.classes.labels
-    tested = stages.tested_in_folds(evidence) if outer else None
-    figures = stages.stage_figures(evidence)
-    panels = [outcome.panel for outcome in outer.outcomes] if outer and any(one.selections for one in figures) else []
-    stability = metrics.stability(panels, len(roster.dataset.genes)) if panels else None
-    return Summary(
-        format=FORMAT,
-        title=plan.title,
-        target=target.kind,
-        samples=len(labels),
-        classes=list(classes),
-        class_sizes=dict(zip(classes, np.bincount(labels).tolist(), strict=False)),
-        positive=classes[1] if len(classes) == 2 else None,
-        events=int(target.events.sum()) if isinstance(target, Survival) else None,
-        data=_data(roster, evidence),
-        validation=_validation(plan, outer) if outer else None,
-        guessing_error=metrics.guessing_error(labels) if classes else None,
-        confounded_with=roster.confounded_with,
-        stages=figures,
-        comparisons=stages.comparisons(evidence),
-        by_cohort=_by_cohort(roster, evidence, outer) if outer and plan.validate.by else [],
-        panel=PanelFacts(len(model.predictor.genes), len(model.genes), stability),
-        rejection=_rejection(plan, model, tested),
-        threshold=assessing.cutting(target, model.predictor.rule, tested, plan.recipe.decisions.threshold),
-        added_value=_added_value(evidence, tested) if tested and roster.covariates else None,
-        curves=stages.curves(plan, evidence, outer) if outer else None,
-        holdout=_holdout(plan, roster, model, scores),
-        permutation=_permutation(evidence, tested) if tested and evidence.shuffles else None,
-        possible_label_mistakes=_suspects(roster, tested, scores) if tested and classes else [],
-        survival=_outlook(plan, roster, outer) if outer else None,
-        provenance=provenance,
+def run_summary(findings: Findings, report: Report) -> dict[str, Any]:
+    """Unless its key says otherwise, a figure is the outer loop's."""
+    plan, outcome, tested, holdout = findings.plan, findings.outcome, findings.cross_validation, findings.holdout
+    target, rule = findings.evidence.samples.target, findings.model.predictor.rule
+    return as_json(
+        {
+            "format": FORMAT,
+            "title": plan.title,
+            "target": outcome.kind,
+            "samples": len(findings.roster.training),
+            **_EMPTY_IN_A_RUN,
+            "data": _data(findings),
+            "validation": _validation(findings),
+            "confounded_with": findings.roster.confounded_with,
+            "stages": _stages(findings),
+            "comparisons": stages.comparisons(findings),
+            "panel": panel.facts(findings),
+            **(_analyses(outcome, tested) if tested else _EMPTY),
+            **outcome.study_facts(target, rule, plan.recipe.decisions, findings.evaluations),
+            "curves": _curves(findings),
+            "holdout": None if holdout is None else evaluation_summary(outcome, holdout),
+            "permutation": stages.permutation_test(findings),
+            "provenance": findings.provenance,
+            "answers": report.answers,
+            "notes": report.notes,
+            "methods": report.methods,
+        }
     )
 
 
-def _data(roster: Roster, evidence: Evidence) -> DataFacts:
-    groups, counts = int(evidence.samples.groups.max()) + 1, {name: int(np.sum(roster.sets == name)) for name in SETS}
-    return DataFacts(
-        genes=len(roster.dataset.genes),
-        samples=len(roster.sets),
-        column=roster.truth.column,
-        groups=groups if groups < len(roster.training) else None,
-        copies=len({row for kinship in roster.kinships for rows in kinship.sets for row in rows[1:]}),
-        grouped_by=[kinship.cause for kinship in roster.kinships],
-        covariates=[covariate.name for covariate in roster.covariates],
-        sets={name: count for name, count in counts.items() if count or name != "relative"},
-        remarks=list(roster.dataset.remarks),
+def evaluation_summary(outcome: Outcome, evaluation: Evaluation) -> dict[str, Any]:
+    """Of one model on unseen samples: a holdout, or a file given to `predict`."""
+    outsiders = evaluation.outsiders_diagnosed
+    return as_json(
+        {
+            "samples": len(evaluation),
+            "undiagnosed": np.sum(~evaluation.ballot.given),
+            "outsiders": len(outsiders),
+            "outsiders_rejected": len(outsiders) - sum(outsiders),
+            **(vars(evaluation.figures) if evaluation else {}),
+            **_analyses(outcome, evaluation),
+        }
     )
 
 
-def _validation(plan: Plan, outer: OuterLoop) -> Validation:
-    scheme = "by" if plan.validate.by else "loo" if plan.validate.folds == "loo" else "folds"
-    forced = sum(outcome.forced for outcome in outer.outcomes)
-    return Validation(scheme, plan.validate.by, int(outer.folds.max()) + 1, len(outer.folds), forced)
+def _analyses(outcome: Outcome, evaluation: Evaluation) -> dict[str, Any]:
+    found = _EMPTY | outcome.facts(evaluation)
+    if not evaluation:
+        return found
+    return found | {"by_cohort": accuracy.cohort_facts(evaluation), "added_value": added_value.facts(evaluation)}
 
 
-def _by_cohort(roster: Roster, evidence: Evidence, outer: OuterLoop) -> list[CohortFigures]:
-    apart = Variant("one at a time")
-    alone = stages.tested_in_folds(evidence, apart).ballot if apart in outer.ballots else None
-    return assessing.by_cohort(stages.tested_in_folds(evidence), evidence.samples.blocks, roster.blocks.names, alone)
+def _data(findings: Findings) -> dict[str, Any]:
+    roster = findings.roster
+    counts = {name: np.sum(roster.sets == name) for name in SETS}
+    return {
+        "genes": len(roster.dataset.genes),
+        "samples": len(roster.sets),
+        "column": roster.truth.column,
+        "groups": findings.group_count,
+        "copies": len({row for kinship in roster.kinships for rows in kinship.sets for row in rows[1:]}),
+        "grouped_by": [kinship.cause for kinship in roster.kinships],
+        "covariates": [covariate.name for covariate in roster.covariates],
+        "sets": {name: count for name, count in counts.items() if count or name != "relative"},
+        "remarks": roster.dataset.remarks,
+    }
 
 
-def _rejection(plan: Plan, model: TrainedModel, tested: Tested | None) -> Rejection | None:
-    rule, percentile = model.predictor.rule, plan.recipe.decisions.reject
-    if percentile is None or not isinstance(rule, ClassRule) or rule.limits is None:
+def _validation(findings: Findings) -> dict[str, Any] | None:
+    if (outer := findings.evidence.outer) is None:
         return None
-    limits = dict(zip(model.classes, rule.limits.tolist(), strict=True))
-    even_split = (1 - 1 / len(limits)) / 2  # the distance of a vote that favours no class
-    powerless = [name for name, limit in limits.items() if limit >= even_split]
-    return Rejection(percentile.value, limits, powerless, assessing.diagnoses(tested) if tested else Diagnoses())
+    asked = findings.plan.validate
+    return {
+        "scheme": "by" if asked.by else "loo" if asked.folds == "loo" else "folds",
+        "by": asked.by,
+        "folds": outer.folds.max() + 1,
+        "repeats": len(outer.folds),
+        "forced_folds": sum(outcome.forced for outcome in outer.outcomes),
+    }
 
 
-def _added_value(evidence: Evidence, tested: Tested) -> AddedValue | None:
-    without = stages.tested_in_folds(evidence, Variant("covariates")).ballot
-    if (gain := tested.task.gain(without.votes, tested.ballot.votes, tested.scoring)) is None:
-        return None
-    return AddedValue(tested.task.gain_measure, gain.without, gain.with_genes, gain.difference, gain.interval, gain.p)
+def _stages(findings: Findings) -> list[dict[str, Any]]:
+    """The last stage's figures are the headline, and so those after any calibration and cut-off."""
+    found = [{"error": None} | _with_figures(stage) for stage in stages.stages_of(findings)]
+    if (tested := findings.cross_validation) and findings.plan.recipe.decisions.need_inner_loop:
+        found[-1] |= vars(tested.figures) | {"before_cut_off": stages.stages_of(findings)[-1].figures}
+    return found
 
 
-def _holdout(plan: Plan, roster: Roster, model: TrainedModel, scores: SampleScores) -> UnseenFigures | None:
-    outsiders = (roster.sets == "outsider") & (plan.recipe.decisions.reject is not None)
-    if not plan.holdout and not outsiders.any():
-        return None
-    held, survival, scoring = roster.sets == "holdout", None, Scoring(roster.groups, None)
-    cohorts = roster.cohorts.numbers[held]
-    if (
-        roster.truth.follow_up
-        and len(set(cohorts)) > 1
-        and not np.isin(cohorts, roster.cohorts.numbers[roster.training]).any()
-    ):
-        # New cohorts differ in their outlook, so their patients are compared only with each other.
-        scoring = Scoring(roster.groups, roster.cohorts.numbers[None], by_cohort=True)
-    everyone = Tested(roster.target, scores.ballot.as_repeat(), scoring, model.predictor.rule)
-    if (follow_up := roster.truth.follow_up) and held.any():
-        rows, risks = held | roster.censored_in_holdout, None
-        if isinstance(roster.target, Classes):
-            labels = np.where(roster.sets == "train", roster.target.labels, -1)
-            risks = (scores.ballot.votes @ danger_order(labels, len(roster.classes), follow_up))[rows]
-        some, horizon = everyone.take(rows), plan.survival.horizon if plan.survival else None
-        names, censored = roster.classes or RISK_GROUPS, int(roster.censored_in_holdout.sum())
-        survival = outlook(follow_up.take(rows), some.ballot, some.scoring, names, risks, horizon, censored)
-    apart = assessing.by_cohort(everyone.take(held), cohorts, roster.cohorts.names) if len(set(cohorts)) > 1 else []
-    return assessing.unseen_figures(everyone.take(held), scores.ballot.given[outsiders], survival, apart)
+def _curves(findings: Findings) -> dict[str, Any] | None:
+    curves = stages.curves(findings)
+    return curves and {varied: list(map(_with_figures, points)) for varied, points in curves.items()}
 
 
-def _permutation(evidence: Evidence, tested: Tested) -> PermutationTest:
-    real, losses = tested.task.loss(tested.ballot.votes, tested.scoring), [one.loss for one in evidence.shuffles]
-    apparent = [shuffle.apparent_loss for shuffle in evidence.shuffles]
-    forced = sum(shuffle.forced_folds for shuffle in evidence.shuffles)
-    return PermutationTest(len(losses), p_value(real, losses), real, losses, apparent, forced)
+def _with_figures(facts: Any) -> dict[str, Any]:
+    """The keys of its figures stand among its own."""
+    own = dict(vars(facts))
+    figures = own.pop("figures")
+    return own | (vars(figures) if figures else {})
 
 
-def _suspects(roster: Roster, tested: Tested, scores: SampleScores) -> list[Suspect]:
-    """By the votes, as a cut-off makes mistakes on purpose. Held-out samples count too."""
-    assert isinstance(roster.target, Classes)
-    held = np.flatnonzero(roster.sets == "holdout")
-    rows = np.concatenate([roster.training, held])
-    labels, ballot = roster.target.labels[rows], scores.ballot.take(rows)
-    plain = replace(ballot, leaning=ballot.votes)
-    in_folds = tested.plain().wrong
-    wrong = np.hstack([in_folds, np.tile((plain.calls != labels)[len(roster.training) :], (len(in_folds), 1))])
-    models_wrong = 1 - ballot.poll[np.arange(len(rows)), labels]
-    return [
-        Suspect(
-            roster.dataset.samples[rows[one]],
-            roster.classes[labels[one]],
-            roster.classes[plain.calls[one]],
-            float(ballot.votes[one].max()),
-            float(models_wrong[one]),
-            str(roster.sets[rows[one]]),
-        )
-        for one in metrics.surprising_mistakes(wrong, ballot.votes, labels)
-        if models_wrong[one] >= _NEARLY_ALL
-    ]
-
-
-def _outlook(plan: Plan, roster: Roster, outer: OuterLoop) -> Outlook | None:
-    if roster.truth.follow_up is None:
-        return None
-    follow_up, target = roster.truth.follow_up.take(roster.in_folds), roster.target.take(roster.in_folds)
-    risks = (
-        class_risks(outer.last.votes, outer.folds, target.labels, follow_up) if isinstance(target, Classes) else None
-    )
-    horizon, censored = plan.survival.horizon if plan.survival else None, int(np.sum(~target.known & follow_up.known))
-    return outlook(follow_up, outer.last, outer.scoring, roster.classes or RISK_GROUPS, risks, horizon, censored)
+def as_json(value: Any) -> Any:
+    if is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value

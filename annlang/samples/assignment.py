@@ -12,11 +12,11 @@ from annlang.reading.columns import COHORT, cohorts_of, column_name, column_valu
 from annlang.reading.covariates import Covariate, read_covariates
 from annlang.samples.confounding import confounded_with
 from annlang.samples.declarations import as_declared, check_codes, check_columns
-from annlang.samples.outcomes import Truth, check_decisions, check_training, read_truth
 from annlang.samples.related import Kinship, find_relatives, join
 from annlang.stats.seeds import Place
 from annlang.stats.splits import draw_holdout, number
-from annlang.targets import task_for
+from annlang.targets import read_truth, task_for
+from annlang.targets.outcome import Truth
 
 SETS = ("train", "holdout", "outsider", "unlabelled", "relative")  # the last is held out, but related to training
 
@@ -108,7 +108,7 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
     parts = {"relative": known & related, "holdout": known & set_aside, "train": known, "outsider": truth.labels != ""}
     sets = np.select(list(parts.values()), list(parts), "unlabelled")
     training = by_id[sets[by_id] == "train"]
-    check_training(plan, target.take(training), groups[training])
+    truth.outcome.check_training(plan, target.take(training), groups[training])
 
     with placed(plan.spans.get("validate")):
         blocks = Division.of(dataset, plan.validate.by, training)
@@ -116,7 +116,7 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
             # Relatives that were found unasked may lie in two blocks. A fold then trains on neither.
             split = f"a split by `{blocks.column}`"
             _keep_groups_whole(dataset, plan.group, declared, blocks.numbers, sets == "train", split)
-            _check_blocks(plan, blocks, target, groups, training)
+            _check_blocks(plan, blocks, truth, groups, training)
     with placed(plan.spans.get("covariates")):
         covariates = tuple(Covariate.of(plan, dataset, name, training) for name in plan.covariates)
         for covariate in covariates:
@@ -253,7 +253,8 @@ def _keep_groups_whole(
         )
 
 
-def _check_blocks(plan: Plan, blocks: Division, target: Target, groups: Indices, training: Indices) -> None:
+def _check_blocks(plan: Plan, blocks: Division, truth: Truth, groups: Indices, training: Indices) -> None:
+    target = truth.target
     for block in np.unique(blocks.numbers[training]):
         rest = training[~np.isin(groups[training], groups[training[blocks.numbers[training] == block]])]
         if len(set(groups[rest])) < 2 or len(set(task_for(target.take(rest)).identities)) < 2:
@@ -262,7 +263,7 @@ def _check_blocks(plan: Plan, blocks: Division, target: Target, groups: Indices,
                 f"Leaving out `{blocks.names[block]}`, and any relatives of its samples, leaves {lacking} to train on.",
                 f"`{blocks.column}` must cut across what is learnt. If not, no method can tell the two apart.",
             )
-        check_decisions(plan, target.take(rest), groups[rest], f" without `{blocks.names[block]}`")
+        truth.outcome.check_decisions(plan, target.take(rest), groups[rest], f" without `{blocks.names[block]}`")
 
 
 def _check_covariate(covariate: Covariate, dataset: Dataset, truth: Truth, training: Indices) -> None:

@@ -9,9 +9,10 @@ from annlang.plugin import Classes, Floats, Indices, Mask, counted, listing
 from annlang.plugin.matrices import gene_means
 from annlang.stats import metrics, shares
 from annlang.stats.scoring import Difference, Gain, Scoring
+from annlang.stats.uncertainty import bounded
 from annlang.targets.ballot import Ballot, Rule, winners
 from annlang.targets.decision import Calibration, ClassRule, fit_cut_off, fit_limits
-from annlang.targets.task import Experience, Measure, Task, correlations, separates
+from annlang.targets.task import Figures, Measure, RuleInputs, Task, correlations, separates, shown
 
 _FEWEST_TO_FAIL = 3  # samples of a class
 _USEFUL_WITH_CUT_OFF = 0.6  # a balanced accuracy; a cut-off may give up most of one class on purpose
@@ -23,16 +24,15 @@ class ClassRates:
     precision: float | None
 
 
-@dataclass(frozen=True)
-class ClassFigures:
-    """With repeats, means over them."""
-
+@dataclass(frozen=True, kw_only=True)
+class ClassFigures(Figures):
     error: float
     interval: tuple[float, float]
-    balanced_error: float
+    balanced_error: float = shown("balanced error", ".1%")
     guessing_error: float
-    auc: float | None
-    brier: float | None  # under `calibrate`
+    auc: float | None = shown("AUC", ".2f")
+    auc_interval: tuple[float, float] | None
+    brier: float | None = shown("Brier score", ".3f")  # under `calibrate`
     brier_prevalence: float | None  # to which its samples are weighted
     per_class: dict[str, ClassRates]
     confusion: list[list[float]]  # truth x call
@@ -85,15 +85,15 @@ class ClassTask(Task[Classes, ClassFigures]):
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
         return ClassRule()
 
-    def last_rule(self, plain: Rule, experience: Experience) -> Rule:
-        asked, labels = experience.asked, self.target.labels
-        rule = ClassRule(fit_limits(experience.held_out, labels, asked.reject) if asked.reject else None)
+    def last_rule(self, plain: Rule, inputs: RuleInputs) -> Rule:
+        asked, labels = inputs.asked, self.target.labels
+        rule = ClassRule(fit_limits(inputs.held_out, labels, asked.reject) if asked.reject else None)
         if not asked.need_inner_loop:
             return rule
-        honest = experience.inner()
+        honest = inputs.inner()
         if asked.calibrate:
             calibration = Calibration.fit(honest.scores, labels, asked.calibrate.prevalence)
-            rule = self._calibrated(rule, calibration, experience.balanced)
+            rule = self._calibrated(rule, calibration, inputs.balanced)
         if asked.threshold:
             rule = replace(rule, cut_off=fit_cut_off(rule.decide(honest).leaning[:, 1], labels, asked.threshold))
         return rule
@@ -116,6 +116,7 @@ class ClassTask(Task[Classes, ClassFigures]):
         table = metrics.confusion(ballot.calls, labels, len(names))
         right, actual, called = np.diag(table), table.sum(axis=1), table.sum(axis=0)
         error = shares.share(self.mistakes(ballot.leaning), scoring)
+        area = shares._area(ballot.votes, labels, scoring) if len(np.unique(labels)) > 1 else None
         prevalence = rule.calibration.prevalence if isinstance(rule, ClassRule) and rule.calibration else None
         return ClassFigures(
             error=error.value,
@@ -123,6 +124,7 @@ class ClassTask(Task[Classes, ClassFigures]):
             balanced_error=float(1 - np.mean(right[actual > 0] / actual[actual > 0])),
             guessing_error=metrics.guessing_error(labels),
             auc=metrics.area_under_curve(ballot.votes, labels),
+            auc_interval=bounded(area, len(labels) / 2, scoring).interval if area else None,
             brier=None if ballot.probabilities is None else metrics.brier(ballot.probabilities, labels, prevalence),
             brier_prevalence=None if ballot.probabilities is None else prevalence,
             per_class={

@@ -1,26 +1,34 @@
-"""Learning a number."""
+"""A number: how it is learnt and scored, read from the sample sheet, and reported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from annlang.plugin import Floats, Indices, Numbers
+from annlang.blocks import Block, Method, Picture, Row, number
+from annlang.blocks.charts import GREY, Axis, Panel, Plot, Series, dot_size, dots, line
+from annlang.blocks.wording import sentences, with_interval
+from annlang.language.plan import Decisions, Plan
+from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Numbers
 from annlang.plugin.guard import read_only
+from annlang.reading.columns import column_name, column_numbers
 from annlang.stats import numbers, shares
 from annlang.stats.scoring import Difference, Gain, Scoring
 from annlang.targets.ballot import Ballot, Rule
-from annlang.targets.task import Measure, Task, same_order
+from annlang.targets.evaluation import Evaluation, places
+from annlang.targets.outcome import MOST_PANELS, Outcome, Truth, no_labels
+from annlang.targets.task import Figures, Measure, Task, same_order, shown
 
 _MOST_STRATA, _SMALLEST_STRATUM = 4, 20
+_THIRDS = ("#0072b2", "#b8bcc2", "#d55e00")  # colours, from low to high
 
 
-@dataclass(frozen=True)
-class NumberFigures:
+@dataclass(frozen=True, kw_only=True)
+class NumberFigures(Figures):
     r2: float | None  # None where the true values are all the same
     interval: tuple[float, float] | None
-    mean_absolute_error: float
+    mean_absolute_error: float = shown("mean absolute error", ".3g")
     mean_absolute_error_interval: tuple[float, float] | None
 
     chance = 0.0
@@ -42,7 +50,11 @@ class ValueRule(Rule):
 
 @dataclass(frozen=True, eq=False)
 class NumberTask(Task[Numbers, NumberFigures]):
-    measure = Measure("R\N{SUPERSCRIPT TWO}", is_loss=False)
+    measure = Measure(
+        "R\N{SUPERSCRIPT TWO}",
+        is_loss=False,
+        meaning="R\N{SUPERSCRIPT TWO} is the share of the values' variance that the predictions explain.",
+    )
     gain_measure = measure.name
     directions = ("low values", "high values")
 
@@ -70,7 +82,10 @@ class NumberTask(Task[Numbers, NumberFigures]):
         r2 = numbers.r_squared(ballot.votes[..., 0], self.target.values, scoring)
         off = numbers.mean_absolute_error(ballot.votes[..., 0], self.target.values, scoring)
         return NumberFigures(
-            r2.value if r2 else None, r2.interval if r2 else None, off.value, off.interval if r2 else None
+            r2=r2.value if r2 else None,
+            interval=r2.interval if r2 else None,
+            mean_absolute_error=off.value,
+            mean_absolute_error_interval=off.interval if r2 else None,
         )
 
     def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference:
@@ -90,3 +105,87 @@ class NumberTask(Task[Numbers, NumberFigures]):
     def _squared_errors(self, votes: Floats) -> Floats:
         """As shares of the variance."""
         return np.square(votes[..., 0] - self.target.values) / (self.target.values.var() or 1)
+
+
+@dataclass(frozen=True, eq=False)
+class NumberOutcome(Outcome):
+    kind = Numbers.kind
+    task = NumberTask
+    question = "How well does it predict?"
+    guessing = "always predicting the mean"
+    headline_chart = "r2"
+    stage_columns = ("r2", "mean_absolute_error")
+    response_name = "the true value"
+
+    @classmethod
+    def of_study(cls, plan: Plan, dataset: Dataset, held_out: Mask) -> Self:
+        assert plan.target is not None
+        return cls(column_name(dataset, plan.target.column))
+
+    def read(self, dataset: Dataset) -> Truth:
+        assert self.column is not None
+        return Truth(self, Numbers(column_numbers(dataset, self.column)), no_labels(len(dataset.samples)))
+
+    def unknown(self, count: int) -> Truth:
+        return Truth(self, Numbers(np.full(count, np.nan)), no_labels(count))
+
+    def check_training(self, plan: Plan, target: Numbers, groups: Indices) -> None:
+        super().check_training(plan, target, groups)
+        if len(set(target.values)) < 3:
+            message = "The column has fewer than three different numbers."
+            raise Mistake(message, "Learn them as classes.", plan.spans["target"])
+
+    def describe(self, target: Numbers) -> str:
+        return f"from {target.values.min():g} to {target.values.max():g}"
+
+    def kinds(self, target: Numbers) -> tuple[str, Indices, dict[str, str]]:
+        limits = low, high = np.quantile(target.values, [1 / 3, 2 / 3], method="lower")
+        names = f"Up to {low:g}", f"Above {low:g}, up to {high:g}", f"Above {high:g}"
+        return "True value", np.searchsorted(limits, target.values), dict(zip(names, _THIRDS, strict=True))
+
+    def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
+        return {"truth": truth.target.values, "value": ballot.votes[:, 0], "diagnosed": ballot.given}
+
+    def cells(self, sample: Mapping[str, Any], rule: Rule) -> Row:
+        value, truth = sample["value"], sample["truth"]
+        return {
+            "Predicted": number(value, ".4g"),
+            "Truth": number(truth, ".4g"),
+            "Off by": number(value - truth, "+.3g"),
+        }
+
+    def explain_cells(self, rule: Rule) -> str:
+        return ""
+
+    def result(self, evaluation: Evaluation) -> str:
+        figures = evaluation.figures
+        off = with_interval(figures.mean_absolute_error, figures.mean_absolute_error_interval, ".3g")
+        return f"{super().result(evaluation)} On average, a prediction was off by {off}."
+
+    def blocks(self, evaluations: Sequence[Evaluation]) -> Iterator[Block]:
+        yield Picture("predicted-against-true", lambda: _predicted_against_true(evaluations[:MOST_PANELS]))
+
+    def rule_blocks(
+        self, rule: Rule, decisions: Decisions, balance: bool | None, tests: Sequence[Evaluation]
+    ) -> Iterator[Block]:
+        yield Method("A new sample was given the mean value of the last committee.")
+
+
+def _predicted_against_true(evaluations: Sequence[Evaluation]) -> Plot:
+    pairs = [np.array([one.task.target.values, one.ballot.votes[..., 0].mean(axis=0)]) for one in evaluations]
+    span = [np.nanmin(np.hstack(pairs)), np.nanmax(np.hstack(pairs))]
+    panels = [
+        Panel(
+            f"{one.name}: {NumberTask.measure.name} {NumberTask.measure.text(one.figures.value)}",
+            Axis("True value"),
+            Axis("Predicted value"),
+            [Series(span, span, line(GREY, 0.7, (4, 2.5))), Series(true, predicted, dots(size=dot_size(len(true))))],
+        )
+        for one, (true, predicted) in zip(evaluations, pairs, strict=True)
+    ]
+    caption = sentences(
+        f"Each point is a sample of {places(evaluations)}, predicted by a model that had not seen it. A perfect "
+        "prediction lies on the diagonal.",
+        "Those of cross-validation are means over its repeats." if evaluations[0].repeated else "",
+    )
+    return Plot("Predicted against true values", caption, panels)

@@ -12,7 +12,7 @@ from annlang.plugin.hazards import baseline_hazard, expected_events, fit_cox
 from annlang.stats import prognosis
 from annlang.stats.scoring import Difference, Gain, Scoring
 from annlang.targets.ballot import Ballot, Rule
-from annlang.targets.task import Experience, Measure, Task, same_order, separates
+from annlang.targets.task import Figures, Measure, RuleInputs, Task, same_order, separates, shown
 
 RISK_GROUPS = ("low", "high")
 _SMALLEST_STRATUM = 10  # fewer censored samples would cap the number of folds
@@ -25,11 +25,11 @@ class TimedAuc:
     interval: tuple[float, float]
 
 
-@dataclass(frozen=True)
-class SurvivalFigures:
+@dataclass(frozen=True, kw_only=True)
+class SurvivalFigures(Figures):
     concordance: float | None  # None where no event is known to come before another sample's
     interval: tuple[float, float] | None
-    events: int
+    events: int = shown("number of events", ",")
     auc_at: list[TimedAuc]
 
     chance = 0.5
@@ -72,7 +72,11 @@ class RiskRule(Rule):
 
 @dataclass(frozen=True, eq=False)
 class SurvivalTask(Task[Survival, SurvivalFigures]):
-    measure = Measure("concordance", is_loss=False)
+    measure = Measure(
+        "concordance",
+        is_loss=False,
+        meaning="The concordance is how often, of two patients, the one whose event came first had the higher risk.",
+    )
     gain_measure = measure.name
     directions = ("low risk", "high risk")
 
@@ -99,14 +103,14 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
         mean, deviation = float(scores.mean()), float(scores.std()) or 1.0
         return RiskRule(mean, deviation, (float(np.median(scores)) - mean) / deviation)
 
-    def last_rule(self, plain: Rule, experience: Experience) -> Rule:
+    def last_rule(self, plain: Rule, inputs: RuleInputs) -> Rule:
         """A model's own risks are too far apart after a selection, so survival comes from the inner loop's."""
-        if not (experience.final and isinstance(plain, RiskRule)):
+        if not (inputs.final and isinstance(plain, RiskRule)):
             return plain
-        risks = experience.inner().votes
+        risks = inputs.inner().votes
         slope = max(0.0, float(fit_cox(risks, self.target, 1.0)[0]))
         times, hazards = baseline_hazard(slope * risks[:, 0], self.target)
-        at = experience.asked.times or self._round_times()
+        at = inputs.asked.times or self._round_times()
         return replace(
             plain, slope=slope, event_times=times, hazards=hazards, followed_to=float(self.target.times.max()), at=at
         )
@@ -117,10 +121,10 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
         times = rule.at if isinstance(rule, RiskRule) else ()
         areas = {time: prognosis.auc_at(time, risks, self.target, scoring) for time in times}
         return SurvivalFigures(
-            found.value if found else None,
-            found.interval if found else None,
-            int(self.target.events.sum()),
-            [TimedAuc(time, area.value, area.interval) for time, area in areas.items() if area],
+            concordance=found.value if found else None,
+            interval=found.interval if found else None,
+            auc_at=[TimedAuc(time, area.value, area.interval) for time, area in areas.items() if area],
+            events=int(self.target.events.sum()),
         )
 
     def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference | None:

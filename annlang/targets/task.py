@@ -2,18 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar, Generic, Self, TypeVar
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
+from annlang.blocks.wording import Interval, capitalised
 from annlang.language.plan import Decisions
-from annlang.plugin import Classes, Floats, Indices, Mask, Numbers, Survival
+from annlang.plugin import Classes, Floats, Indices, Mask, Target
 from annlang.stats.scoring import Difference, Gain, Scoring
 from annlang.targets.ballot import Ballot, Rule
 
-TargetT = TypeVar("TargetT", Classes, Numbers, Survival)
-FiguresT = TypeVar("FiguresT")
+TargetT = TypeVar("TargetT", bound=Target)
+FiguresT = TypeVar("FiguresT", bound="Figures")
 
 
 @dataclass(frozen=True)
@@ -22,20 +23,46 @@ class Measure:
 
     name: str
     is_loss: bool  # otherwise it is 1 - loss
+    meaning: str = ""  # a sentence for a reader who does not know it
 
     def of(self, loss: float) -> float:
         return loss if self.is_loss else 1 - loss
 
+    @property
+    def form(self) -> str:
+        return ".1%" if self.is_loss else ".2f"
+
     def text(self, value: float | None) -> str:
-        return "n/a" if value is None else f"{value:.1%}" if self.is_loss else f"{value:.2f}"
+        return "n/a" if value is None else f"{value:{self.form}}"
 
     @property
     def title(self) -> str:
-        return self.name[0].upper() + self.name[1:]
+        return capitalised(self.name)
+
+
+def shown(name: str, form: str) -> Any:
+    """Marks a field of `Figures` for the tables and the methods. A field FIELD_interval gives its interval."""
+    return field(metadata={"name": name, "form": form})
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A target's figures of merit, whose fields are keys of results.json. With repeats, they are means over them.
+
+    Each kind also has the headline's `value`, `interval` and `chance`, and `failure`: why the model is of no use.
+    """
+
+    def further(self) -> list[tuple[str, float, Interval | None, str]]:
+        """The name, value, interval and form of each figure that is shown beside the headline's."""
+        return [
+            (one.metadata["name"], value, getattr(self, f"{one.name}_interval", None), one.metadata["form"])
+            for one in fields(self)
+            if one.metadata and (value := getattr(self, one.name)) is not None
+        ]
 
 
 @dataclass(frozen=True, eq=False)
-class Experience:
+class RuleInputs:
     """What the last stage of a fit can learn its rule from."""
 
     asked: Decisions
@@ -82,7 +109,7 @@ class Task(ABC, Generic[TargetT, FiguresT]):
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
         """The rule of any stage, from its committee's votes on its own training samples."""
 
-    def last_rule(self, plain: Rule, experience: Experience) -> Rule:
+    def last_rule(self, plain: Rule, inputs: RuleInputs) -> Rule:
         return plain
 
     @abstractmethod

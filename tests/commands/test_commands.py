@@ -20,7 +20,7 @@ def annlang(*arguments, cwd):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".permutations"}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".permutations"}
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_run_then_predict(folder):
     assert pd.read_csv(out / "panel.csv").columns[:5].tolist() == ["gene", "rank", "score", "class", "frequency"]
 
     done = annlang("predict", str(out), "values.tsv", "--labels", "samples.csv", "--out", "new.csv", cwd=folder)
-    assert "Balanced error" in done.stdout
+    assert "How well does it classify? Error" in done.stdout
     ran, predicted = pd.read_csv(out / "predictions.csv"), pd.read_csv(folder / "new.csv")
     assert predicted.columns.equals(ran.columns)
     held = ran["set"] == "holdout"
@@ -144,5 +144,5 @@ def test_two_files_are_validated_with_one_command(trained):
     cohorts = json.loads(annlang(*arguments, "--report", "external", cwd=trained).stdout)["by_cohort"]
     assert [(one["name"], one["samples"], one["errors"]) for one in cohorts] == [("oslo", 16, 0), ("delhi", 24, 0)]
     assert "delhi" in (trained / "external/report.html").read_text("utf-8")
-    assert "0 of 24" in (trained / "external/methods.txt").read_text("utf-8")
+    assert "In delhi (24 samples), the error was 0.0%" in (trained / "external/methods.txt").read_text("utf-8")
     assert annlang(*arguments, "--report", "results", cwd=trained).returncode == 2

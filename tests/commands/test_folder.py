@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +28,7 @@ def test_a_new_run_removes_its_old_files_and_nothing_else(tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-def test_a_file_that_cannot_be_replaced_leaves_all_the_old_ones(tmp_path, monkeypatch):
+def test_a_file_that_cannot_be_replaced_leaves_all_the_old_ones_and_the_new(tmp_path, monkeypatch):
     run(out=tmp_path)
     before, replace = contents(tmp_path), Path.replace
 
@@ -39,6 +40,9 @@ def test_a_file_that_cannot_be_replaced_leaves_all_the_old_ones(tmp_path, monkey
     monkeypatch.setattr(Path, "replace", locked)
     with pytest.raises(annlang.Mistake, match="Permission denied"):
         run(out=tmp_path, seed=2)
+    (kept,) = tmp_path.glob("new-results-*")
+    assert "seed 2" in (kept / "methods.txt").read_text()
+    shutil.rmtree(kept)
     assert contents(tmp_path) == before
 
 

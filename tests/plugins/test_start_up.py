@@ -2,7 +2,7 @@
 
 import re
 
-HEAVY = {"pandas", "scipy", "numba", "matplotlib", "sklearn", "pygls"}
+HEAVY = {"pandas", "scipy", "numba", "PIL", "sklearn", "pygls"}
 
 
 def test_checking_a_study_imports_nothing_heavy(site):

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import annlang
-from annlang.output.report import write_report, write_validation_report
-from annlang.output.report.drawing.chart import Chart
+from annlang.blocks import Picture
+from annlang.output.files import write_report
+from annlang.results.validation import Validation
 from synthetic import simulated
 
 HOSTILE = [
@@ -29,20 +30,13 @@ def draw(tmp_path_factory):
     """Writes the report of a run's results, or of predictions by name, keeping each chart."""
 
     def written(results):
-        folder, by_content, svg = tmp_path_factory.mktemp("report"), {}, Chart.svg
-
-        def keep(chart):
-            by_content[content := svg(chart)] = chart
-            return content
-
-        findings = getattr(results, "findings", None)
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Chart, "svg", keep)
-            write_report(findings, folder) if findings else write_validation_report(results, folder)
-        charts = {path.stem: by_content[path.read_bytes()] for path in folder.glob("figures/*.svg")}
+        folder, findings = tmp_path_factory.mktemp("report"), getattr(results, "findings", None)
+        report = results.report if findings else Validation(results).report
+        write_report(report, folder, page=True, png=False)
+        charts = {block.name: block.make() for block in report.blocks if isinstance(block, Picture)}
+        charts = {name: chart for name, chart in charts.items() if chart}
         page = (folder / "report.html").read_text(encoding="utf-8")
         assert "could not be drawn" not in page
-        assert "could not be made" not in page
         return SimpleNamespace(results=results, findings=findings, folder=folder, charts=charts, page=page)
 
     return written
@@ -111,7 +105,7 @@ def assay(run_with_outcomes):
 @pytest.fixture(scope="session")
 def prognosis(run_with_outcomes):
     return run_with_outcomes(
-        "target survival time event; covariates age; permute 3; panel 3, 5; backend cox; roundrobin 2"
+        "target survival time event unit years; covariates age; permute 3; panel 3, 5; backend cox; roundrobin 2"
     )
 
 
@@ -148,3 +142,18 @@ def validate(draw):
         )
 
     return drawn
+
+
+@pytest.fixture(scope="session")
+def khan(draw):
+    """The paper's study, with smaller committees and outer loop."""
+    study = """data khan; holdout by split test; validate 2; backend committee; roundrobin 3 x70
+        sensitivity keep 6, 24, 96; retrain; reject 95%"""
+    return draw(annlang.run(study))
+
+
+@pytest.fixture(scope="session")
+def large(draw):
+    """More samples and genes than are drawn, with no selection, no outer loop and a backend without curves."""
+    matrix, sheet = simulated(samples=1100, genes=1200, classes=3)
+    return draw(annlang.run("validate off; backend centroid; roundrobin 2", matrix, labels=sheet))

@@ -29,7 +29,7 @@ def test_the_report_works_alone_and_offline(browser, hostile, tmp_path):
 
     assert page.inner_text("h1") == "<i>Title</i> $x$"
     assert "<b>bold</b>" in page.inner_text("#sample-table")
-    assert page.locator("td b, h1 i, img:not(figure > img)").count() == 0
+    assert page.locator("td b, h1 i, img:not(figure img)").count() == 0
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * len(hostile.charts)
 
     ranks, heading = page.locator("#gene-table td:nth-child(2)"), page.locator("#gene-table th").nth(1)
@@ -56,8 +56,42 @@ def test_on_a_phone_ids_stay_whole_and_in_sight_beside_the_call(browser, assay):
     lines = "cell => { const text = new Range(); text.selectNodeContents(cell); return text.getClientRects().length }"
     gene, cells = page.locator("#gene-table td").first, page.locator("#sample-table tbody tr:first-child td")
     assert gene.inner_text().startswith("ENSG")
-    assert gene.evaluate(lines) == cells.first.evaluate(lines) == 1
+    assert gene.locator("a").evaluate(lines) == cells.first.evaluate(lines) == 1
     assert cells.nth(2).inner_text() in ("right", "wrong")
     assert cells.nth(2).evaluate("cell => cell.getBoundingClientRect().right") <= 360
     page.locator("#samples .table").evaluate("box => box.scrollLeft = 1000")
     assert cells.first.bounding_box()["x"] >= 0
+    scales = page.evaluate("""[...document.querySelectorAll("figure")].map(
+        figure => figure.querySelector("img").width / figure.style.getPropertyValue("--points"))""")
+    assert 7 * min(scales) > 9  # pixels of a label's type
+
+
+def test_sorting_goes_back_to_the_top_of_a_table_that_says_how_long_it_is(browser, assay):
+    page = browser.new_page(offline=True)
+    page.goto((assay.folder / "report.html").as_uri())
+    assert "The table has 110 rows." in page.inner_text("#samples .aside")
+    page.locator("#samples .table").evaluate("box => box.scrollTop = 900")
+    page.locator("#sample-table th", has_text="Truth").click()
+    assert page.locator("#samples .table").evaluate("box => box.scrollTop") == 0
+
+
+CUT_OFF_OR_OVERLAPPING = """() => {
+    const frame = document.documentElement.getBoundingClientRect();
+    const labels = [...document.querySelectorAll("text")].map(text => {
+        const box = text.getBoundingClientRect(), blank = 0.2 * Math.min(box.width, box.height);  // around the ink
+        return [text.textContent, box.left + blank, box.top + blank, box.right - blank, box.bottom - blank];
+    });
+    const cross = (a, b) => a[1] < b[3] && b[1] < a[3] && a[2] < b[4] && b[2] < a[4];
+    const outside = a => a[1] < 0 || a[2] < 0 || a[3] > frame.right || a[4] > frame.bottom;
+    return labels.filter((a, at) => outside(a) || labels.slice(0, at).some(b => cross(a, b))).map(a => a[0]);
+}"""
+
+
+@pytest.mark.parametrize(
+    "study", ["khan", "hostile", "one_gene", "large", "assay", "horizon", "sites", "prognosis", "number"]
+)
+def test_no_label_of_a_figure_is_cut_off_or_covered(browser, study, request):
+    page = browser.new_page(offline=True)
+    for path in request.getfixturevalue(study).folder.glob("figures/*.svg"):
+        page.goto(path.as_uri())
+        assert page.evaluate(CUT_OFF_OR_OVERLAPPING) == [], path.name

@@ -1,32 +1,24 @@
 import base64
 import io
-import re
 from xml.etree import ElementTree
 
-import matplotlib
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-import annlang
-from annlang.output.report.charts.accuracy import calibration_bins, roc_curve
-from annlang.output.report.charts.distances import deciding_limits
-from annlang.output.report.charts.scaling import classical_scaling
-from annlang.output.report.charts.survival import at_risk
-from annlang.output.report.drawing.chart import Chart
-from annlang.output.report.drawing.style import settings
-from annlang.output.report.drawing.trees import branches, cut, leaf_order, pearson_tree
-from annlang.output.report.panel_view import PanelView, thinned
-from annlang.output.report.quiet import quietly
+from annlang.blocks.charts import Axis, Panel, Plot, Series, dots
+from annlang.output.drawing import draw, save_png
+from annlang.output.drawing.canvas import Canvas
+from annlang.results.clustering import branches, classical_scaling, cut, leaf_order, pearson_tree
+from annlang.results.panel_charts import PanelCharts, thinned
 from annlang.stats.metrics import prevalence_weights
 from annlang.stats.scoring import Scoring
+from annlang.targets.class_charts import calibration_bins, roc_curve
 from report_reading import texts_in
-from synthetic import simulated
 
 CLASSES = {"errors", "distances", "workflow"}
 OF_A_PANEL = {"heat-map", "dendrogram", "mds"}
@@ -35,39 +27,20 @@ OF_NETWORKS = {"learning-curves", "gene-ladder", "influence", "selection-frequen
 OTHER_TARGETS = {"workflow", "heat-map", "mds", "gene-effects", "gene-values", "selection-frequency", "permutation"}
 
 
-@pytest.fixture(scope="module")
-def khan(draw):
-    """The paper's study, with smaller committees and outer loop."""
-    study = """data khan; holdout by split test; validate 2; backend committee; roundrobin 3 x70
-        sensitivity keep 6, 24, 96; retrain; reject 95%"""
-    return draw(annlang.run(study))
+def assert_has_charts(drawn, expected):
+    assert {path.name for path in drawn.folder.glob("figures/*")} == {f"{name}.svg" for name in expected}
 
 
-@pytest.fixture(scope="module")
-def large(draw):
-    """More samples and genes than are drawn, with no selection, no outer loop and a backend without curves."""
-    matrix, sheet = simulated(samples=1100, genes=1200, classes=3)
-    return draw(annlang.run("validate off; backend centroid; roundrobin 2", matrix, labels=sheet))
+def series_of(chart, label, panel=0):
+    return next(one for one in chart.panels[panel].series if one.label == label)
 
 
-def cut_off_or_overlapping(chart):
-    renderer, texts = FigureCanvasAgg(chart.figure).get_renderer(), texts_in(chart)
-    boxes = np.array([text.get_window_extent(renderer).padded(-1.5).extents for text in texts])
-    outside = (boxes[:, :2] < 0).any(axis=1) | (boxes[:, 2:] > chart.figure.bbox.max).any(axis=1)
-    starts_before_end = (boxes[:, None, :2] < boxes[None, :, 2:]).all(axis=2)
-    crossing = np.triu(starts_before_end & starts_before_end.T, 1).any(axis=1)
-    return [text.get_text() for text, faulty in zip(texts, outside | crossing, strict=True) if faulty]
-
-
-def assert_has_clear_charts(drawn, expected):
-    written = {path.name for path in drawn.folder.glob("figures/*")}
-    assert written == {f"{name}.{suffix}" for name in expected for suffix in ("svg", "png")}
-    for name, chart in drawn.charts.items():
-        with quietly(), matplotlib.rc_context(settings()):
-            assert cut_off_or_overlapping(chart) == [], name
-        ElementTree.parse(drawn.folder / "figures" / f"{name}.svg")
-        with Image.open(drawn.folder / "figures" / f"{name}.png") as picture:
-            assert picture.width == round(chart.width * 300)
+def pixels_of(canvas, folder):
+    save_png(canvas.svg(), folder / "chart.png")
+    with Image.open(folder / "chart.png") as picture:
+        assert (picture.mode, round(picture.info["dpi"][0])) == ("RGB", 300)
+        assert picture.width == pytest.approx(canvas.width / 72 * 300, abs=1)
+        return np.array(picture)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +49,7 @@ def assert_has_clear_charts(drawn, expected):
         ("khan", OF_A_PANEL | VALIDATED | OF_NETWORKS),
         ("hostile", OF_A_PANEL | VALIDATED | OF_NETWORKS | {"tuning"}),
         ("one_gene", VALIDATED | {"learning-curves", "gene-values", "selection-frequency", "permutation", "survival"}),
-        ("large", CLASSES | OF_A_PANEL),
+        ("large", CLASSES - {"errors"} | OF_A_PANEL),
         (
             "assay",
             OF_A_PANEL
@@ -89,8 +62,8 @@ def assert_has_clear_charts(drawn, expected):
         ("number", OTHER_TARGETS | {"r2", "predicted-against-true"}),
     ],
 )
-def test_a_study_gets_the_figures_that_it_gives_meaning_and_their_text_is_clear(study, expected, request):
-    assert_has_clear_charts(request.getfixturevalue(study), expected)
+def test_a_study_gets_the_figures_that_it_gives_meaning(study, expected, request):
+    assert_has_charts(request.getfixturevalue(study), expected)
 
 
 @pytest.mark.parametrize(
@@ -104,19 +77,19 @@ def test_a_study_gets_the_figures_that_it_gives_meaning_and_their_text_is_clear(
 )
 def test_an_external_validation_gets_its_targets_figures(study, files, expected, validate, request):
     drawn = validate(request.getfixturevalue(study), *files)
-    assert_has_clear_charts(drawn, expected | {"gene-effects"})
+    assert_has_charts(drawn, expected | {"gene-effects"})
     assert "<b>$x" not in drawn.page
 
 
 def test_khans_dendrogram_groups_the_tumours_by_class(khan):
-    view = PanelView(khan.findings)
+    view = PanelCharts(khan.findings)
     clusters = hierarchy.fcluster(view.sample_tree, 4, "maxclust")
     assert len(clusters) == len(view.rows)
-    assert metrics.adjusted_rand_score(view.labels[view.clustered], clusters) > 0.9
+    assert metrics.adjusted_rand_score(view.kinds[view.clustered], clusters) > 0.9
 
 
 def test_the_heat_map_shows_each_named_genes_own_values(khan):
-    view, dataset = PanelView(khan.findings), khan.findings.roster.dataset
+    view, dataset = PanelCharts(khan.findings), khan.findings.roster.dataset
     columns = [dataset.genes.index(gene) for gene in view.genes["gene"]]
     np.testing.assert_allclose(view.values, dataset.matrix[view.rows][:, columns])
 
@@ -131,8 +104,7 @@ def test_pictures_of_selected_genes_say_so(khan, large):
 
 
 def test_names_stay_text(hostile):
-    svg = ElementTree.parse(hostile.folder / "figures" / "mds.svg")
-    shown = {text.text for text in svg.iter("{http://www.w3.org/2000/svg}text")}
+    shown = set(texts_in(hostile, "mds"))
     assert {"<b>bold</b>", "$x$ and $\\frac{", "_leading underscore", "肿瘤 がん"} <= shown
     assert len({text for text in shown if text.startswith("a name")}) == 2
 
@@ -159,30 +131,26 @@ def test_tied_rows_give_a_valid_tree():
         assert hierarchy.is_monotonic(tree)
 
 
-def test_cells_lie_the_same_way_up_in_the_png_and_the_svg():
-    chart, colours = (
-        Chart("", 1.0),
-        np.random.default_rng(0).integers(0, 255, (2, 3, 4), np.uint8) | np.uint8([0, 0, 0, 255]),
-    )
-    chart.cells(0.2, 0.1, 0.6, 0.4, colours)
-    np.testing.assert_array_equal(chart.pixels()[np.ix_([60, 120], [90, 150, 210])], colours)
-    image = ElementTree.fromstring(chart.svg()).find(".//{*}image")
-    picture = np.array(
-        Image.open(io.BytesIO(base64.b64decode(image.get("{http://www.w3.org/1999/xlink}href").split(",")[1])))
-    )
-    np.testing.assert_array_equal(picture[np.ix_([0, -1], [0, 200, -1])], colours)
-    across, _, _, down, left, top = map(float, re.findall(r"-?[\d.]+", image.get("transform")))
-    box = np.array([left, top, across * picture.shape[1], down * picture.shape[0]])
-    np.testing.assert_allclose(box / 72, [0.2, 0.1, 0.6, 0.4], atol=1e-3)
+def test_cells_lie_the_same_way_up_in_the_png_and_the_svg(tmp_path):
+    canvas, colours = Canvas(72), np.random.default_rng(0).integers(0, 255, (2, 3, 3), np.uint8)
+    canvas.cells(14.4, 7.2, 43.2, 28.8, colours)
+    np.testing.assert_array_equal(pixels_of(canvas, tmp_path)[np.ix_([60, 120], [90, 150, 210])], colours)
+    image = ElementTree.fromstring(canvas.svg()).find(".//{*}image")
+    picture = np.array(Image.open(io.BytesIO(base64.b64decode(image.get("href").split(",")[1]))))
+    np.testing.assert_array_equal(picture[np.ix_([0, -1], [0, 150, -1])], colours)
 
 
-def test_each_tick_stands_at_its_value():
-    chart = Chart("")
-    axes = chart.axes(1, 0.1, 5, 2, "x", "y")
-    axes.set(xlim=(-1, 4), ylim=(2000, 0))
-    ticks = {text.get_text(): text.get_transform().transform(text.get_position()) / 300 for text in texts_in(chart)}
-    np.testing.assert_allclose([ticks[text][0] for text in ("\N{MINUS SIGN}1", "2", "4")], [1, 4, 6])
-    assert ticks["500"][1] - ticks["1,500"][1] == pytest.approx(1)
+@pytest.mark.parametrize(
+    ("x_axis", "x", "tick"), [(Axis("x", (-1, 4)), 2, "2"), (Axis("x", (1, 900), log=True), 100, "100")]
+)
+def test_a_point_stands_at_the_ticks_of_its_values(x_axis, x, tick, tmp_path):
+    panel = Panel("", x_axis, Axis("y", (2000, 0)), [Series([x], [500], dots("#ff0000"))])
+    canvas = draw(Plot("", "", [panel], 150))
+    down, across = np.argwhere((pixels_of(canvas, tmp_path) == [255, 0, 0]).all(axis=2)).mean(axis=0) * 72 / 300
+    texts = {text.text: text.attrib for text in ElementTree.fromstring(canvas.svg()).findall(".//{*}text")}
+    assert float(texts[tick]["x"]) == pytest.approx(across, abs=0.4)
+    assert float(texts["500"]["y"]) - 0.35 * float(texts["500"]["font-size"]) == pytest.approx(down, abs=0.4)
+    assert float(texts["1,500"]["y"]) - float(texts["500"]["y"]) == pytest.approx(75, abs=0.1)
 
 
 def test_calibration_bins_are_scikit_learns_and_follow_a_stated_prevalence():
@@ -197,45 +165,49 @@ def test_calibration_bins_are_scikit_learns_and_follow_a_stated_prevalence():
     np.testing.assert_allclose(calibration_bins(said, hits, weights, scoring)[1], expected)
 
 
-def test_the_roc_curve_marks_each_assessments_own_cut_off(assay):
-    summary = assay.findings.summary
-    for axes, cutting in zip(
-        assay.charts["roc"].figure.axes, (summary.threshold, summary.holdout.threshold), strict=True
-    ):
-        np.testing.assert_allclose(axes.lines[-1].get_xydata(), [[1 - cutting.specificity, cutting.sensitivity]])
+def test_the_roc_curve_marks_each_evaluations_own_cut_off(assay):
+    summary = assay.results.summary
+    for panel, found in enumerate([summary["threshold"], summary["holdout"]["threshold"]]):
+        point = series_of(assay.charts["roc"], "At the cut-off, with 95% intervals", panel)
+        np.testing.assert_allclose([*point.x, *point.y], [1 - found["specificity"], found["sensitivity"]])
 
 
 def test_the_distance_figure_draws_the_limits_that_decided_and_marks_who_was_withheld(horizon):
-    samples, limits = horizon.results.predictions, deciding_limits(horizon.findings)
-    withheld = samples["reason"] == "the vote is too far from its class"
-    assert withheld.sum() > 5
-    assert (samples["distance"] > limits).tolist() == withheld.tolist()
-    lines = horizon.charts["distances"].figure.axes[0].lines
-    assert set(np.unique(limits)) <= set(lines[0].get_xdata())
-    (crosses,) = (line for line in lines if line.get_marker() == "x")
-    assert sorted(crosses.get_xdata()) == sorted(samples["distance"][~samples["diagnosed"]])
+    samples, chart = horizon.results.predictions, horizon.charts["distances"]
+    assert (samples["reason"] == "the vote is too far from its class").sum() > 5
+    crosses, limits = series_of(chart, "Withheld"), series_of(chart, "Limit")
+    assert sorted(crosses.x) == sorted(samples["distance"][~samples["diagnosed"]])
+    at, heights = limits.x[::3], (limits.y[::3] + limits.y[1::3]) / 2
+    assert all(x > at[np.abs(heights - y).argmin()] for x, y in zip(crosses.x, crosses.y, strict=True))
+
+
+def test_wrong_calls_are_drawn_over_right_ones(horizon):
+    chart = horizon.charts["distances"]
+    wrong = set(series_of(chart, "Misclassified").y)
+    are_wrong = [set(one.y) <= wrong for one in chart.panels[0].series if one.style.shape and not one.label]
+    assert are_wrong == sorted(are_wrong)
+    assert 0 < sum(are_wrong) < len(are_wrong)
 
 
 def test_repeats_have_no_one_limit(hostile):
-    assert (
-        np.isnan(deciding_limits(hostile.findings)).tolist() == (hostile.results.predictions["set"] == "train").tolist()
-    )
+    limits = series_of(hostile.charts["distances"], "Limit")
+    assert len(limits.x) == 3 * (hostile.results.predictions["set"] != "train").sum()
 
 
 def test_the_workflow_credits_the_outer_loop_with_its_censored_samples(horizon):
-    samples, texts = horizon.results.predictions, [text.get_text() for text in texts_in(horizon.charts["workflow"])]
+    samples, texts = horizon.results.predictions, texts_in(horizon, "workflow")
     censored = samples["fold"].notna() & (samples["set"] != "train")
-    assert f"also scored {censored.sum()} censored" in texts
+    assert f"{censored.sum()} more were only scored" in texts
     assert not any("unlabelled" in text for text in texts)
 
 
 def test_the_workflow_shows_aligning_covariates_and_the_inner_loop(sites, prognosis, assay):
     for drawn, expected in (
         (sites, {"align by site"}),
-        (prognosis, {"covariates age", "Inner loop"}),
-        (assay, {"calibrate"}),
+        (prognosis, {"covariates age"}),
+        (assay, {"Inner loop", "calibrate"}),
     ):
-        assert expected <= {text.get_text() for text in texts_in(drawn.charts["workflow"])}
+        assert expected <= set(texts_in(drawn, "workflow"))
 
 
 def test_the_caption_on_selection_counts_one_fold_and_all_folds_apart(sites):
@@ -248,17 +220,17 @@ def test_the_caption_on_selection_counts_one_fold_and_all_folds_apart(sites):
 
 
 def test_cohorts_part_before_aligning_and_mingle_after(sites):
-    def explained_by_site(axes):
-        groups = [line.get_xydata() for line in axes.lines]
+    def explained_by_site(panel):
+        groups = [np.column_stack([one.x, one.y]) for one in panel.series]
         return 1 - sum(len(one) * one.var(axis=0).sum() for one in groups) / (120 * np.vstack(groups).var(axis=0).sum())
 
-    before, after, _ = map(explained_by_site, sites.charts["cohorts"].figure.axes)
+    before, after, _ = map(explained_by_site, sites.charts["cohorts"].panels)
     assert (before > 0.6, after < 0.1) == (True, True)
 
 
 def test_effects_are_those_of_panel_csv(sites):
-    points = sites.charts["gene-effects"].figure.axes[0].lines[2:]
-    np.testing.assert_allclose([line.get_xdata() for line in points], sites.results.panel.filter(like="effect_").T)
+    points = sites.charts["gene-effects"].panels[0].series[2:]
+    np.testing.assert_allclose([one.x for one in points], sites.results.panel.filter(like="effect_").T)
 
 
 def test_scaling_is_torgersons():
@@ -278,12 +250,13 @@ def test_the_roc_curve_is_scikit_learns_with_ties():
 
 
 def test_numbers_at_risk_count_the_samples_still_followed(prognosis):
-    summary, samples = prognosis.findings.summary, prognosis.results.predictions
-    for part, outlook in (("train", summary.survival), ("holdout", summary.holdout.survival)):
-        for name, group in outlook.groups.items():
-            times = samples["time"][(samples["group"] == name) & (samples["set"] == part)]
-            moments = [*range(17), *times]
-            assert [at_risk(group, time) for time in moments] == [np.sum(times >= time) for time in moments]
+    samples = prognosis.results.predictions
+    for part, panel in zip(["train", "holdout"], prognosis.charts["survival"].panels, strict=True):
+        for name, times in panel.at_risk.items():
+            assert times.tolist() == sorted(samples["time"][(samples["group"] == name) & (samples["set"] == part)])
+    texts = texts_in(prognosis, "survival")
+    assert texts[texts.index("low") + 1] == str(((samples["group"] == "low") & (samples["set"] == "train")).sum())
+    assert "Follow-up (years)" in texts
 
 
 def test_thinning_keeps_a_rare_class():

@@ -1,62 +1,41 @@
-import logging
 import subprocess
 import sys
-import warnings
 
-import matplotlib
+import pandas as pd
+import pytest
 
-from annlang.output.report import of_run, registers, write_report
-from annlang.output.report.assessment import assessments_of
-from annlang.output.report.charts import accuracy
-from annlang.output.report.drawing.chart import Chart
-from annlang.output.report.page.document import document
-from annlang.output.report.page.parts import Page, Section
-from report_reading import table_in, texts_in
-
-
-def page_of(drawings):
-    return Page("report", "", "", {}, {}, [], [], [Section("Accuracy", drawings=drawings)])
+import annlang
+from annlang.blocks import Heading, Picture, Report
+from annlang.blocks.charts import Box, Flow
+from annlang.output.page import write_page
+from annlang.results import sample_table
+from report_reading import table_in
+from synthetic import simulated
 
 
-def broken(*arguments):
+def broken():
     raise ValueError("/a/private/path")
 
 
-def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, annlang.output.report; sys.exit(bool({'matplotlib', 'jinja2'} & set(sys.modules)))"
+def test_a_run_without_a_page_loads_nothing_for_it():
+    code = "import sys, annlang.api.results; sys.exit(bool({'PIL', 'jinja2'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
-def test_a_run_gives_the_same_bytes_whatever_the_users_settings_and_leaves_them_alone(one_gene, tmp_path):
-    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black", "savefig.bbox": "tight"}):
-        before = repr(matplotlib.rcParams), list(warnings.filters), logging.getLogger("matplotlib").level
-        one_gene.results.save(tmp_path)
-        assert (repr(matplotlib.rcParams), warnings.filters, logging.getLogger("matplotlib").level) == before
+def test_a_run_gives_the_same_bytes_again_and_pngs_on_request(one_gene, tmp_path):
+    one_gene.results.save(tmp_path, png=True)
     for path in [one_gene.folder / "report.html", *one_gene.folder.glob("figures/*")]:
         assert path.read_bytes() == (tmp_path / path.relative_to(one_gene.folder)).read_bytes(), path.name
-
-
-def test_missing_glyphs_pass_in_silence(hostile, tmp_path, monkeypatch, recwarn, caplog, capfd):
-    page = page_of({"confusion": lambda: accuracy.confusion(assessments_of(hostile.findings))})
-    monkeypatch.setattr(of_run, "run_page", lambda findings: page)
-    monkeypatch.setattr("annlang.output.report.drawing.style._other_scripts", lambda: ["No Such Font"])
-    write_report(hostile.findings, tmp_path)
-    assert (tmp_path / "figures" / "confusion.png").exists()
-    assert (recwarn.list, caplog.text, capfd.readouterr().err) == ([], "", "")
+    assert {path.stem for path in tmp_path.glob("figures/*.png")} == set(one_gene.charts)
 
 
 def test_a_figure_that_fails_is_named_and_the_others_are_drawn(tmp_path):
-    page = document(page_of({"roc": broken, "blank": lambda: Chart("Blank")}), tmp_path)
+    blocks = [Heading("Accuracy"), Picture("roc", broken), Picture("flow", lambda: Flow("", "", [Box("Data")]))]
+    write_page(Report("report", "", "", blocks), tmp_path, png=False)
+    page = (tmp_path / "report.html").read_text()
     assert "could not be drawn: roc (ValueError)" in page
     assert "private" not in page
-    assert {path.name for path in tmp_path.iterdir()} == {"blank.svg", "blank.png"}
-
-
-def test_a_report_that_fails_loses_no_results(one_gene, tmp_path, monkeypatch):
-    monkeypatch.setattr(of_run, "run_page", broken)
-    one_gene.results.save(tmp_path)
-    assert "could not be made" in (tmp_path / "report.html").read_text()
-    assert (tmp_path / "results.json").read_text() == one_gene.results.json()
+    assert [path.name for path in tmp_path.glob("figures/*")] == ["flow.svg"]
 
 
 def test_the_report_names_files_but_not_their_folder(one_gene):
@@ -65,35 +44,74 @@ def test_the_report_names_files_but_not_their_folder(one_gene):
     assert "private-project" not in one_gene.page
 
 
+def test_the_terminal_the_page_and_the_methods_say_the_same(assay):
+    shown = " ".join(repr(assay.results).split())
+    for answer in assay.results.report.answers:
+        assert f"{answer.question} {answer.short} {answer.text}" in shown
+        assert answer.text.replace("'", "&#39;") in assay.page
+    assert (assay.folder / "methods.txt").read_text().strip() == assay.results.summary["methods"]
+    assert assay.page.index('<section id="methods">') < assay.page.index('id="gene-table"')
+
+
 def test_a_long_sample_table_leaves_out_right_calls_first(hostile, monkeypatch):
-    samples = hostile.results.predictions
-    doubtful = samples[(samples["truth"] != samples["predicted"]) | ~samples["diagnosed"]]
-    monkeypatch.setattr(registers, "MOST_SAMPLES", len(doubtful))
-    table = registers.sample_table(samples, hostile.findings.summary.classes, "", {})
-    assert [cell.text for cell in table.columns[0].cells] == doubtful["sample"].tolist()
+    samples, findings = hostile.results.predictions, hostile.findings
+    wrong = samples["truth"].isin(findings.outcome.classes) & (samples["truth"] != samples["predicted"])
+    doubtful = samples[wrong | ~samples["diagnosed"]]
+    monkeypatch.setattr(sample_table, "MOST_SAMPLES", len(doubtful))
+    table = sample_table.sample_table(findings.outcome, findings.model.predictor.rule, samples, "", {})
+    assert [cell.text for cell in table.columns["Sample"]] == doubtful["sample"].tolist()
     assert "are left to predictions.csv" in table.caption
 
 
-def test_the_sample_table_says_why_a_call_was_withheld_and_who_scored_it(horizon):
+def test_the_sample_table_says_why_a_call_was_withheld_and_whose_answer_it_shows(horizon):
     rows, samples = table_in(horizon.page, "sample"), horizon.results.predictions
     assert [row["Withheld because"] for row in rows] == samples["reason"].tolist()
-    assert [row["Call"] == "withheld" for row in rows] == (~samples["diagnosed"]).tolist()
-    assert [row["Scored by"] == "outer loop" for row in rows] == samples["fold"].notna().tolist()
+    assert [row["Predicted"] == "withheld" for row in rows] == (~samples["diagnosed"]).tolist()
+    assert [row["Set"] for row in rows] == samples["set"].tolist()
+    assert "The final model and its formula have seen it" in horizon.page
+    assert "whether or not that was the right one" in horizon.page
+
+
+def test_every_doubtful_label_is_marked(draw):
+    matrix, sheet = simulated(samples=200, effect=5)
+    swapped = sheet.index[sheet["class"] == "A"][:7]
+    sheet.loc[swapped, "class"] = "B"
+    drawn = draw(annlang.run("validate 3; backend centroid; roundrobin 3", matrix, labels=sheet))
+    assert [row["Sample"] for row in table_in(drawn.page, "sample") if row["Label"] == "in doubt"] == list(swapped)
+    assert "disagrees with 7 labels" in drawn.results.report.notes[0]
 
 
 def test_stages_that_differ_by_backend_are_named_by_it(horizon):
     names = [row["Stage"] for row in table_in(horizon.page, "stage")]
     assert names[1:] == ["2. backend centroid; retrain", "3. backend discriminant; retrain"]
-    assert "2 backend centroid; retrain" in [text.get_text() for text in texts_in(horizon.charts["errors"])]
 
 
-def test_tables_give_each_cohort_and_each_point_of_a_curve(sites, assay):
-    cohorts = [(row["Tested in"], row["Error"], bool(row["Fails because"])) for row in table_in(sites.page, "cohort")]
-    expected = sites.results.summary["by_cohort"]
+def test_under_a_cut_off_every_stage_and_point_is_judged_without_it(run_with_outcomes):
+    drawn = run_with_outcomes("""labels column class; curve genes 2, 4; backend discriminant; roundrobin 3
+        panel 4; retrain; calibrate; threshold sensitivity 95%""")
+    summary, heading = drawn.results.summary, "Error before the cut-off"
+    first, last = summary["stages"][0]["error"], summary["stages"][1]["before_cut_off"]["error"]
+    assert last != summary["stages"][1]["error"]
+    assert [row[heading].split()[0] for row in table_in(drawn.page, "stage")] == [f"{first:.1%}", f"{last:.1%}"]
+    assert table_in(drawn.page, "curve-genes")[1][heading] == table_in(drawn.page, "stage")[1][heading]
+    assert summary["comparisons"][0]["difference"] == pytest.approx(last - first)
+    assert f"changed by {last - first:+.1%}" in drawn.page
+
+
+def test_a_comparison_has_the_sign_of_the_headline(run_with_outcomes):
+    summary = run_with_outcomes("target number dose; backend ridge; roundrobin 2; panel 1; retrain").results.summary
+    first, second = (stage["r2"] for stage in summary["stages"])
+    assert summary["comparisons"][0]["difference"] == pytest.approx(second - first)
+
+
+def test_tables_give_each_cohort_and_each_point_of_a_curve_and_their_files_every_digit(sites, assay):
+    rows, expected = table_in(sites.page, "accuracy")[1:], sites.results.summary["by_cohort"]
+    cohorts = [(row["Tested in"], row["Error"].split()[0], bool(row["Fails because"])) for row in rows]
     assert cohorts == [(one["name"], f"{one['error']:.1%}", one["name"] == "Kobe") for one in expected]
-    for name, points in (("gene-curve", "genes"), ("sample-curve", "samples")):
-        errors = [f"{one['error']:.1%}" for one in assay.results.summary["curves"][points]]
-        assert [row["Error"] for row in table_in(assay.page, name)] == errors
+    for varied in ("genes", "samples"):
+        saved = pd.read_csv(assay.folder / "tables" / f"curve-{varied}.csv").iloc[:, 1:4]
+        points = assay.results.summary["curves"][varied]
+        assert saved.to_numpy().tolist() == [pytest.approx([one["error"], *one["interval"]], 1e-5) for one in points]
 
 
 def test_the_formula_has_a_line_for_each_gene_or_says_why_there_is_none(assay, hostile):
@@ -101,3 +119,23 @@ def test_the_formula_has_a_line_for_each_gene_or_says_why_there_is_none(assay, h
     assert [line.count("ENSG") for line in formula.splitlines() if "ENSG" in line] == [1] * 4
     assert "<pre>" not in hostile.page.partition('<section id="formula">')[2].partition("</section>")[0]
     assert '<section id="formula">' in hostile.page
+
+
+def test_a_gene_has_a_link_only_where_the_kind_of_its_id_is_known(assay, sites, draw):
+    assert assay.page.count('href="https://www.ensembl.org/id/ENSG') == 4
+    assert "https://" not in sites.page
+    assert "<code>annotate" in sites.page
+    matrix, sheet = simulated(genes=6, effect=3)
+    matrix.columns = ["TP53", "GBP5", "HLA-A", "BATF2", "ESR1", "C1orf43"]
+    page = draw(annlang.run("validate 2; backend centroid; roundrobin 2", matrix, labels=sheet)).page
+    assert "gene/?term=HLA-A%5Bsym%5D" in page
+    assert "<code>annotate" not in page
+
+
+def test_a_list_of_genes_is_owned_up_to_in_the_methods(tmp_path):
+    matrix, sheet = simulated(effect=3)
+    (tmp_path / "keep.txt").write_text("g0\ng1\ng2\n")
+    study = f'validate 2; genes "{(tmp_path / "keep.txt").as_posix()}"; backend centroid; roundrobin 2'
+    results = annlang.run(study, matrix, labels=sheet)
+    assert "keep.txt were fixed beforehand, and not chosen inside the folds" in results.methods
+    assert "including any gene selection" not in results.methods

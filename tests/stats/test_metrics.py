@@ -5,7 +5,7 @@ import pytest
 from sklearn import metrics as sk
 
 from annlang.plugin import Classes
-from annlang.results.figures import as_json
+from annlang.results.summary import as_json
 from annlang.stats import metrics
 from annlang.stats.scoring import Scoring
 from annlang.targets import task_for

@@ -1,1 +1,0 @@
-"""What every chart is drawn with. Nothing here knows of studies."""

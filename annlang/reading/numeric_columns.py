@@ -1,3 +1,0 @@
-from annlang.reading.columns import column_numbers
-
-__all__ = ["column_numbers"]

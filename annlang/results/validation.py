@@ -1,0 +1,155 @@
+"""A saved model on one or more files. With their true outcomes, that is an external validation."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from annlang.blocks import Answer, Block, Code, Facts, Heading, Method, Note, Paragraph, Picture, Report, methods_text
+from annlang.blocks.charts import Plot
+from annlang.blocks.wording import and_list, sentences
+from annlang.language.vocabulary import annlang_version
+from annlang.model.trained import TrainedModel
+from annlang.plugin import counted, listing
+from annlang.results import accuracy, added_value
+from annlang.results.new_samples import outcome_of
+from annlang.results.panel_charts import MOST_EFFECTS, effects_chart
+from annlang.results.prediction import Prediction
+from annlang.results.provenance import without_folders
+from annlang.results.sample_table import sample_table
+from annlang.results.summary import evaluation_summary
+from annlang.targets.evaluation import Evaluation
+from annlang.targets.outcome import Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    predictions: Mapping[str, Prediction]  # of one model, by the name of each file
+    terminal_rows: int = 0  # of the table of samples
+
+    @property
+    def model(self) -> TrainedModel:
+        return next(iter(self.predictions.values())).model
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.model)
+
+    @cached_property
+    def evaluations(self) -> list[Evaluation]:
+        """Of the files that have samples with a known outcome."""
+        several = len(self.predictions) > 1
+        found = ((name, one.evaluation) for name, one in self.predictions.items())
+        return [replace(one, name=name, place=name if several else one.place) for name, one in found if one]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """With several files, the column `cohort` has each one's name."""
+        several = len(self.predictions) > 1
+        tables = [one.table.assign(cohort=name) if several else one.table for name, one in self.predictions.items()]
+        return pd.concat(tables, ignore_index=True)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """validation.json: one file's figures, or those of several under `by_cohort`, and then every sample's row."""
+        each = [
+            {
+                "name": name,
+                "refused": one.refused,
+                **({} if one.evaluation is None else evaluation_summary(self.outcome, one.evaluation)),
+                "notes": one.notes,
+                "methods": Validation({name: one}).report.methods,
+            }
+            for name, one in self.predictions.items()
+        ]
+        rows = json.loads(self.table.to_json(orient="records"))
+        return {**(each[0] if len(each) == 1 else {"by_cohort": each}), "predictions": rows}
+
+    @cached_property
+    def report(self) -> Report:
+        model, outcome, evaluations = self.model, self.outcome, self.evaluations
+        files = [path for one in self.predictions.values() for path in one.dataset.files]
+        inputs = and_list([counted(len(model.panel), "gene"), *(covariate.name for covariate in model.covariates)])
+        results = [
+            Method(
+                f"A model of {inputs}, fixed beforehand, was applied with annlang {annlang_version()} to "
+                f"{counted(len(self.table), 'sample')} without refitting. Its genes were {listing(model.panel, 40)}."
+            ),
+            *self._answers(),
+            Heading("Accuracy"),
+            *accuracy.blocks(outcome, evaluations),
+            *added_value.blocks(outcome, evaluations),
+            *map(Note, without_folders(self._prefixed(lambda one: one.notes[len(one.dataset.remarks) :]), files)),
+        ]
+        blocks = [
+            *results,
+            Heading("Methods"),
+            Paragraph(methods_text(results)),
+            Heading("Panel"),
+            Picture("gene-effects", self._effects),
+            Heading("Samples"),
+            *self._samples(),
+            Heading("Study"),
+            Paragraph("This study trained the model."),
+            Code(model.study),
+            Heading("Provenance"),
+            Facts(
+                {
+                    "Reading": without_folders(self._prefixed(lambda one: one.dataset.remarks), files),
+                    "Inputs": list(dict.fromkeys(path.name for path in files))[:20],
+                    "Software": [f"annlang {annlang_version()}"],
+                }
+            ),
+        ]
+        opening = sentences(
+            f"The model predicts {outcome.name} from {inputs}.", outcome.describe_rule(model.predictor.rule)
+        )
+        return Report("external validation", f"Validation of a {outcome.model_name}", opening, blocks)
+
+    @property
+    def terminal_blocks(self) -> list[Block]:
+        lines = [self.report.opening, *self._prefixed(lambda one: one.dataset.remarks)]
+        return [*(Paragraph(line, in_terminal=True) for line in lines), *self.report.blocks]
+
+    def _prefixed(self, texts: Callable[[Prediction], Sequence[str]]) -> list[str]:
+        several = len(self.predictions) > 1
+        return [f"{name}: {text}" if several else text for name, one in self.predictions.items() for text in texts(one)]
+
+    def _answers(self) -> Iterator[Block]:
+        outcome, measure, evaluations = self.outcome, self.outcome.measure, self.evaluations
+        outsiders = [accuracy.outsiders_text(one.evaluation) for one in self.predictions.values()]
+        if evaluations:
+            short = accuracy.headline(measure, evaluations[0])
+            if len(values := sorted(one.figures.value for one in evaluations if one.figures.value is not None)) > 1:
+                short = f"{measure.title}: {measure.text(values[0])} to {measure.text(values[-1])}"
+            yield accuracy.how_well(outcome, evaluations, short, "", *outsiders)
+            yield accuracy.against_chance(outcome, evaluations)
+            yield Note("These figures hold only if none of these samples, and no relative of one, trained the model.")
+        else:
+            yield from (Note(text) for text in outsiders if text)
+        if reasons := Counter(filter(None, self.table["reason"])):
+            texts = [f"For {counted(count, 'sample')}, {reason}." for reason, count in reasons.most_common()]
+            yield Answer("Were answers withheld?", f"{reasons.total():,} of {len(self.table):,}", sentences(*texts))
+
+    def _samples(self) -> Iterator[Block]:
+        table = self.table
+        origins = {"cohort": "File", "aligned_by": "Aligned by"}
+        remarks = {heading: table[name].fillna("").tolist() for name, heading in origins.items() if name in table}
+        yield sample_table(self.outcome, self.model.predictor.rule, table, "", remarks, self.terminal_rows)
+        yield Paragraph(
+            f"{table['diagnosed'].sum():,} of {counted(len(table), 'sample')} got an answer.", in_terminal=True
+        )
+
+    def _effects(self) -> Plot | None:
+        if len(self.model.classes) > 2 or len(self.model.panel) > MOST_EFFECTS:
+            return None
+        effects = {
+            one.name: one.task.effects(self.predictions[one.name].scored.panel.values[one.rows], one.task.target.known)
+            for one in self.evaluations
+        }
+        opening = "Rows are the panel's genes, which these samples had no part in choosing."
+        return effects_chart(self.model.panel, effects, self.outcome.response_name, opening)

@@ -1,0 +1,106 @@
+"""One test of a model on samples that it never saw: cross-validation, a holdout or a new file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import numpy as np
+
+from annlang.blocks.wording import and_list
+from annlang.language.plan import Decisions
+from annlang.plugin import Dataset, Floats, Indices, Mask, Survival
+from annlang.reading.covariates import Covariate
+from annlang.stats.scoring import Scoring
+from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.task import Task
+
+Subject = TypeVar("Subject")
+Found = TypeVar("Found")
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    name: str  # as a heading
+    place: str  # in a sentence, after "in"
+    task: Task[Any, Any]  # with the samples' true target
+    ballot: Ballot  # repeats x samples
+    scoring: Scoring
+    rule: Rule  # the final model's
+    dataset: Dataset
+    rows: Indices  # of the dataset
+    cross_validated: bool = False
+    decisions: Decisions = Decisions()
+    variants: Mapping[str, Ballot] = field(default_factory=dict)  # other models' predictions of the same samples
+    cohort_column: str = "cohort"
+    cohorts: np.ndarray | None = None  # each sample's, by name
+    covariates: tuple[Covariate, ...] = ()
+    covariate_values: Floats | None = None  # samples x inputs, with NaN for a gap
+    follow_up: Survival | None = None
+    class_hazard_ranks: Indices | None = None  # each class's place by its rate of events in training, if that is known
+    outsiders_diagnosed: Sequence[bool] = ()  # for each sample of a class that the model does not have
+    with_unknown: "Evaluation | None" = None  # the same with the samples whose target is unknown, as when censored
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Indices | Mask, with_unknown: "Evaluation | None" = None, **changes: Any) -> "Evaluation":
+        return replace(
+            self,
+            task=replace(self.task, target=self.task.target.take(rows)),
+            ballot=self.ballot.take(rows),
+            scoring=self.scoring.take(rows),
+            rows=self.rows[rows],
+            variants={name: ballot.take(rows) for name, ballot in self.variants.items()},
+            cohorts=None if self.cohorts is None else self.cohorts[rows],
+            covariate_values=None if self.covariate_values is None else self.covariate_values[rows],
+            follow_up=self.follow_up and self.follow_up.take(rows),
+            with_unknown=with_unknown,
+            **changes,
+        )
+
+    def known(self) -> "Evaluation":
+        """The samples whose target is known, which is what every figure needs."""
+        return self.take(self.task.target.known, with_unknown=self)
+
+    def of(self, ballot: Ballot) -> "Evaluation":
+        """Another model on the same samples."""
+        return replace(self, ballot=ballot, with_unknown=None)
+
+    def undecided(self) -> "Evaluation":
+        """By the votes, before any calibration or cut-off."""
+        return replace(self.of(Ballot.of(self.ballot.votes)), scoring=replace(self.scoring, drift=None))
+
+    @cached_property
+    def figures(self) -> Any:
+        return self.task.assess(self.ballot, self.scoring, self.rule)
+
+    @cached_property
+    def by_cohort(self) -> list["Evaluation"]:
+        """One model scored each cohort, so its figures need no allowance for cross-validation."""
+        if self.cohorts is None or len(names := dict.fromkeys(self.cohorts.tolist())) < 2:
+            return []
+        fixed = replace(self, scoring=Scoring(self.scoring.groups, None), cross_validated=False, outsiders_diagnosed=())
+        return [fixed.take(self.cohorts == name, name=name, place=name) for name in names]
+
+    @property
+    def repeated(self) -> bool:
+        return len(self.ballot.votes) > 1
+
+
+def once(analysis: Callable[[Subject], Found]) -> Callable[[Subject], Found]:
+    """The result is kept with what was analysed, since results.json and the report both ask for it."""
+
+    @wraps(analysis)
+    def remembered(subject: Subject) -> Found:
+        found = vars(subject).setdefault("analyses", {})
+        if analysis not in found:
+            found[analysis] = analysis(subject)
+        return found[analysis]
+
+    return remembered
+
+
+def places(evaluations: Sequence[Evaluation]) -> str:
+    """As in "cross-validation and the holdout"."""
+    return and_list([one.place for one in evaluations], 20)

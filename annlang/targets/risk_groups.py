@@ -1,0 +1,197 @@
+"""The follow-up of the groups that a model predicts, be they classes or groups of risk."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlang.blocks import Answer, Block, Method, Note, Picture, charts
+from annlang.blocks.charts import GREY, MEDIUM, Axis, Panel, Plot, Series, dots, line
+from annlang.blocks.wording import UNPROVEN, and_list, p_text, sentences, verdict, with_interval
+from annlang.language.target_words import FollowUp
+from annlang.plugin import Floats, Indices, Survival, counted
+from annlang.stats import prognosis
+from annlang.stats.scoring import Estimate, Scoring
+from annlang.targets.ballot import winners
+from annlang.targets.evaluation import Evaluation, once
+from annlang.targets.outcome import MOST_PANELS
+from annlang.targets.survival import RISK_GROUPS
+
+_MOST_AT_RISK_ROWS = 10
+
+
+@dataclass(frozen=True)
+class KaplanMeier:
+    samples: int
+    events: int
+    times: list[float]
+    survival: list[float]  # just after each time
+    at_risk: list[int]  # just before each time
+    censored_at: list[float]
+
+
+@dataclass(frozen=True)
+class LogRank:
+    statistic: float
+    p: float
+
+
+@dataclass(frozen=True)
+class SurvivalByGroup:
+    samples: int  # patients
+    events: int
+    horizon: float | None
+    censored_before_horizon: int
+    log_rank: LogRank | None
+    concordance: float | None
+    hazard_ratio: Estimate | None  # of two groups: the second against the first
+    groups: dict[str, KaplanMeier]
+
+
+def time_text(time: float, follow_up: FollowUp) -> str:
+    unit = follow_up.unit
+    return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}" if unit else f"time {time:g}"
+
+
+def time_label(follow_up: FollowUp) -> str:
+    return f"Follow-up ({follow_up.unit or 'in the unit of the sheet'})"
+
+
+@once
+def of_risk_groups(evaluation: Evaluation) -> SurvivalByGroup | None:
+    return _by_group(evaluation, RISK_GROUPS, None, None)
+
+
+def of_predicted_classes(evaluation: Evaluation, named: FollowUp) -> SurvivalByGroup | None:
+    """Samples of no known class count too, such as patients who were censored before the horizon."""
+    everyone = evaluation.with_unknown or evaluation
+    if everyone.follow_up is None or not everyone:
+        return None
+    return _by_group(everyone, everyone.task.target.names, _class_risks(everyone, everyone.follow_up), named.horizon)
+
+
+def hazard_ranks(labels: Indices, classes: int, follow_up: Survival) -> Indices:
+    """Each class's place by its rate of events, from the lowest."""
+    members = (labels == np.arange(classes)[:, None]) & follow_up.known
+    hazards = (members @ follow_up.events.astype(float)) / np.maximum(members @ np.nan_to_num(follow_up.times), 1e-9)
+    return np.argsort(np.argsort(hazards))
+
+
+def _class_risks(evaluation: Evaluation, follow_up: Survival) -> Floats:
+    """Votes, weighted by the classes' hazard ranks. Like all else, those are learnt without the samples scored."""
+    votes, labels, folds = evaluation.ballot.votes, evaluation.task.target.labels, evaluation.scoring.folds
+    if not evaluation.cross_validated or folds is None:
+        ranks = evaluation.class_hazard_ranks
+        return votes[0] @ (np.arange(votes.shape[2]) if ranks is None else ranks)
+    risks = np.empty(folds.shape)
+    for repeat, assigned in enumerate(folds):
+        for fold in np.unique(assigned):
+            ranks = hazard_ranks(np.where(assigned == fold, -1, labels), votes.shape[2], follow_up)
+            risks[repeat, assigned == fold] = votes[repeat, assigned == fold] @ ranks
+    return risks.mean(axis=0)
+
+
+def _by_group(
+    evaluation: Evaluation, names: Sequence[str], risks: Floats | None, horizon: float | None
+) -> SurvivalByGroup | None:
+    """Related samples with the same follow-up are one patient, and count once."""
+    follow_up = evaluation.follow_up
+    if follow_up is None or not len(rows := np.flatnonzero(follow_up.known)):
+        return None
+    identity = np.column_stack([evaluation.scoring.groups, follow_up.times, follow_up.events])[rows]
+    _, first, patient, copies = np.unique(identity, axis=0, return_index=True, return_inverse=True, return_counts=True)
+
+    def by_patient(values: Floats) -> Floats:
+        sums = np.zeros((len(first), *values.shape[1:]))
+        np.add.at(sums, patient.ravel(), values[rows])
+        return (sums.T / copies).T
+
+    leaning = by_patient(evaluation.ballot.leaning.swapaxes(0, 1)).swapaxes(0, 1)
+    patients, scoring = follow_up.take(rows[first]), evaluation.scoring.take(rows[first])
+    arms, shown = winners(leaning), winners(leaning.mean(axis=0))
+    test = prognosis.log_rank(arms, patients, scoring) if patients.events.any() else None
+    if risks is None:
+        index = prognosis.concordance(leaning[..., -1], patients, scoring)
+    else:
+        index = prognosis.concordance(by_patient(risks)[None], patients, Scoring(scoring.groups, None))
+    return SurvivalByGroup(
+        samples=len(first),
+        events=int(patients.events.sum()),
+        horizon=horizon,
+        censored_before_horizon=0 if horizon is None else int(np.sum(~evaluation.task.target.known[rows])),
+        log_rank=LogRank(*test) if test else None,
+        concordance=index.value if index else None,
+        hazard_ratio=prognosis.hazard_ratio(arms == 1, patients, scoring) if test and len(names) == 2 else None,
+        groups={names[arm]: _kaplan_meier(patients.take(shown == arm)) for arm in np.unique(shown)},
+    )
+
+
+def _kaplan_meier(patients: Survival) -> KaplanMeier:
+    times, shares = prognosis.kaplan_meier(patients.times, patients.events)
+    at_risk = len(patients.times) - np.searchsorted(np.sort(patients.times), times)
+    censored_at = np.sort(patients.times[~patients.events])
+    counts = len(patients.times), int(patients.events.sum())
+    return KaplanMeier(*counts, times.tolist(), shares.tolist(), at_risk.tolist(), censored_at.tolist())
+
+
+def blocks(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles: Mapping[str, str]) -> Iterator[Block]:
+    """`titles` are what the groups are called in a sentence or a legend."""
+    if not found:
+        return
+    differs = [bool(its.log_rank and its.log_rank.p <= 0.05) for its in found.values()]
+    # The log-rank test is blind to which group fares worse.
+    as_predicted = [
+        differ and (its.concordance or 0) > 0.5 for differ, its in zip(differs, found.values(), strict=True)
+    ]
+    short = verdict(as_predicted)
+    if short == UNPROVEN and any(differs):
+        short = "Not as predicted"
+        yield Note(
+            "The votes order survival no better than chance, so a small log-rank p is no evidence for the model."
+        )
+    results = [_result(one, its, titles) for one, its in found.items()]
+    covariates = and_list([covariate.name for covariate in next(iter(found)).covariates])
+    resting = f"The groups rest on {covariates} as well as on the genes." if covariates else ""
+    yield Answer("Do its groups differ in survival?", short, sentences(*results, resting))
+    yield Method(
+        sentences("The predicted groups' survival was estimated by the Kaplan-Meier method.", *results, resting)
+    )
+    yield Picture("survival", lambda: _chart(found, named, titles))
+
+
+def _result(evaluation: Evaluation, found: SurvivalByGroup, titles: Mapping[str, str]) -> str:
+    counts = [counted(found.samples, "patient"), counted(found.events, "event")]
+    if found.censored_before_horizon:
+        counts.append(f"{counted(found.censored_before_horizon, 'sample')} censored before the horizon")
+    elif unknown := len(evaluation.with_unknown or evaluation) - len(evaluation):
+        counts.append(f"counting {unknown:,} outsiders or unlabelled samples that have follow-up")
+    opening = f"In {evaluation.place} ({', '.join(counts)})"
+    if found.log_rank is None:
+        return f"{opening}, the groups cannot be compared."
+    if (ratio := found.hazard_ratio) is None:
+        return f"{opening}, the log-rank test gave {p_text(found.log_rank.p)}."
+    low, high = (title[0].lower() + title[1:] for title in titles.values())
+    return (
+        f"{opening}, the hazard ratio of {high} against {low} was {with_interval(ratio.value, ratio.interval, '.2f')}, "
+        f"with a log-rank {p_text(found.log_rank.p)}."
+    )
+
+
+def _chart(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles: Mapping[str, str]) -> Plot:
+    colours, panels = charts.class_colours(list(titles)), []
+    for evaluation, its in list(found.items())[:MOST_PANELS]:
+        series, followed = [], {}
+        for name, group in its.groups.items():
+            times, shares = np.array([0, *group.times]), np.array([1, *group.survival])
+            levels = shares[np.searchsorted(times, group.censored_at, "right") - 1]
+            series.append(charts.steps(times, shares, line(colours[name]), titles[name]))
+            series.append(Series(group.censored_at, levels, dots(colours[name], "tick", 4)))
+            followed[name] = np.repeat(group.times, -np.diff([*group.at_risk, 0]))
+        if its.horizon is not None:
+            series.append(charts.upright(its.horizon, f"Horizon ({its.horizon:g})", line(GREY, 0.7, (4, 2.5))))
+        end = max(group.times[-1] for group in its.groups.values()) * 1.02 or 1.0
+        title = f"{evaluation.name}: log-rank {p_text(its.log_rank.p)}" if its.log_rank else evaluation.name
+        axes = Axis(time_label(named), (0, end)), Axis("Free of the event", (0, 1.02), percent=True)
+        panels.append(Panel(title, *axes, series, at_risk=followed if len(followed) <= _MOST_AT_RISK_ROWS else {}))
+    caption = "Kaplan-Meier curves. A model that had not seen the patient chose the group. Ticks mark censoring."
+    return Plot("Survival of the predicted groups", caption, panels, 144, MEDIUM if len(panels) == 1 else None)
