@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TypeVar
 
-from annlang.reading.columns import folded, has_digit, tidied
+from annlang.reading.columns import folded, tidied
 
 _Member = TypeVar("_Member")
 
@@ -19,6 +19,7 @@ _ILLUMINA_ENDING = re.compile(r"(?<=.)\.s\d+(\.(l\d{3}|r[12])\b.*)?$")  # NAME_S
 _BARCODE = re.compile(r"TCGA[-._]\w\w[-._]\w{4}(?:[-._](\d\d)[A-Z]?(?:[-._]\w+)*)?", re.IGNORECASE | re.ASCII)
 _BARCODE_LENGTHS = (20, 19, 16, 15, 12)  # analyte, portion, vial, sample and patient
 _MOST_WORDS = 6  # before, in or after an id that is part of a name
+_PARTICULAR = re.compile(r"\d\W*[^\W\d]|[^\W\d]\W*\d")  # has both a letter and a digit
 _PREFIXES = (
     re.compile(r"(.*?)(?:[-._ ]?(?:rep)?[-._ ]?\d+)?$"),  # all but a replicate's number
     re.compile(r"([^-._ ]*)"),  # the first word
@@ -95,22 +96,32 @@ class IdRule:
     of_cell: Callable[[str], str]
     how: str = ""  # completes "Joined the sheet by its column"; a rule with none only respells an id
 
-    def rows(self, samples: Sequence[str], cells: Sequence[str]) -> list[list[int]]:
+    def rows(self, samples: tuple[str, ...], cells: tuple[str, ...]) -> list[Sequence[int]]:
         """Each sample's rows. Where a key does not tell two ids apart, only their own spelling does."""
-        by_cell: dict[str, list[int]] = defaultdict(list)
-        by_key: dict[str, list[int]] = defaultdict(list)
-        for row, cell in enumerate(cells):
-            by_cell[cell].append(row)
-        for cell, rows in by_cell.items():
-            by_key[cell and self.of_cell(cell)] += rows
-        keys = [self.of_sample(sample) for sample in samples]
-        unclear = {"", *(key for key, rows in by_key.items() if len({folded(cells[row]) for row in rows}) > 1)}
+        keys, by_key = _keys(self.of_sample, samples), _rows_by_key(self.of_cell, cells)
+        if by_key.keys().isdisjoint(keys):
+            return [()] * len(samples)
+        unclear = {key for key, rows in by_key.items() if len(rows) > 1 and len({folded(cells[x]) for x in rows}) > 1}
         if not self.how:
             unclear.update(repeated(keys))
-        return [
-            by_cell.get(sample, []) if key in unclear else by_key.get(key, [])
-            for sample, key in zip(samples, keys, strict=True)
-        ]
+        by_cell = _rows_by_key(str, cells)
+        pairs = zip(samples, keys, strict=True)
+        return [by_cell.get(sample, ()) if key in unclear else by_key.get(key, ()) for sample, key in pairs]
+
+
+# Many rules are tried on many columns, so each side's keys are kept for a while.
+@lru_cache(maxsize=64)
+def _keys(key_of: Callable[[str], str], ids: tuple[str, ...]) -> list[str]:
+    return [name and key_of(name) for name in ids]
+
+
+@lru_cache(maxsize=64)
+def _rows_by_key(key_of: Callable[[str], str], cells: tuple[str, ...]) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for row, key in enumerate(_keys(key_of, cells)):
+        if key:
+            found[key].append(row)
+    return dict(found)
 
 
 def id_rules(samples: Sequence[str]) -> Iterator[list[IdRule]]:
@@ -120,9 +131,12 @@ def id_rules(samples: Sequence[str]) -> Iterator[list[IdRule]]:
         start, how = partial(_barcode_start, length), ", by the start of the barcodes"
         yield [IdRule(start, loose, how), IdRule(loose, start, how)]
     yield [IdRule(lambda name: _ILLUMINA_ENDING.sub("", loose(name)), loose, ", without Illumina's endings")]
-    places = range(-_MOST_WORDS, _MOST_WORDS + 1)
-    parts = [slice(first, end or None) for first in places for end in places if first >= 0 or first < end <= 0]
-    yield [IdRule(partial(_words, part), loose, ", whose ids are parts of the samples' names") for part in parts]
+    words = {name: re.split(r"[-._ :/\\()]+", folded(name)) for name in samples}
+    most = min(_MOST_WORDS, max(map(len, words.values()), default=1))
+    # Words are counted from the start of a name or from its end.
+    parts = [slice(first, end or None) for first in range(-most, most) for end in range(1 - most, most + 1)]
+    how = ", whose ids are parts of the samples' names"
+    yield [IdRule(partial(_part_of, words, part), loose, how) for part in parts]
 
 
 def _as_in_r(name: str) -> str:
@@ -134,7 +148,7 @@ def _barcode_start(length: int, name: str) -> str:
     return loose(name[:length] if _BARCODE.fullmatch(name) else name)
 
 
-def _words(part: slice, name: str) -> str:
+def _part_of(words: dict[str, list[str]], part: slice, name: str) -> str:
     """Some words of a name, if they are too particular for a class or a running number."""
-    key = ".".join(re.split(r"[-._ :/\\()]+", folded(name))[part])
-    return key if has_digit(key) and any(map(str.isalpha, key)) else ""
+    key = ".".join(words[name][part])
+    return key if _PARTICULAR.search(key) else ""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from annlang.plugin import Dataset, Mistake, counted, listing
 from annlang.reading.columns import (
@@ -38,10 +39,10 @@ _ROW_NUMBER = re.compile(
 class Match:
     sheet: Sheet
     column: str
-    rows: list[list[int]]  # for each sample, the rows of the sheet that name it
+    rows: list[Sequence[int]]  # for each sample, the rows of the sheet that name it
     how: str = ""
 
-    @property
+    @cached_property
     def count(self) -> int:
         return sum(map(bool, self.rows))
 
@@ -117,10 +118,10 @@ def best_match(dataset: Dataset, sheets: Sequence[Sheet], id_column: str | None)
         if first.count > len(dataset.samples) / 2 or (first.count and is_used_up):
             break
     best, *others = max(ranks, key=lambda matches: matches[0].count)
-    for other in others:
+    for other in others if best.how else ():
         pairs = zip(best.rows, other.rows, strict=True)
         is_same_column = (other.sheet, other.column) == (best.sheet, best.column)
-        if best.how and is_same_column and any(own and rival and own != rival for own, rival in pairs):
+        if is_same_column and any(own and rival and own != rival for own, rival in pairs):
             raise Mistake(
                 f"Different parts of the samples' names ({listing(dataset.samples, 3)}) fit the column "
                 f"`{best.column}` of {best.sheet.place}.",
@@ -146,7 +147,7 @@ def _ranked_matches(dataset: Dataset, columns: Sequence[tuple[Sheet, str]]) -> I
             ]
 
 
-def _unrivalled(match: Match, samples: Sequence[str]) -> Match:
+def _unrivalled(match: Match, samples: tuple[str, ...]) -> Match:
     """Where other columns name as many samples in another order, only the columns' names can tell which is meant."""
 
     def rank(found: Match) -> int:
@@ -258,7 +259,7 @@ def _refuse_mismatch(match: Match, absent: list[str], spare: list[str]) -> None:
     )
 
 
-def _value(cells: Sequence[str], rows: list[int]) -> str:
+def _value(cells: Sequence[str], rows: Sequence[int]) -> str:
     """What a sample's rows say. Blanks do not count, and values that differ are all kept, as a conflict."""
     if len(rows) < 2:
         return cells[rows[0]] if rows else ""
@@ -273,7 +274,7 @@ def _as_named(column: str, sheet: Sheet, named: Collection[str]) -> str:
     return short if is_meant and sum(x.rpartition(".")[2] == short for x in sheet.columns) == 1 else column
 
 
-def _primary_rows(sheet: Sheet, rows: list[int]) -> list[int]:
+def _primary_rows(sheet: Sheet, rows: Sequence[int]) -> Sequence[int]:
     """The GDC lists recurrences and earlier cancers too, each with a stage and an age of its own."""
     flags = sheet.columns.get("diagnoses.diagnosis_is_primary_disease")
     return [row for row in rows if flags and flags[row].casefold() == "true"] or rows

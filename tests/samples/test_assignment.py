@@ -167,7 +167,7 @@ def test_each_cohort_has_its_own_figures_and_a_failure_is_named():
     results = annlang.run("validate by site; backend centroid; roundrobin 2", matrix, labels=sheet, column="class")
     west = results.summary["by_cohort"][2]
     assert (west["name"], west["samples"], west["error"]) == ("west", 20, 0.5)
-    assert "Fails in west: all 20 samples were called B." in repr(results)
+    assert "fails in west: all 20 samples were called B." in repr(results)
     assert np.mean([one["error"] for one in results.summary["by_cohort"]]) == pytest.approx(results.error)
 
 
