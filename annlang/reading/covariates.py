@@ -26,7 +26,7 @@ _MOST_NUMBERED_LEVELS = 10  # as in stages 1, 2, 3a; with more, a cell of text i
 FEWEST_COMPARED = 5  # values of a cohort
 _OTHER_UNIT = 8  # medians so many times apart: a centimetre has 10 millimetres
 _CODE = re.compile(r"-?(9+(\.9+)?|8{3,}|7{3,}|9+[78])|-(1|666|10{2,})")
-_UNKNOWN = re.compile(r"unk(nown)?|missing|not (reported|available|known|evaluated|specified|recorded|done)|n\.?d\.?")
+_UNKNOWN = re.compile(r"unk(nown)?|missing|not (reported|available|known|evaluated|specified|recorded|done)")
 _SYNONYMS = {"m": "male", "f": "female", "y": "yes", "n": "no", "pos": "+", "positive": "+", "neg": "-"}
 _SYNONYMS |= {"negative": "-", "tumor": "tumour", "ctrl": "control", "i": "1", "ii": "2", "iii": "3", "iv": "4"}
 

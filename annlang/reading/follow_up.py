@@ -52,6 +52,12 @@ def read_follow_up(dataset: Dataset, named: FollowUp) -> Survival:
     times, statuses = follow_up_times(dataset, named), np.array(column_values(dataset, named.event))
     events = np.isin(statuses, _event_values(statuses, cohorts_of(dataset), named))
     _refuse_gaps_by_status(dataset, named, np.isnan(times), statuses, events)
+    if events.any() and not (times[~events & (statuses != "")] > 0).any() and np.sum(~events & (times >= 0)) > 1:
+        raise Mistake(
+            f"The samples without an event have a blank `{named.event}`, or 0 in `{named.time}`. To learn from the "
+            "events alone would bias the prognosis.",
+            "Give them a status, such as 0 or alive, and the time at which they were last seen.",
+        )
     times[statuses == ""] = np.nan
     if np.isnan(times).all():
         raise Mistake(f"No sample has both `{named.time}` and `{named.event}`.")

@@ -81,6 +81,8 @@ def check_columns(
 
     with placed(plan.spans.get("target") or plan.spans.get("labels")):
         for column in _doubted(plan, dataset, [outcome]):
+            if not plan.classes:
+                refuse_codes(column, column_values(dataset, column))
             check(column, is_number=plan.target is not None)
     with placed(plan.spans.get("covariates")):
         for covariate in covariates:

@@ -135,7 +135,8 @@ def _cohorts(dataset: Dataset, origins: Sequence[Origin], size: str) -> Iterator
 def _about_samples(dataset: Dataset, asked: NewOptions, several: bool) -> Iterator[Advice]:
     """The sheet, what is learnt from it, and its covariates."""
     named = asked.survival and completed(dataset, asked.survival)
-    used = replace(asked, survival=named).named_columns
+    used = [asked.column] if asked.column else []
+    used += replace(asked, survival=named).named_columns
     codes = list(dict.fromkeys(code for column in used for code in likely_codes(column_values(dataset, column))))
     dataset = without_codes(dataset, codes)
     yield from _sheet(dataset, asked, codes)

@@ -88,3 +88,11 @@ def test_cohorts_must_meet(roster, cells, cause):
 @pytest.mark.parametrize("cells", [np.where(np.arange(40) < 20, AGES, AGES // 4), COHORTS])
 def test_children_beside_adults_and_a_cohorts_own_name_pass(roster, cells):
     assert len(roster(STUDY, state=CLASSES, x=cells, cohort=COHORTS).training) == 40
+
+
+def test_unknown_is_no_class_unless_the_study_lists_it(roster):
+    cells = ["ill", "well", "Unknown", "well"] * 10
+    with pytest.raises(Mistake, match='`missing "Unknown"`'):
+        roster("labels column state", state=cells)
+    assert roster("labels column state missing unknown", state=cells).classes == ("ill", "well")
+    assert roster("labels column state; classes ill, unknown", state=cells).classes == ("ill", "Unknown")

@@ -42,6 +42,12 @@ def test_the_hint_for_times_of_the_dead_alone_makes_it_right(roster):
     assert (target.times.tolist(), target.events.tolist()) == (DAYS.tolist(), DEAD.tolist())
 
 
+@pytest.mark.parametrize("times, events", [(DAYS, np.where(DEAD, "1", "")), (DAYS * DEAD, 1 * DEAD)])
+def test_the_living_are_not_lost_to_a_blank_status_or_a_time_of_0(times, events):
+    with pytest.raises(Mistake, match="events alone"):
+        read(time=times, event=events)
+
+
 @pytest.mark.parametrize("dead, living", [(0, 1), (0, 4), (0, 5), (1, 7), (6, 4), (8, 0), (9, 0), (20, 3)])
 def test_gaps_are_refused_where_fishers_test_ties_them_to_the_status(roster, dead, living):
     gaps = [*np.flatnonzero(DEAD)[:dead], *np.flatnonzero(~DEAD)[:living]]
