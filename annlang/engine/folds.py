@@ -14,7 +14,8 @@ from annlang.language.plan import Recipe
 from annlang.model.predictor import Predictor, Unseen
 from annlang.plugin import Indices, Mask, Mistake, Percent, Target
 from annlang.plugin.training import Map
-from annlang.stats.scoring import Scoring
+from annlang.stats.accuracy import cut_off_error
+from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.stats.splits import draw_folds, draw_share, number
 from annlang.targets import task_for
@@ -151,11 +152,11 @@ class OuterLoop:
     """The folds' outcomes, gathered by sample."""
 
     def __init__(self, job: Job, folds: Indices) -> None:
-        self.scoring = Scoring(job.samples.groups, folds, by_cohort=job.validate.by is not None)
-        if threshold := job.recipe.decisions.threshold:
+        self.design = Design(job.samples.groups, folds, job.samples.blocks if job.validate.by else None)
+        if (threshold := job.recipe.decisions.threshold) and not job.validate.by:
             aim, wanted = threshold.aim
-            aimed = job.samples.task.classes.labels == (aim == "sensitivity")
-            self.scoring = self.scoring.with_cut_off(aimed, wanted.share)
+            patients = len(set(job.samples.groups[job.samples.task.classes.labels == (aim == "sensitivity")]))
+            self.design = replace(self.design, cut_off_error=cut_off_error(wanted.share, patients))
         self.folds = folds  # repeats x samples
         self.ballots: dict[Variant, Ballot] = {}  # repeats x samples
         self._last = Variant("stage", len(job.recipe.segments) - 1)

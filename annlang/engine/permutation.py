@@ -88,7 +88,7 @@ class Permutations:
 def _plain_loss(loop: OuterLoop, target: Target) -> float:
     """Of the last stage's votes, before `calibrate` and `threshold`."""
     known = target.known
-    return task_for(target.take(known)).loss(loop.last.votes[:, known], loop.scoring.take(known))
+    return task_for(target.take(known)).loss(loop.last.votes[:, known], loop.design.take(known))
 
 
 def p_value(real: float, shuffled: list[float]) -> float:

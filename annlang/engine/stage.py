@@ -9,7 +9,7 @@ from annlang.model.predictor import Part, model_inputs, vote
 from annlang.plugin import Backend, Committee, Encoder, Encoding, Floats, Indices, Mask, Monitor, Training
 from annlang.plugin.guard import Author, frozen, read_only
 from annlang.plugin.training import Map
-from annlang.stats.scoring import Scoring
+from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.stats.splits import training_masks
 from annlang.targets import AnyTask
@@ -22,7 +22,7 @@ class Lesson:
     values: Floats  # training samples x genes, as the encoder gets them
     covariates: Floats  # standardised
     task: AnyTask
-    scoring: Scoring  # the round robin: one model is trained without each fold of each repeat
+    design: Design  # the round robin: one model is trained without each fold of each repeat
     encoder: Encoder
     backend: Backend
     candidates: int  # as in Training
@@ -45,7 +45,7 @@ class Stage:
     @property
     def held_out(self) -> Floats:
         """Repeats x samples x outputs: the vote of the model that did not train on each sample."""
-        folds = self.lesson.scoring.folds
+        folds = self.lesson.design.folds
         assert folds is not None
         models = folds + (folds.max() + 1) * np.arange(len(folds))[:, None]
         return self.votes[models, np.arange(folds.shape[1])]
@@ -56,11 +56,11 @@ class Stage:
 
     @property
     def apparent_loss(self) -> float:
-        return self.lesson.task.loss(self.held_out_votes[None], Scoring(self.lesson.scoring.groups, None))
+        return self.lesson.task.loss(self.held_out_votes[None], Design(self.lesson.design.groups))
 
     @property
     def single_model_loss(self) -> float:
-        return self.lesson.task.loss(self.held_out, self.lesson.scoring)
+        return self.lesson.task.loss(self.held_out, self.lesson.design)
 
     @property
     def sensitivity(self) -> Floats:
@@ -102,8 +102,8 @@ def train_stage(lesson: Lesson, place: Place, parallel_map: Map, monitor: Monito
         with author.guarded():
             encoding = Part(author, author.instance(lesson.encoder.fit(lesson.values), Encoding, "fit"))
     inputs = model_inputs(encoding, lesson.values, lesson.covariates)
-    assert lesson.scoring.folds is not None
-    train, classes = read_only(training_masks(lesson.scoring.folds)), lesson.task.classes
+    assert lesson.design.folds is not None
+    train, classes = read_only(training_masks(lesson.design.folds)), lesson.task.classes
     training = Training(
         inputs,
         read_only(classes.labels),

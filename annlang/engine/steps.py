@@ -33,7 +33,7 @@ from annlang.plugin import (
 from annlang.plugin.guard import Author, read_only
 from annlang.plugin.scales import common_scale, meaning
 from annlang.plugin.training import Map
-from annlang.stats.scoring import Scoring
+from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.stats.splits import draw_folds
 from annlang.targets import AnyTask
@@ -140,7 +140,7 @@ class Runner:
         backend, task, groups = with_options(state.backend, action.options), self._task(state), self.samples.groups
         if scheme not in self._computed:
             random = self.place.at("splits").random()
-            self._computed[scheme] = Scoring(
+            self._computed[scheme] = Design(
                 groups, draw_folds(scheme.folds, scheme.repeats, task.strata, groups, random)
             )
         candidates = len(state.columns) if any(narrowing.ranked for narrowing in state.narrowings) else 0

@@ -1,4 +1,4 @@
-"""Cox's proportional hazards: Efron's partial likelihood for tied times, and Breslow's baseline."""
+"""Cox's proportional hazards: the partial likelihood and the baseline, with Efron's method for tied times."""
 
 from collections.abc import Callable
 
@@ -50,18 +50,22 @@ def fit_cox_models(values: Floats, survival: Survival, penalties: float | Floats
 
 
 def baseline_hazard(scores: Floats, survival: Survival) -> tuple[Floats, Floats]:
-    """The distinct times of events, ascending, and the cumulative hazard at each for a score of 0."""
+    """The distinct times of events, ascending, and the cumulative hazard at each for a score of 0, as R's survfit."""
+    sets, highest = RiskSets(survival, np.ones((1, len(scores)), bool)), scores.max()
+    risks = np.exp(np.maximum(scores[sets.order].astype(np.float64) - highest, -300))
+    jumps = np.exp(min(-float(highest), 300)) / sets.sum_over_samples(risks[None])[0]
+    times, which = np.unique(survival.times[sets.order][sets.places], return_inverse=True)
+    return times, np.cumsum(np.bincount(which, jumps))
+
+
+def expected_events(scores: Floats, survival: Survival) -> Floats:
+    """Each sample's cumulative hazard (Breslow's) at its own time. Its event less this is its martingale residual."""
+    scores = scores - scores.mean()
     times, deaths = np.unique(survival.times[survival.events], return_counts=True)
     order = np.argsort(-survival.times, kind="stable")
     log_totals = np.logaddexp.accumulate(scores[order].astype(np.float64))
     at_risk = np.searchsorted(-survival.times[order], -times, side="right")
-    return times, np.cumsum(deaths * np.exp(np.minimum(-log_totals[at_risk - 1], 600)))
-
-
-def expected_events(scores: Floats, survival: Survival) -> Floats:
-    """Each sample's cumulative hazard at its own time. Its event less this is its martingale residual."""
-    scores = scores - scores.mean()
-    times, hazards = baseline_hazard(scores, survival)
+    hazards = np.cumsum(deaths * np.exp(np.minimum(-log_totals[at_risk - 1], 600)))
     return np.append(0, hazards)[np.searchsorted(times, survival.times, side="right")] * np.exp(np.minimum(scores, 100))
 
 
@@ -92,7 +96,7 @@ class RiskSets:
         scores = np.where(self.train, scores, -1e300)
         scores -= scores.max(axis=1, keepdims=True)
         risks = np.exp(np.maximum(scores, -300)) * self.train
-        totals = np.where(self.counted, self._sum_over_samples(risks), 1)
+        totals = np.where(self.counted, self.sum_over_samples(risks), 1)
         costs = (np.log(totals) - scores[:, self.places]).sum(axis=1, where=self.counted)
         jumps = self.counted / totals
         expected = risks * self._sum_over_events(jumps)
@@ -100,12 +104,12 @@ class RiskSets:
         residuals[:, self.places] += self.counted
 
         def bend(changes: Floats) -> Floats:
-            means = self._sum_over_samples(risks * changes) * jumps
+            means = self.sum_over_samples(risks * changes) * jumps
             return expected * changes - risks * self._sum_over_events(means * jumps)
 
         return costs, residuals, bend
 
-    def _sum_over_samples(self, terms: Floats) -> Floats:
+    def sum_over_samples(self, terms: Floats) -> Floats:
         """For each event, over the samples at risk."""
         running = running_sums(terms)
         return running[:, self.ends] * (1 - self.gone) + running[:, self.starts] * self.gone

@@ -9,6 +9,7 @@ from annlang.blocks import Answer, Block, Cell, Method, Picture, Row, Table, cha
 from annlang.blocks.charts import WIDE, Axis, ForestRow, Plot
 from annlang.blocks.wording import PARTLY, YES, and_list, capitalised, sentences, verdict, with_interval
 from annlang.plugin import counted
+from annlang.results import intervals
 from annlang.targets.evaluation import Evaluation
 from annlang.targets.outcome import Outcome
 from annlang.targets.task import Measure
@@ -90,6 +91,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     yield Table("accuracy", caption, rows, shown, page_only=["Brier score", "Fails because"], saved=True)
     yield Picture(outcome.headline_chart, lambda: _forest(outcome, evaluations))
     yield from outcome.blocks(evaluations)
+    yield from map(Method, intervals.methods(evaluations))
 
 
 def _result_for_methods(measure: Measure, evaluation: Evaluation) -> str:
@@ -123,6 +125,7 @@ def _each_cohort(outcome: Outcome, evaluation: Evaluation) -> Answer:
         texts += [f"It fails in {one.name}: {one.figures.failure}." for one in failed[:12]]
     elif unsure := [one.name for one, beats in zip(cohorts, clear, strict=True) if not beats]:
         texts.append(f"It fails in none, but the 95% interval does not rule out guessing in {and_list(unsure)}.")
+    texts.append(intervals.reach_of_cohorts(evaluation))
     return Answer(f"Does it work in each {evaluation.cohort_column}?", short, sentences(*texts), bool(failed))
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from annlang.blocks import Answer, Block, Method
 from annlang.blocks.wording import Interval, and_list, p_text, sentences, verdict, with_interval
+from annlang.stats.comparisons import added_value
+from annlang.stats.discrimination import compares_within_folds
 from annlang.targets.evaluation import Evaluation, once
 from annlang.targets.outcome import Outcome
 
@@ -16,15 +18,24 @@ class AddedValue:
     with_genes: float
     difference: float
     interval: Interval
-    p: float  # one-sided
+    p: float  # two-sided, and 1 where the genes do no better: below 0.05 exactly where the interval lies above 0
 
 
 @once
 def facts(evaluation: Evaluation) -> AddedValue | None:
-    task, without = evaluation.task, evaluation.variants.get("covariates")
-    if without is None or (gain := task.gain(without.votes, evaluation.ballot.votes, evaluation.scoring)) is None:
+    """Within folds, as pooling would break a categorical covariate's ties by fold, and so against it."""
+    task, design, covariates = evaluation.task, evaluation.design, evaluation.variants.get("covariates")
+    if covariates is None:
         return None
-    return AddedValue(task.gain_measure, gain.without, gain.with_genes, gain.difference, gain.interval, gain.p)
+    without, both = (
+        task.discrimination(one.votes, design, within_folds=True) for one in (covariates, evaluation.ballot)
+    )
+    if without is None or both is None:
+        return None
+    measure, added = task.discrimination_name, added_value(both, without, task.chance_discrimination)
+    if measure == "AUC" and compares_within_folds(design) and design.cohorts is None:
+        measure = "AUC within folds"
+    return AddedValue(measure, without.value, both.value, added.difference, added.interval, added.p)
 
 
 def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Block]:
@@ -34,7 +45,8 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     results = [
         f"In {one.place}, the {added.measure} was {added.covariates_alone:.2f} with the covariates alone and "
         f"{added.with_genes:.2f} with the genes too, a difference of "
-        f"{with_interval(added.difference, added.interval, '+.3f')}, with a one-sided {p_text(added.p)}."
+        f"{with_interval(added.difference, added.interval, '+.3f')}"
+        + (f", with {p_text(added.p)}." if added.p < 1 else ".")
         for one, added in found.items()
     ]
     short = verdict([added.interval[0] > 0 for added in found.values()])

@@ -21,7 +21,7 @@ from annlang.reading.gene_ids import locate, order_checksum
 from annlang.results.provenance import Provenance
 from annlang.results.sample_table import prediction_table
 from annlang.samples.assignment import Roster
-from annlang.stats.scoring import Scoring
+from annlang.stats.estimates import Design
 from annlang.targets import task_for
 from annlang.targets.ballot import Ballot
 from annlang.targets.evaluation import Evaluation
@@ -99,7 +99,7 @@ class Findings:
             "cross-validation",
             rows,
             ballot=outer.last,
-            scoring=outer.scoring,
+            design=outer.design,
             cross_validated=True,
             variants={
                 one.kind: its for one, its in outer.ballots.items() if one.kind in ("covariates", "one at a time")
@@ -123,19 +123,16 @@ class Findings:
             return None
         rows = np.flatnonzero((roster.sets == "holdout") | roster.censored_in_holdout)
         cohorts, ranks = roster.cohorts.numbers[rows], None
-        scoring = Scoring(roster.groups[rows], None)
+        all_new = len(set(cohorts)) > 1 and not np.isin(cohorts, roster.cohorts.numbers[roster.training]).any()
         if follow_up:
             classes = self.evidence.samples.task.classes
             ranks = hazard_ranks(classes.labels, len(classes.names), follow_up.take(roster.training))
-            if len(set(cohorts)) > 1 and not np.isin(cohorts, roster.cohorts.numbers[roster.training]).any():
-                # New cohorts differ in their prognosis, so their patients are compared only with each other.
-                scoring = Scoring(roster.groups[rows], cohorts[None], by_cohort=True)
         return self._evaluation(
             "Holdout",
             "the holdout",
             rows,
             ballot=self.scores.ballot.take(rows).as_repeat(),
-            scoring=scoring,
+            design=Design(roster.groups[rows], cohorts=cohorts if all_new else None),
             cohort_column=f"held-out {roster.cohorts.column}",
             cohorts=np.array(roster.cohorts.names)[cohorts],
             class_hazard_ranks=ranks,

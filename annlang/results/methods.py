@@ -90,7 +90,7 @@ def _validation(findings: Findings) -> Iterator[str]:
         selection = "" if lists else ", including any gene selection and tuning,"
         yield (
             f"The {name} was estimated by {findings.outer_loop}, with every step above{selection} repeated on each "
-            "fold's training samples alone; intervals and tests allow for the overlap of the folds."
+            "fold's training samples alone."
         )
     if lists:
         yield (

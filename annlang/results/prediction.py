@@ -15,7 +15,7 @@ from annlang.results.new_samples import batches_of, model_matrix, outcome_of, re
 from annlang.results.notes import confounding_text
 from annlang.results.sample_table import prediction_table
 from annlang.samples import confounded_with, find_relatives, join
-from annlang.stats.scoring import Scoring
+from annlang.stats.estimates import Design
 from annlang.targets import task_for
 from annlang.targets.decision import TOO_FAR
 from annlang.targets.evaluation import Evaluation
@@ -96,7 +96,7 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
             "the new samples",
             task,
             ballot.as_repeat(),
-            Scoring(join(rows, find_relatives(dataset, rows, truth.follow_up)), None),
+            Design(join(rows, find_relatives(dataset, rows, truth.follow_up))),
             model.predictor.rule,
             dataset,
             rows,

@@ -11,7 +11,7 @@ import numpy as np
 
 from annlang.blocks import Block, Method, Paragraph, Picture, Row, Table, charts, number
 from annlang.blocks.charts import ACCENT, GREY, JOINED_DOTS, Axis, Panel, Plot, Series, Style, line
-from annlang.blocks.wording import capitalised, p_text, sentences
+from annlang.blocks.wording import Interval, capitalised, p_text, sentences, with_interval
 from annlang.engine.folds import Variant
 from annlang.engine.permutation import p_value
 from annlang.engine.tuning import Candidate
@@ -19,6 +19,7 @@ from annlang.language.statements import spell
 from annlang.plugin import Word, counted
 from annlang.results.accuracy import figure_cells, measure_axis
 from annlang.results.findings import Findings
+from annlang.stats.estimates import difference
 from annlang.targets.evaluation import once
 
 
@@ -58,6 +59,7 @@ class Comparison:
     first: int
     second: int
     difference: float  # the second's headline figure less the first's, before any calibration or cut-off
+    interval: Interval
     better: int  # samples or groups on which the second does better
     worse: int
     p: float
@@ -125,12 +127,16 @@ def _spelt(word: Word) -> str:
 def comparisons(findings: Findings) -> list[Comparison]:
     count = len(findings.evidence.final.stages) if findings.evidence.outer else 0
     stages = [findings.variant(Variant("stage", position)) for position in range(count)]
-    sign = 1 if findings.outcome.measure.is_loss else -1
-    return [
-        Comparison(first, second, sign * test.difference, test.better, test.worse, test.p)
-        for (first, one), (second, other) in combinations(enumerate(stages, start=1), 2)
-        if (test := one.task.compare(one.ballot, other.ballot, one.scoring))
-    ]
+    found, figures = [], [one.task.headline(one.ballot.votes, one.design) for one in stages]
+    for (first, one), (second, other) in combinations(enumerate(figures, start=1), 2):
+        if one and other:
+            test, gap = difference(other, one), other.minus(one)
+            # A group's part in the difference; for the error, its own change.
+            parts = np.bincount(gap.design.groups, gap.influence.mean(axis=0) + gap.value / len(gap.design.groups))
+            rose, fell = int(np.sum(parts > 1e-12)), int(np.sum(parts < -1e-12))
+            better, worse = (fell, rose) if findings.outcome.measure.is_loss else (rose, fell)
+            found.append(Comparison(first, second, test.difference, test.interval, better, worse, test.p))
+    return found
 
 
 @once
@@ -159,7 +165,7 @@ def permutation_test(findings: Findings) -> PermutationTest | None:
     tested, shuffles = findings.cross_validation, findings.evidence.shuffles
     if tested is None or not shuffles:
         return None
-    real, losses = tested.task.loss(tested.ballot.votes, tested.scoring), [one.loss for one in shuffles]
+    real, losses = tested.task.loss(tested.ballot.votes, tested.design), [one.loss for one in shuffles]
     apparent, forced = [one.apparent_loss for one in shuffles], sum(one.forced_folds for one in shuffles)
     return PermutationTest(len(losses), p_value(real, losses), real, losses, apparent, forced)
 
@@ -197,8 +203,9 @@ def stage_blocks(findings: Findings) -> Iterator[Block]:
             agreed = f"; so did {folds.get(tuning.chosen, 0)} of {sum(folds.values())} outer folds" if folds else ""
             yield Paragraph(f"Stage {position} {chose}{agreed}.", in_terminal=True)
     for pair in filter(lambda pair: (pair.first, pair.second) == (1, len(stages)), comparisons(findings)):
-        change = f"the {heading[0].lower()}{heading[1:]} changed by {pair.difference:+{measure.form}}"
-        yield Paragraph(f"From stage 1 to stage {pair.second}, {change} ({p_text(pair.p)}).", in_terminal=True)
+        by = with_interval(pair.difference, pair.interval, f"+{measure.form}")
+        change = f"the {heading[0].lower()}{heading[1:]} changed by {by}"
+        yield Paragraph(f"From stage 1 to stage {pair.second}, {change}, with {p_text(pair.p)}.", in_terminal=True)
 
 
 def curve_blocks(findings: Findings) -> Iterator[Block]:

@@ -1,11 +1,66 @@
 """How often calls are right, and how close predicted numbers come."""
 
-from dataclasses import replace
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 
 from annlang.plugin import Floats, Mask
 from annlang.stats.estimates import Design, Statistic, mean
+
+_NORMAL = NormalDist()
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Of the calls of two classes. Each is None where no sample bears on it."""
+
+    error: Statistic
+    sensitivity: Statistic | None
+    specificity: Statistic | None
+    positive_predictive_value: Statistic | None
+    negative_predictive_value: Statistic | None
+
+
+def rates(called: Mask, positive: Mask, design: Design, prevalence: float | None = None) -> Rates:
+    """`called` marks the positive calls. A stated `prevalence` holds for the predictive values."""
+    right, share = called == positive, float(positive.mean())
+    found, cleared = (
+        proportion(right[:, rows], design.take(rows)) if rows.any() else None for rows in (positive, ~positive)
+    )
+    error = proportion(~right, design)
+    if found is None or cleared is None:
+        return Rates(error, found, cleared, None, None)
+
+    def with_cut_off(statistic: Statistic, figure: Callable[[float, float], float]) -> Statistic:
+        """Adds how much the figure changes as the cut-off strays, for normal scores of one variance."""
+        up, down = (
+            figure(_shifted(found.value, shift), _shifted(cleared.value, -shift))
+            for shift in (design.cut_off_error, -design.cut_off_error)
+        )
+        return replace(statistic, cut_off_variance=((up - down) / 2) ** 2)
+
+    odds = prevalence / (1 - prevalence) if prevalence else share / (1 - share)
+    ppv = predictive_value(called, positive, design, prevalence)
+    npv = predictive_value(~called, ~positive, design, prevalence and 1 - prevalence)
+    return Rates(
+        with_cut_off(error, lambda sens, spec: 1 - share * sens - (1 - share) * spec),
+        with_cut_off(found, lambda sens, spec: sens),
+        with_cut_off(cleared, lambda sens, spec: spec),
+        ppv and with_cut_off(ppv, lambda sens, spec: odds * sens / (odds * sens + 1 - spec)),
+        npv and with_cut_off(npv, lambda sens, spec: spec / (spec + odds * (1 - sens))),
+    )
+
+
+def cut_off_error(aim: float, patients: int) -> float:
+    """The standard error of a quantile of so many normal scores, in their standard deviations."""
+    return math.sqrt(aim * (1 - aim) / patients) / _NORMAL.pdf(_NORMAL.inv_cdf(aim))
+
+
+def _shifted(rate: float, shift: float) -> float:
+    return _NORMAL.cdf(_NORMAL.inv_cdf(min(max(rate, 1e-3), 1 - 1e-3)) + shift)
 
 
 def proportion(hits: Mask, design: Design) -> Statistic:
@@ -39,7 +94,7 @@ def predictive_value(called: Mask, actual: Mask, design: Design, prevalence: flo
 
 
 def mean_absolute_error(predicted: Floats, values: Floats, design: Design) -> Statistic:
-    return replace(mean(np.abs(predicted - values), design), scale="log", freedom=max(len(values) - 1, 1))
+    return replace(mean(np.abs(predicted - values), design), scale="loss", freedom=max(len(values) - 1, 1))
 
 
 def r_squared(predicted: Floats, values: Floats, design: Design) -> Statistic | None:
@@ -52,4 +107,4 @@ def r_squared(predicted: Floats, values: Floats, design: Design) -> Statistic | 
         return None
     unexplained = float(errors.mean() / deviations.mean())
     influence = (unexplained * deviations - errors) / (deviations.sum() - deviations)  # the jackknife's
-    return Statistic(1 - unexplained, influence, design, "log of the rest", freedom=max(len(values) - 1, 1))
+    return Statistic(1 - unexplained, influence, design, "1 - loss", freedom=max(len(values) - 1, 1))

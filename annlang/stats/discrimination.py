@@ -60,10 +60,16 @@ def auc_at(time: float, risks: Floats, survival: Survival, design: Design) -> St
     return _ordered_share(risks, _Order(controls.astype(np.intp), weights * cases), design, within_folds=True)
 
 
+def compares_within_folds(design: Design) -> bool:
+    """Different folds' models score on different scales, so pairs are kept within folds that have room for them."""
+    return design.folds is not None and len(np.unique(design.groups)) >= 2 * len(np.unique(design.folds))
+
+
 def _ordered_share(scores: Floats, order: _Order, design: Design, within_folds: bool) -> Statistic | None:
-    """Scores of different folds' models are not on one scale, so pairs may be kept `within_folds` that are roomy."""
+    if not scores.size:
+        return None
     choices = [np.zeros(scores.shape, np.intp)]
-    if within_folds and design.folds is not None and len(np.unique(design.groups)) >= 2 * len(np.unique(design.folds)):
+    if within_folds and design.folds is not None and compares_within_folds(design):
         choices.insert(0, np.broadcast_to(design.folds, scores.shape))
     for strata in (design.strata, Design(design.groups).strata):
         for folds in choices:

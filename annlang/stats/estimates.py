@@ -4,7 +4,7 @@ Arrays with an entry for each sample are repeats x samples throughout this packa
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from annlang.plugin import Floats, Indices, Mask
 
 Z_95 = 1.959963984540054
+INFLATION = 3  # of a cross-validated variance; benchmarks/calibration.py measures the coverage
 SMALLEST_COHORT = 10  # samples, on average; smaller blocks have no figures of their own
 Interval = tuple[float, float]
 
@@ -23,10 +24,22 @@ class Design:
     groups: Indices  # related samples share one
     folds: Indices | None = None  # repeats x samples; None for one fixed model, on samples that it never saw
     cohorts: Indices | None = None  # where a figure is the mean of the cohorts' own
+    cut_off_error: float = 0  # how far one model's `threshold` strays from another's; see accuracy.cut_off_error
 
     def take(self, rows: Indices | Mask) -> "Design":
         folds = None if self.folds is None else self.folds[:, rows]
-        return Design(self.groups[rows], folds, None if self.cohorts is None else self.cohorts[rows])
+        cohorts = None if self.cohorts is None else self.cohorts[rows]
+        return replace(self, groups=self.groups[rows], folds=folds, cohorts=cohorts)
+
+    @property
+    def inflation(self) -> float:
+        """Each sample trains the models that test the others, so cross-validated outcomes are not independent.
+
+        Left-out cohorts are few, and their models share fewer training samples.
+        """
+        if self.folds is None:
+            return 1
+        return INFLATION if self.cohorts is None else min(1 + len(np.unique(self.cohorts)) / 8, INFLATION)
 
     @property
     def strata(self) -> list[Indices]:
@@ -46,9 +59,10 @@ class Statistic:
     value: float
     influence: Floats
     design: Design
-    scale: Literal["linear", "proportion", "log", "log of the rest"] = "linear"  # on which its interval is made
+    scale: Literal["linear", "proportion", "ratio", "loss", "1 - loss"] = "linear"  # on which its interval is made
     freedom: float = math.inf  # of Student's t, where the textbook uses that
     trials: float = 1  # the independent trials that a proportion of exactly 0 or 1 is worth
+    cut_off_variance: float = 0
 
     def minus(self, other: "Statistic") -> "Statistic":
         """Of two statistics on the same samples. A fixed score has one repeat, and adds no dependence."""
@@ -74,16 +88,18 @@ def estimate(statistic: Statistic) -> Estimate:
     match statistic.scale:
         case "linear":
             return Estimate(value, (value - margin, value + margin))
-        case "log":
-            return Estimate(value, _log_interval(value, margin))
-        case "log of the rest":
-            low, high = _log_interval(1 - value, margin)
+        case "ratio":
+            return Estimate(value, _log_interval(value, margin, margin))
+        case "loss":
+            return Estimate(value, _loss_interval(value, margin, statistic.design))
+        case "1 - loss":
+            low, high = _loss_interval(1 - value, margin, statistic.design)
             return Estimate(value, (1 - high, 1 - low))
         case "proportion":
-            if margin > 1e-9:
+            if margin > 1e-9 and 0 < value < 1:
                 trials = value * (1 - value) * (Z_95 / margin) ** 2
             else:
-                trials = statistic.trials / inflation(statistic.design)
+                trials = statistic.trials / statistic.design.inflation
             return Estimate(value, wilson_interval(value, trials))
 
 
@@ -94,35 +110,23 @@ def difference(first: Statistic, second: Statistic) -> Difference:
 
 
 def p_value(statistic: Statistic) -> float:
-    """Wald's two-sided test against 0, or on the log scale against 1."""
+    """Wald's two-sided test against 0, or for a ratio against 1."""
     from scipy.special import stdtr
 
     error = standard_error(statistic)
-    excess = statistic.value * math.log(statistic.value) if statistic.scale == "log" else statistic.value
+    excess = statistic.value * math.log(statistic.value) if statistic.scale == "ratio" else statistic.value
     if error == 0:
         return 1.0 if excess == 0 else 0.0
     return float(2 * stdtr(_freedom(statistic), -abs(excess) / error))
 
 
 def standard_error(statistic: Statistic) -> float:
-    influence, design = statistic.influence, statistic.design
-    variance = inflation(design) * clustered_variance(influence, design.groups)
+    """The sandwich variance of the mean influences, with each group as one cluster, times the design's inflation."""
+    influence, design = statistic.influence.mean(axis=0), statistic.design
+    variance = design.inflation * float(np.sum(np.bincount(design.groups, influence) ** 2))
     if design.cohorts is not None and np.ptp(design.cohorts):
-        variance = max(variance, _random_effects_variance(influence.mean(axis=0), design.cohorts))
-    return math.sqrt(variance)
-
-
-def inflation(design: Design) -> float:
-    """Each sample trains the models that test the others, so cross-validated outcomes are not independent."""
-    if design.folds is None:
-        return 1.0
-    return 2.0
-
-
-def clustered_variance(influence: Floats, groups: Indices) -> float:
-    """The sandwich variance, with each group as one cluster; the mean over the repeats."""
-    numbered = np.unique(groups, return_inverse=True)[1]
-    return float(np.mean([np.sum(np.bincount(numbered, repeat) ** 2) for repeat in influence]))
+        variance = max(variance, _random_effects_variance(influence, design.cohorts))
+    return math.sqrt(variance + statistic.cut_off_variance)
 
 
 def wilson_interval(share: float, trials: float) -> Interval:
@@ -148,9 +152,16 @@ def _random_effects_variance(influence: Floats, cohorts: Indices) -> float:
     return float(weights**2 @ (within + between))
 
 
-def _log_interval(value: float, margin: float) -> Interval:
-    factor = math.exp(min(margin / value, 50)) if value > 0 else 1
-    return value / factor, value * factor
+def _log_interval(value: float, below: float, above: float) -> Interval:
+    if value <= 0:
+        return value, value
+    return value * math.exp(-below / value), value * math.exp(min(above / value, 50))
+
+
+def _loss_interval(value: float, margin: float, design: Design) -> Interval:
+    """A number's errors fall steeply once a selection finds its genes, and the final model has more samples."""
+    random_folds = design.folds is not None and design.cohorts is None
+    return _log_interval(value, 2 * margin if random_folds else margin, margin)
 
 
 def _freedom(statistic: Statistic) -> float:

@@ -51,21 +51,6 @@ def guessing_error(labels: Indices) -> float:
     return float(1 - np.bincount(labels).max() / len(labels))
 
 
-def area_under_curve(votes: Floats, labels: Indices) -> float | None:
-    """With more than two classes, the mean over each class against the rest."""
-    present = np.unique(labels)
-    if len(present) < 2:
-        return None
-    judged = [1] if votes.shape[2] == 2 else present
-    return float(np.mean([_ordered_share(run[labels == c, c], run[labels != c, c]) for run in votes for c in judged]))
-
-
-def _ordered_share(high: Floats, low: Floats) -> float:
-    """The share of pairs in which `high` is the greater; a tie counts half."""
-    low = np.sort(low)
-    return float((np.searchsorted(low, high, "left") + np.searchsorted(low, high, "right")).mean() / (2 * len(low)))
-
-
 def selection_frequency(panels: Sequence[Indices], genes: int) -> Floats:
     return np.bincount(np.concatenate(panels), minlength=genes) / len(panels)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annlang.plugin import Classes, Floats, Indices, Numbers, Survival, Target
+from annlang.plugin import Classes, Floats, Indices, Mask, Numbers, Survival, Target
 from annlang.plugin.hazards import RiskSets
 from annlang.stats.estimates import Design, Estimate, Interval, Statistic, estimate, p_value
 
@@ -40,8 +40,7 @@ def ratios(score: Floats, covariates: Floats, target: Target, design: Design) ->
 
     There must be no gaps. Only the score was cross-validated, so the covariates get the textbook's intervals.
     """
-    repeated = np.broadcast_to(covariates, (len(score), *covariates.shape))
-    adjusted = effects(np.dstack([score, repeated]), target, design)
+    adjusted = effects(_beside(score, covariates), target, design)
     alone = [effects(one[..., None], target, design)[0] for one in (score, *covariates.T[:, None])]
     designs = [design] + [replace(design, folds=None)] * covariates.shape[1]
     return [
@@ -50,9 +49,11 @@ def ratios(score: Floats, covariates: Floats, target: Target, design: Design) ->
     ]
 
 
-def hazard_ratio(high: Floats, survival: Survival, design: Design) -> Estimate | None:
-    """Of one group against the rest. None where it is 0 or infinite, as when one side has no events."""
-    (effect,) = effects(high[..., None], survival, design)
+def hazard_ratio(high: Mask, survival: Survival, design: Design, covariates: Floats | None = None) -> Estimate | None:
+    """Of one group against the rest, adjusted for any covariates. None where it is 0, infinite or not determined."""
+    effect = effects(
+        _beside(high, np.empty((high.shape[1], 0)) if covariates is None else covariates), survival, design
+    )[0]
     return estimate(effect) if effect else None
 
 
@@ -139,9 +140,13 @@ def _likelihood(target: Target, strata: list[Indices]) -> Likelihood:
     return cox
 
 
+def _beside(score: Floats | Mask, covariates: Floats) -> Floats:
+    return np.dstack([score, np.broadcast_to(covariates, (len(score), *covariates.shape))])
+
+
 def _exponential(coefficient: Statistic) -> Statistic:
     value = math.exp(np.clip(coefficient.value, -300, 300))
-    return replace(coefficient, value=value, influence=value * coefficient.influence, scale="log")
+    return replace(coefficient, value=value, influence=value * coefficient.influence, scale="ratio")
 
 
 def _ratio(effect: Statistic) -> Ratio:

@@ -75,7 +75,7 @@ def chance_uncensored(survival: Survival) -> Floats:
 def log_rank(arms: Indices, survival: Survival, design: Design) -> tuple[float, float] | None:
     """The chi-squared statistic and its p-value, stratified by cohort. None where no arms can be compared.
 
-    The textbook's variance is multiplied by the design effect that an interval would get.
+    The textbook's variance is multiplied by the design effect that an interval would get, if that is above 1.
     """
     from scipy.special import chdtrc
 
@@ -98,7 +98,8 @@ def log_rank(arms: Indices, survival: Survival, design: Design) -> tuple[float, 
         return None
     statistic = float(excess @ np.linalg.pinv(covariance, rcond=1e-9, hermitian=True) @ excess)
     if independent := float(np.sum(residuals**2)) / len(arms):
-        statistic *= independent / max(sum(standard_error(Statistic(0, arm, design)) ** 2 for arm in residuals), 1e-12)
+        actual = sum(standard_error(Statistic(0, arm, design)) ** 2 for arm in residuals)
+        statistic /= max(actual / independent, 1)
     return statistic, float(chdtrc(freedom, statistic))
 
 

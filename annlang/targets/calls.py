@@ -8,10 +8,11 @@ import numpy as np
 
 from annlang.blocks import Answer, Block, Cell, Method, Note, Row, Table, identifier, number
 from annlang.blocks.charts import class_colours
-from annlang.blocks.wording import Interval, percent, sentences, with_interval
+from annlang.blocks.wording import Interval, sentences, with_interval
 from annlang.language.plan import Decisions
 from annlang.plugin import Classes, Mask, counted, listing
-from annlang.stats import metrics, shares
+from annlang.stats import accuracy, metrics
+from annlang.stats.estimates import estimate
 from annlang.targets.ballot import Rule, winners
 from annlang.targets.decision import ClassRule
 from annlang.targets.evaluation import Evaluation, once, places
@@ -32,7 +33,9 @@ class ThresholdMetrics:
     specificity: float | None = None
     specificity_interval: Interval | None = None
     positive_predictive_value: float | None = None
+    positive_predictive_value_interval: Interval | None = None
     negative_predictive_value: float | None = None
+    negative_predictive_value_interval: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -71,23 +74,16 @@ def at_cut_off(evaluation: Evaluation) -> ThresholdMetrics | None:
     target = evaluation.task.target
     if (found := untested_cut_off(target, evaluation.rule, evaluation.decisions)) is None:
         return None
-    negatives, positives = (evaluation.take(target.labels == label) for label in (0, 1))
-    if positives:
-        rate = shares.share(~_wrong(positives), positives.scoring)
-        found = replace(found, sensitivity=rate.value, sensitivity_interval=rate.interval)
-    if negatives:
-        rate = shares.share(~_wrong(negatives), negatives.scoring)
-        found = replace(found, specificity=rate.value, specificity_interval=rate.interval)
-    if found.sensitivity is None or found.specificity is None:
+    if not evaluation:
         return found
-    true_positives, true_negatives = found.prevalence * found.sensitivity, (1 - found.prevalence) * found.specificity
-    called_positive = true_positives + (1 - found.prevalence) * (1 - found.specificity)
-    called_negative = true_negatives + found.prevalence * (1 - found.sensitivity)
-    return replace(
-        found,
-        positive_predictive_value=metrics.ratio(true_positives, called_positive),
-        negative_predictive_value=metrics.ratio(true_negatives, called_negative),
-    )
+    calibration = getattr(evaluation.rule, "calibration", None)
+    stated = calibration.prevalence if calibration else None
+    rates = accuracy.rates(evaluation.ballot.calls == 1, target.labels == 1, evaluation.design, stated)
+    known: dict[str, Any] = {}
+    for name, rate in vars(rates).items():
+        if rate and name != "error":
+            known |= {name: rate.value, f"{name}_interval": estimate(rate).interval}
+    return replace(found, **known)
 
 
 def _among_diagnosed(evaluation: Evaluation) -> dict[str, Any]:
@@ -234,8 +230,8 @@ def _cut_off_blocks(found: dict[Evaluation, ThresholdMetrics]) -> Iterator[Block
                 "Sensitivity": number(its.sensitivity, ".1%", its.sensitivity_interval),
                 "Specificity": number(its.specificity, ".1%", its.specificity_interval),
                 "Prevalence": number(its.prevalence, ".1%"),
-                "PPV": number(its.positive_predictive_value, ".1%"),
-                "NPV": number(its.negative_predictive_value, ".1%"),
+                "PPV": number(its.positive_predictive_value, ".1%", its.positive_predictive_value_interval),
+                "NPV": number(its.negative_predictive_value, ".1%", its.negative_predictive_value_interval),
             }
             for one, its in found.items()
         ],
@@ -250,7 +246,9 @@ def _cut_off_text(place: str, found: ThresholdMetrics) -> str:
     )
     if found.sensitivity is None or found.specificity is None:
         return text
+    positive = with_interval(found.positive_predictive_value, found.positive_predictive_value_interval)
+    negative = with_interval(found.negative_predictive_value, found.negative_predictive_value_interval)
     return (
-        f"{text} At a prevalence of {100 * found.prevalence:.3g}%, {percent(found.positive_predictive_value)} of "
-        f"positive calls and {percent(found.negative_predictive_value)} of negative calls would be right."
+        f"{text} At a prevalence of {100 * found.prevalence:.3g}%, {positive} of positive calls and {negative} of "
+        "negative calls would be right."
     )

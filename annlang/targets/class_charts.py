@@ -10,8 +10,8 @@ from annlang.blocks import charts
 from annlang.blocks.charts import ACCENT, FAINT, GREY, INK, WIDE, Axis, Confusion, Panel, Plot, Series, dots, line
 from annlang.blocks.wording import sentences
 from annlang.plugin import Floats, Mask
-from annlang.stats import metrics, shares
-from annlang.stats.scoring import Scoring
+from annlang.stats import accuracy, metrics
+from annlang.stats.estimates import Design, estimate
 from annlang.targets.ballot import Rule, winners
 from annlang.targets.calls import at_cut_off
 from annlang.targets.decision import ClassRule
@@ -97,7 +97,7 @@ def calibration(evaluations: Sequence[Evaluation]) -> Plot | None:
         assert one.ballot.probabilities is not None
         chances, labels = one.ballot.probabilities.mean(axis=0), one.task.target.labels
         said, hits = (chances[:, 1], labels == 1) if two else (chances.max(axis=1), winners(chances) == labels)
-        bins = calibration_bins(said, hits, metrics.prevalence_weights(labels, prevalence), one.scoring)
+        bins = calibration_bins(said, hits, metrics.prevalence_weights(labels, prevalence), one.design)
         rug = Series(said, np.where(hits, 1.035, -0.035), dots(GREY, "tick", 4))
         series = [_DIAGONAL, rug, *charts.with_whiskers(bins[0], bins[1], bins[2:].T, dots(ACCENT, size=5))]
         panels.append(Panel(f"{one.name}: Brier score {one.figures.brier:.3f}", x_axis, y_axis, series))
@@ -111,7 +111,7 @@ def calibration(evaluations: Sequence[Evaluation]) -> Plot | None:
     return Plot("Calibration", caption, panels)
 
 
-def calibration_bins(said: Floats, hits: Mask, weights: Floats, scoring: Scoring) -> Floats:
+def calibration_bins(said: Floats, hits: Mask, weights: Floats, design: Design) -> Floats:
     """Four rows: each bin's mean probability, its share of hits, and that share's interval."""
     bins = int(np.clip(len(said) // _SAMPLES_IN_A_BIN, 2, _MOST_BINS))
     # Equal probabilities stay in one bin, or the order of the samples would decide what it holds.
@@ -119,7 +119,7 @@ def calibration_bins(said: Floats, hits: Mask, weights: Floats, scoring: Scoring
     odds = weights[hits].mean() / weights[~hits].mean() if 0 < hits.sum() < len(hits) else 1.0
     found = []
     for rows in (assigned == one for one in np.unique(assigned)):
-        share = shares.share(hits[None, rows], Scoring(scoring.groups[rows], None))
+        share = estimate(accuracy.proportion(hits[None, rows], Design(design.groups[rows])))
         plain = np.array([share.value, *share.interval])
         found.append([np.average(said[rows], weights=weights[rows]), *(odds * plain / (odds * plain + 1 - plain))])
     return np.array(found).T

@@ -225,6 +225,10 @@ class ClassOutcome(Outcome):
 
     def blocks(self, evaluations: Sequence[Evaluation]) -> Iterator[Block]:
         drawn = evaluations[:MOST_PANELS]
+        each = ", averaged over each class against the rest" if len(self.classes) > 2 else ""
+        yield Method(
+            f"The AUC was that of the votes{each}, with DeLong's variance. It and all rates had Wilson's interval."
+        )
         yield from calls.blocks(evaluations)
         yield Picture("confusion", lambda: class_charts.confusion(drawn))
         yield Picture("roc", lambda: class_charts.roc(drawn))

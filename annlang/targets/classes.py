@@ -7,9 +7,9 @@ import numpy as np
 
 from annlang.plugin import Classes, Floats, Indices, Mask, counted, listing
 from annlang.plugin.matrices import gene_means
-from annlang.stats import metrics, shares
-from annlang.stats.scoring import Difference, Gain, Scoring
-from annlang.stats.uncertainty import bounded
+from annlang.stats import accuracy, metrics
+from annlang.stats.discrimination import auc_of_votes
+from annlang.stats.estimates import Design, Statistic, estimate
 from annlang.targets.ballot import Ballot, Rule, winners
 from annlang.targets.decision import Calibration, ClassRule, fit_cut_off, fit_limits
 from annlang.targets.task import Figures, Measure, RuleInputs, Task, correlations, separates, shown
@@ -60,7 +60,8 @@ def _failure(counts: Floats, names: tuple[str, ...], has_cut_off: bool) -> str |
 @dataclass(frozen=True, eq=False)
 class ClassTask(Task[Classes, ClassFigures]):
     measure = Measure("error", is_loss=True)
-    gain_measure = "AUC within folds"
+    discrimination_name = "AUC"
+    chance_discrimination = 0.5
 
     @property
     def classes(self) -> Classes:
@@ -79,7 +80,7 @@ class ClassTask(Task[Classes, ClassFigures]):
     def mistakes(self, leaning: Floats) -> Mask:
         return winners(leaning) != self.target.labels
 
-    def loss(self, leaning: Floats, scoring: Scoring) -> float:
+    def loss(self, leaning: Floats, design: Design) -> float:
         return float(self.mistakes(leaning).mean())
 
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
@@ -111,20 +112,22 @@ class ClassTask(Task[Classes, ClassFigures]):
         odds = prevalence / (1 - prevalence) * (1 if balanced else sizes[0] / sizes[1])
         return replace(rule, calibration=calibration, cut_off=float(odds / (1 + odds)))
 
-    def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> ClassFigures:
+    def assess(self, ballot: Ballot, design: Design, rule: Rule) -> ClassFigures:
         labels, names = self.target.labels, self.target.names
         table = metrics.confusion(ballot.calls, labels, len(names))
         right, actual, called = np.diag(table), table.sum(axis=1), table.sum(axis=0)
-        error = shares.share(self.mistakes(ballot.leaning), scoring)
-        area = shares._area(ballot.votes, labels, scoring) if len(np.unique(labels)) > 1 else None
+        error = accuracy.proportion(self.mistakes(ballot.leaning), design)
+        if design.cut_off_error:
+            error = accuracy.rates(ballot.calls == 1, labels == 1, design).error
+        area = self.discrimination(ballot.votes, design)
         prevalence = rule.calibration.prevalence if isinstance(rule, ClassRule) and rule.calibration else None
         return ClassFigures(
             error=error.value,
-            interval=error.interval,
+            interval=estimate(error).interval,
             balanced_error=float(1 - np.mean(right[actual > 0] / actual[actual > 0])),
             guessing_error=metrics.guessing_error(labels),
-            auc=metrics.area_under_curve(ballot.votes, labels),
-            auc_interval=bounded(area, len(labels) / 2, scoring).interval if area else None,
+            auc=area.value if area else None,
+            auc_interval=estimate(area).interval if area else None,
             brier=None if ballot.probabilities is None else metrics.brier(ballot.probabilities, labels, prevalence),
             brier_prevalence=None if ballot.probabilities is None else prevalence,
             per_class={
@@ -135,12 +138,11 @@ class ClassTask(Task[Classes, ClassFigures]):
             failure=_failure(table, names, isinstance(rule, ClassRule) and rule.cut_off is not None),
         )
 
-    def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference:
-        """By the votes, as only the last stage has a cut-off."""
-        return shares.compare(self.mistakes(first.votes), self.mistakes(second.votes), scoring)
+    def discrimination(self, votes: Floats, design: Design, *, within_folds: bool = False) -> Statistic | None:
+        return auc_of_votes(votes, self.target.labels, design, within_folds=within_folds)
 
-    def gain(self, without: Floats, with_genes: Floats, scoring: Scoring) -> Gain:
-        return shares.auc_gain(without, with_genes, self.target.labels, scoring)
+    def headline(self, votes: Floats, design: Design) -> Statistic:
+        return accuracy.proportion(self.mistakes(votes), design)
 
     def is_repeated_by(self, inputs: Floats) -> bool:
         return separates(inputs, self.target.labels)

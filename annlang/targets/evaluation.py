@@ -11,7 +11,7 @@ from annlang.blocks.wording import and_list
 from annlang.language.plan import Decisions
 from annlang.plugin import Dataset, Floats, Indices, Mask, Survival
 from annlang.reading.covariates import Covariate
-from annlang.stats.scoring import Scoring
+from annlang.stats.estimates import Design
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.task import Task
 
@@ -25,7 +25,7 @@ class Evaluation:
     place: str  # in a sentence, after "in"
     task: Task[Any, Any]  # with the samples' true target
     ballot: Ballot  # repeats x samples
-    scoring: Scoring
+    design: Design
     rule: Rule  # the final model's
     dataset: Dataset
     rows: Indices  # of the dataset
@@ -49,7 +49,7 @@ class Evaluation:
             self,
             task=replace(self.task, target=self.task.target.take(rows)),
             ballot=self.ballot.take(rows),
-            scoring=self.scoring.take(rows),
+            design=self.design.take(rows),
             rows=self.rows[rows],
             variants={name: ballot.take(rows) for name, ballot in self.variants.items()},
             cohorts=None if self.cohorts is None else self.cohorts[rows],
@@ -69,18 +69,18 @@ class Evaluation:
 
     def undecided(self) -> "Evaluation":
         """By the votes, before any calibration or cut-off."""
-        return replace(self.of(Ballot.of(self.ballot.votes)), scoring=replace(self.scoring, drift=None))
+        return replace(self.of(Ballot.of(self.ballot.votes)), design=replace(self.design, cut_off_error=0))
 
     @cached_property
     def figures(self) -> Any:
-        return self.task.assess(self.ballot, self.scoring, self.rule)
+        return self.task.assess(self.ballot, self.design, self.rule)
 
     @cached_property
     def by_cohort(self) -> list["Evaluation"]:
         """One model scored each cohort, so its figures need no allowance for cross-validation."""
         if self.cohorts is None or len(names := dict.fromkeys(self.cohorts.tolist())) < 2:
             return []
-        fixed = replace(self, scoring=Scoring(self.scoring.groups, None), cross_validated=False, outsiders_diagnosed=())
+        fixed = replace(self, design=Design(self.design.groups), cross_validated=False, outsiders_diagnosed=())
         return [fixed.take(self.cohorts == name, name=name, place=name) for name in names]
 
     @property

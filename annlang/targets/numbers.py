@@ -13,8 +13,8 @@ from annlang.language.plan import Decisions, Plan
 from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Numbers
 from annlang.plugin.guard import read_only
 from annlang.reading.columns import column_name, column_numbers
-from annlang.stats import numbers, shares
-from annlang.stats.scoring import Difference, Gain, Scoring
+from annlang.stats import accuracy
+from annlang.stats.estimates import Design, Statistic, estimate
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
 from annlang.targets.outcome import MOST_PANELS, Outcome, Truth, no_labels
@@ -55,7 +55,8 @@ class NumberTask(Task[Numbers, NumberFigures]):
         is_loss=False,
         meaning="R\N{SUPERSCRIPT TWO} is the share of the values' variance that the predictions explain.",
     )
-    gain_measure = measure.name
+    discrimination_name = measure.name
+    chance_discrimination = 0.0
     directions = ("low values", "high values")
 
     @property
@@ -72,27 +73,24 @@ class NumberTask(Task[Numbers, NumberFigures]):
     def response(self) -> Floats:
         return self.target.values
 
-    def loss(self, leaning: Floats, scoring: Scoring) -> float:
-        return float(self._squared_errors(leaning).mean())
+    def loss(self, leaning: Floats, design: Design) -> float:
+        return float(np.square(leaning[..., 0] - self.target.values).mean() / (self.target.values.var() or 1))
 
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
         return ValueRule()
 
-    def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> NumberFigures:
-        r2 = numbers.r_squared(ballot.votes[..., 0], self.target.values, scoring)
-        off = numbers.mean_absolute_error(ballot.votes[..., 0], self.target.values, scoring)
+    def assess(self, ballot: Ballot, design: Design, rule: Rule) -> NumberFigures:
+        r2 = self.discrimination(ballot.votes, design)
+        off = accuracy.mean_absolute_error(ballot.votes[..., 0], self.target.values, design)
         return NumberFigures(
             r2=r2.value if r2 else None,
-            interval=r2.interval if r2 else None,
+            interval=estimate(r2).interval if r2 else None,
             mean_absolute_error=off.value,
-            mean_absolute_error_interval=off.interval if r2 else None,
+            mean_absolute_error_interval=estimate(off).interval if r2 else None,
         )
 
-    def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference:
-        return shares.compare(self._squared_errors(first.votes), self._squared_errors(second.votes), scoring)
-
-    def gain(self, without: Floats, with_genes: Floats, scoring: Scoring) -> Gain:
-        return numbers.r_squared_gain(without[..., 0], with_genes[..., 0], self.target.values, scoring)
+    def discrimination(self, votes: Floats, design: Design, *, within_folds: bool = False) -> Statistic | None:
+        return accuracy.r_squared(votes[..., 0], self.target.values, design)
 
     def is_repeated_by(self, inputs: Floats) -> bool:
         return same_order(inputs, self.target.values)
@@ -101,10 +99,6 @@ class NumberTask(Task[Numbers, NumberFigures]):
         values = self.target.values
         means = np.bincount(cohorts, values)[cohorts] / np.bincount(cohorts)[cohorts]
         return replace(self, target=Numbers(read_only(values - means + values.mean())))
-
-    def _squared_errors(self, votes: Floats) -> Floats:
-        """As shares of the variance."""
-        return np.square(votes[..., 0] - self.target.values) / (self.target.values.var() or 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,6 +157,11 @@ class NumberOutcome(Outcome):
         return f"{super().result(evaluation)} On average, a prediction was off by {off}."
 
     def blocks(self, evaluations: Sequence[Evaluation]) -> Iterator[Block]:
+        within = " of each cohort" if any(len(one.design.strata) > 1 for one in evaluations) else ""
+        yield Method(
+            "R\N{SUPERSCRIPT TWO} was one less the sum of squared errors over the sum of squared deviations from the "
+            f"mean{within}. Its interval, and that of the mean absolute error, were made on the log scale of the error."
+        )
         yield Picture("predicted-against-true", lambda: _predicted_against_true(evaluations[:MOST_PANELS]))
 
     def rule_blocks(

@@ -7,11 +7,14 @@ import numpy as np
 
 from annlang.blocks import Answer, Block, Method, Note, Picture, charts
 from annlang.blocks.charts import GREY, MEDIUM, Axis, Panel, Plot, Series, dots, line
-from annlang.blocks.wording import UNPROVEN, and_list, p_text, sentences, verdict, with_interval
+from annlang.blocks.wording import UNPROVEN, YES, and_list, p_text, sentences, verdict, with_interval
 from annlang.language.target_words import FollowUp
 from annlang.plugin import Floats, Indices, Survival, counted
-from annlang.stats import prognosis
-from annlang.stats.scoring import Estimate, Scoring
+from annlang.plugin.matrices import gene_means
+from annlang.stats.discrimination import concordance
+from annlang.stats.estimates import Design, Estimate
+from annlang.stats.regression import hazard_ratio
+from annlang.stats.survival import kaplan_meier, log_rank
 from annlang.targets.ballot import winners
 from annlang.targets.evaluation import Evaluation, once
 from annlang.targets.outcome import MOST_PANELS
@@ -45,6 +48,7 @@ class SurvivalByGroup:
     log_rank: LogRank | None
     concordance: float | None
     hazard_ratio: Estimate | None  # of two groups: the second against the first
+    adjusted_hazard_ratio: Estimate | None  # for the covariates, if there are any
     groups: dict[str, KaplanMeier]
 
 
@@ -79,7 +83,7 @@ def hazard_ranks(labels: Indices, classes: int, follow_up: Survival) -> Indices:
 
 def _class_risks(evaluation: Evaluation, follow_up: Survival) -> Floats:
     """Votes, weighted by the classes' hazard ranks. Like all else, those are learnt without the samples scored."""
-    votes, labels, folds = evaluation.ballot.votes, evaluation.task.target.labels, evaluation.scoring.folds
+    votes, labels, folds = evaluation.ballot.votes, evaluation.task.target.labels, evaluation.design.folds
     if not evaluation.cross_validated or folds is None:
         ranks = evaluation.class_hazard_ranks
         return votes[0] @ (np.arange(votes.shape[2]) if ranks is None else ranks)
@@ -98,7 +102,7 @@ def _by_group(
     follow_up = evaluation.follow_up
     if follow_up is None or not len(rows := np.flatnonzero(follow_up.known)):
         return None
-    identity = np.column_stack([evaluation.scoring.groups, follow_up.times, follow_up.events])[rows]
+    identity = np.column_stack([evaluation.design.groups, follow_up.times, follow_up.events])[rows]
     _, first, patient, copies = np.unique(identity, axis=0, return_index=True, return_inverse=True, return_counts=True)
 
     def by_patient(values: Floats) -> Floats:
@@ -107,13 +111,18 @@ def _by_group(
         return (sums.T / copies).T
 
     leaning = by_patient(evaluation.ballot.leaning.swapaxes(0, 1)).swapaxes(0, 1)
-    patients, scoring = follow_up.take(rows[first]), evaluation.scoring.take(rows[first])
+    patients, design = follow_up.take(rows[first]), evaluation.design.take(rows[first])
     arms, shown = winners(leaning), winners(leaning.mean(axis=0))
-    test = prognosis.log_rank(arms, patients, scoring) if patients.events.any() else None
+    test = log_rank(arms, patients, design) if patients.events.any() else None
     if risks is None:
-        index = prognosis.concordance(leaning[..., -1], patients, scoring)
+        index = concordance(leaning[..., -1], patients, design)
     else:
-        index = prognosis.concordance(by_patient(risks)[None], patients, Scoring(scoring.groups, None))
+        index = concordance(by_patient(risks)[None], patients, Design(design.groups))
+    ratio = hazard_ratio(arms == 1, patients, design) if test and len(names) == 2 else None
+    adjusted = None
+    if ratio and evaluation.covariates and evaluation.covariate_values is not None:
+        values = evaluation.covariate_values[rows[first]]
+        adjusted = hazard_ratio(arms == 1, patients, design, np.where(np.isnan(values), gene_means(values)[0], values))
     return SurvivalByGroup(
         samples=len(first),
         events=int(patients.events.sum()),
@@ -121,25 +130,24 @@ def _by_group(
         censored_before_horizon=0 if horizon is None else int(np.sum(~evaluation.task.target.known[rows])),
         log_rank=LogRank(*test) if test else None,
         concordance=index.value if index else None,
-        hazard_ratio=prognosis.hazard_ratio(arms == 1, patients, scoring) if test and len(names) == 2 else None,
+        hazard_ratio=ratio,
+        adjusted_hazard_ratio=adjusted,
         groups={names[arm]: _kaplan_meier(patients.take(shown == arm)) for arm in np.unique(shown)},
     )
 
 
 def _kaplan_meier(patients: Survival) -> KaplanMeier:
-    times, shares = prognosis.kaplan_meier(patients.times, patients.events)
-    at_risk = len(patients.times) - np.searchsorted(np.sort(patients.times), times)
-    censored_at = np.sort(patients.times[~patients.events])
-    counts = len(patients.times), int(patients.events.sum())
-    return KaplanMeier(*counts, times.tolist(), shares.tolist(), at_risk.tolist(), censored_at.tolist())
+    curve, censored_at = kaplan_meier(patients), np.sort(patients.times[~patients.events])
+    columns = (column.tolist() for column in (curve.times, curve.survival, curve.at_risk, censored_at))
+    return KaplanMeier(len(patients.times), int(patients.events.sum()), *columns)
 
 
 def blocks(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles: Mapping[str, str]) -> Iterator[Block]:
     """`titles` are what the groups are called in a sentence or a legend."""
     if not found:
         return
-    differs = [bool(its.log_rank and its.log_rank.p <= 0.05) for its in found.values()]
-    # The log-rank test is blind to which group fares worse.
+    differs = [_differ(its) for its in found.values()]
+    # That is blind to which group fares worse.
     as_predicted = [
         differ and (its.concordance or 0) > 0.5 for differ, its in zip(differs, found.values(), strict=True)
     ]
@@ -149,14 +157,28 @@ def blocks(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles:
         yield Note(
             "The votes order survival no better than chance, so a small log-rank p is no evidence for the model."
         )
+    adjusted = [its.adjusted_hazard_ratio for its in found.values() if its.adjusted_hazard_ratio]
+    if short == YES and not all(map(_is_clear, adjusted)):
+        short = "Perhaps only through the covariates"
     results = [_result(one, its, titles) for one, its in found.items()]
     covariates = and_list([covariate.name for covariate in next(iter(found)).covariates])
     resting = f"The groups rest on {covariates} as well as on the genes." if covariates else ""
     yield Answer("Do its groups differ in survival?", short, sentences(*results, resting))
-    yield Method(
-        sentences("The predicted groups' survival was estimated by the Kaplan-Meier method.", *results, resting)
+    strata = ", both stratified by cohort" if any(len(one.design.strata) > 1 for one in found) else ""
+    estimators = (
+        "The predicted groups' survival was estimated by the Kaplan-Meier method, and compared by the log-rank test "
+        f"and by Cox regression with Efron's method for ties{strata}."
     )
+    yield Method(sentences(estimators, *results, resting))
     yield Picture("survival", lambda: _chart(found, named, titles))
+
+
+def _is_clear(ratio: Estimate) -> bool:
+    return not ratio.interval[0] <= 1 <= ratio.interval[1]
+
+
+def _differ(found: SurvivalByGroup) -> bool:
+    return _is_clear(found.hazard_ratio) if found.hazard_ratio else bool(found.log_rank and found.log_rank.p < 0.05)
 
 
 def _result(evaluation: Evaluation, found: SurvivalByGroup, titles: Mapping[str, str]) -> str:
@@ -171,9 +193,12 @@ def _result(evaluation: Evaluation, found: SurvivalByGroup, titles: Mapping[str,
     if (ratio := found.hazard_ratio) is None:
         return f"{opening}, the log-rank test gave {p_text(found.log_rank.p)}."
     low, high = (title[0].lower() + title[1:] for title in titles.values())
+    adjusted = ""
+    if beyond := found.adjusted_hazard_ratio:
+        adjusted = f" Adjusted for the covariates, it was {with_interval(beyond.value, beyond.interval, '.2f')}."
     return (
         f"{opening}, the hazard ratio of {high} against {low} was {with_interval(ratio.value, ratio.interval, '.2f')}, "
-        f"with a log-rank {p_text(found.log_rank.p)}."
+        f"with a log-rank {p_text(found.log_rank.p)}.{adjusted}"
     )
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from annlang.plugin import Floats, Indices, Survival
 from annlang.plugin.guard import read_only
 from annlang.plugin.hazards import baseline_hazard, expected_events, fit_cox
-from annlang.stats import prognosis
-from annlang.stats.scoring import Difference, Gain, Scoring
+from annlang.stats.discrimination import auc_at, concordance
+from annlang.stats.estimates import Design, Statistic, estimate
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.task import Figures, Measure, RuleInputs, Task, same_order, separates, shown
 
@@ -77,7 +77,8 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
         is_loss=False,
         meaning="The concordance is how often, of two patients, the one whose event came first had the higher risk.",
     )
-    gain_measure = measure.name
+    discrimination_name = measure.name
+    chance_discrimination = 0.5
     directions = ("low risk", "high risk")
 
     @property
@@ -94,8 +95,8 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
         """The martingale residuals."""
         return self.target.events - expected_events(np.zeros(len(self.target.times)), self.target)
 
-    def loss(self, leaning: Floats, scoring: Scoring) -> float:
-        found = prognosis.concordance(leaning[..., -1], self.target, scoring)
+    def loss(self, leaning: Floats, design: Design) -> float:
+        found = concordance(leaning[..., -1], self.target, design)
         return 1 - found.value if found else 0.5
 
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
@@ -115,23 +116,20 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
             plain, slope=slope, event_times=times, hazards=hazards, followed_to=float(self.target.times.max()), at=at
         )
 
-    def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> SurvivalFigures:
+    def assess(self, ballot: Ballot, design: Design, rule: Rule) -> SurvivalFigures:
         risks = ballot.votes[..., 0]
-        found = prognosis.concordance(risks, self.target, scoring)
+        found = concordance(risks, self.target, design)
         times = rule.at if isinstance(rule, RiskRule) else ()
-        areas = {time: prognosis.auc_at(time, risks, self.target, scoring) for time in times}
+        areas = {time: auc_at(time, risks, self.target, design) for time in times}
         return SurvivalFigures(
             concordance=found.value if found else None,
-            interval=found.interval if found else None,
-            auc_at=[TimedAuc(time, area.value, area.interval) for time, area in areas.items() if area],
+            interval=estimate(found).interval if found else None,
+            auc_at=[TimedAuc(time, area.value, estimate(area).interval) for time, area in areas.items() if area],
             events=int(self.target.events.sum()),
         )
 
-    def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference | None:
-        return prognosis.compare_risks(first.votes[..., 0], second.votes[..., 0], self.target, scoring)
-
-    def gain(self, without: Floats, with_genes: Floats, scoring: Scoring) -> Gain | None:
-        return prognosis.concordance_gain(without[..., 0], with_genes[..., 0], self.target, scoring)
+    def discrimination(self, votes: Floats, design: Design, *, within_folds: bool = False) -> Statistic | None:
+        return concordance(votes[..., 0], self.target, design)
 
     def is_repeated_by(self, inputs: Floats) -> bool:
         times, events = self.target.times, self.target.events

@@ -12,6 +12,7 @@ from annlang.blocks.charts import GREY, JOINED_DOTS, Axis, Panel, Plot
 from annlang.language.plan import Decisions, Plan
 from annlang.language.target_words import FollowUp
 from annlang.plugin import Dataset, Indices, Mask, Mistake, Survival, counted
+from annlang.stats.discrimination import compares_within_folds
 from annlang.targets import risk_groups
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
@@ -119,6 +120,14 @@ class SurvivalOutcome(Outcome):
         return {"survival": risk_groups.of_risk_groups(evaluation)}
 
     def blocks(self, evaluations: Sequence[Evaluation]) -> Iterator[Block]:
+        pairs = ""
+        if any(compares_within_folds(one.design) and one.design.cohorts is None for one in evaluations):
+            pairs = " In cross-validation, only patients of one fold were compared, as with `strata(fold)` in R."
+        yield Method(
+            "The concordance was Harrell's C, with tied risks counting half. The time-dependent AUC compared those who "
+            "had the event by a time with those followed beyond it, with inverse probability of censoring weights from "
+            f"the Kaplan-Meier estimate (Uno).{pairs}"
+        )
         found = {one: groups for one in evaluations if (groups := risk_groups.of_risk_groups(one))}
         yield from risk_groups.blocks(found, self._named, {name: f"{name.title()} risk" for name in RISK_GROUPS})
         yield Table(
@@ -164,5 +173,5 @@ class SurvivalOutcome(Outcome):
         yield Method(
             "A new sample's risk was the last committee's mean log hazard, standardised by that of the training "
             "samples, whose median parted the low-risk from the high-risk group. Survival at stated times came from a "
-            f"Cox model of the risks in {INNER_LOOP}."
+            f"Cox model of the risks in {INNER_LOOP}, with Efron's estimate of the baseline hazard."
         )

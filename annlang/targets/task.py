@@ -10,7 +10,7 @@ import numpy as np
 from annlang.blocks.wording import Interval, capitalised
 from annlang.language.plan import Decisions
 from annlang.plugin import Classes, Floats, Indices, Mask, Target
-from annlang.stats.scoring import Difference, Gain, Scoring
+from annlang.stats.estimates import Design, Statistic
 from annlang.targets.ballot import Ballot, Rule
 
 TargetT = TypeVar("TargetT", bound=Target)
@@ -78,7 +78,8 @@ class Task(ABC, Generic[TargetT, FiguresT]):
 
     target: TargetT
     measure: ClassVar[Measure]
-    gain_measure: ClassVar[str]  # in which `gain` compares
+    discrimination_name: ClassVar[str]
+    chance_discrimination: ClassVar[float]
     directions: ClassVar[tuple[str, str]]  # where a gene is high if its effect is negative, and if it is positive
 
     @property
@@ -102,7 +103,7 @@ class Task(ABC, Generic[TargetT, FiguresT]):
         """One number for each sample, with which a gene that matters rises or falls."""
 
     @abstractmethod
-    def loss(self, leaning: Floats, scoring: Scoring) -> float:
+    def loss(self, leaning: Floats, design: Design) -> float:
         """Lower is better. It ranks the candidates of a list, and shuffles."""
 
     @abstractmethod
@@ -113,14 +114,16 @@ class Task(ABC, Generic[TargetT, FiguresT]):
         return plain
 
     @abstractmethod
-    def assess(self, ballot: Ballot, scoring: Scoring, rule: Rule) -> FiguresT:
+    def assess(self, ballot: Ballot, design: Design, rule: Rule) -> FiguresT:
         """`rule` is the final model's, for the settings that it holds."""
 
     @abstractmethod
-    def compare(self, first: Ballot, second: Ballot, scoring: Scoring) -> Difference | None: ...
+    def discrimination(self, votes: Floats, design: Design, *, within_folds: bool = False) -> Statistic | None:
+        """The figure in which models are compared; higher is better. `within_folds` matters only to the AUC."""
 
-    @abstractmethod
-    def gain(self, without: Floats, with_genes: Floats, scoring: Scoring) -> Gain | None: ...
+    def headline(self, votes: Floats, design: Design) -> Statistic | None:
+        """The figure of `measure`."""
+        return self.discrimination(votes, design)
 
     @abstractmethod
     def is_repeated_by(self, inputs: Floats) -> bool:

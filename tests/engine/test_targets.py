@@ -6,7 +6,8 @@ import pytest
 from sklearn.metrics import mean_absolute_error, r2_score
 
 import annlang
-from annlang.plugin import Mistake
+from annlang.plugin import Mistake, Survival
+from annlang.stats.survival import kaplan_meier
 from synthetic import followed
 
 SURVIVAL, NUMBER = "target survival time event", "target number level"
@@ -31,14 +32,12 @@ def test_the_holdouts_figures_agree_with_lifelines():
 
 @pytest.mark.parametrize("effect", [0, 1])
 def test_predicted_survival_comes_true_in_new_patients(effect):
-    from annlang.stats.prognosis import kaplan_meier
-
     model = run(f"{SURVIVAL} at 3; validate off", samples=300, genes=200, effect=effect).model
     matrix, sheet = followed(samples=2000, genes=200, effect=effect, seed=1)
     table = model.predict(matrix, labels=sheet)
     for _, group in table.groupby("group"):
-        times, shares = kaplan_meier(group["time"].to_numpy(), group["event"].to_numpy(bool))
-        assert group["survival_3"].mean() == pytest.approx(shares[times <= 3][-1], abs=0.09)
+        curve = kaplan_meier(Survival(group["time"].to_numpy(), group["event"].to_numpy(bool)))
+        assert group["survival_3"].mean() == pytest.approx(curve.at(3).value, abs=0.09)
     assert (model.predict(matrix, at=[1])["survival_1"] > table["survival_3"]).all()
     with pytest.raises(Mistake, match="out of reach"):
         model.predict(matrix, at=[3650])
@@ -55,7 +54,8 @@ def test_a_numbers_figures_agree_with_scikit_learn():
 
 @pytest.mark.parametrize("target", [SURVIVAL, NUMBER])
 def test_added_value_is_found_only_where_the_genes_have_some(target):
-    real, noise = (run(f"{target}; covariates age, stage", effect=effect).summary["added_value"] for effect in (1, 0))
+    study = f"{target}; covariates age, stage; validate 10 x3"
+    real, noise = (run(study, effect=effect).summary["added_value"] for effect in (1, 0))
     assert real["p"] < 0.05
     assert noise["p"] > 0.05
     assert noise["covariates_alone"] > 0.6

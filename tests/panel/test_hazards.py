@@ -24,6 +24,8 @@ def test_coefficients_and_baseline_are_those_of_scikit_survival(tied, penalties)
     peer = models.CoxPHSurvivalAnalysis(penalties, ties="efron", tol=1e-13).fit(values, outcomes)
     coefficients = fit_cox(values, survival, penalties)
     np.testing.assert_allclose(coefficients, peer.coef_, atol=1e-6)
+    if tied:  # its baseline is then Breslow's; tests/stats compares ours with R's
+        return
     times, hazards = baseline_hazard(values @ coefficients, survival)
     np.testing.assert_array_equal(times, np.unique(survival.times[survival.events]))
     np.testing.assert_allclose(hazards, peer.cum_baseline_hazard_(times), rtol=1e-4)

@@ -8,9 +8,9 @@ import pytest
 import annlang
 from annlang.results import accuracy, run_report, stages
 from annlang.results.stages import PermutationTest
+from annlang.stats.estimates import Estimate
 from annlang.targets import risk_groups
 from annlang.targets.calls import withheld_text
-from annlang.targets.risk_groups import LogRank
 from report_reading import answers_in, table_in
 from synthetic import simulated
 
@@ -123,19 +123,25 @@ def test_without_a_horizon_nobody_is_censored_before_it():
 
 
 @pytest.mark.parametrize(
-    ("ps", "concordance", "verdict"),
+    ("lows", "adjusted_low", "concordance", "verdict"),
     [
-        ((0.01, 0.01), 0.7, "Yes"),
-        ((0.01, 0.19), 0.7, "Not everywhere"),
-        ((0.2, 0.2), 0.7, UNPROVEN),
-        ((0.01, 0.2), 0.3, "Not as predicted"),
+        ((1.2, 1.2), 1.1, 0.7, "Yes"),
+        ((1.2, 1.2), 0.9, 0.7, "Perhaps only through the covariates"),
+        ((1.2, 0.9), 1.1, 0.7, "Not everywhere"),
+        ((0.9, 0.9), 0.9, 0.7, UNPROVEN),
+        ((1.2, 0.9), 1.1, 0.3, "Not as predicted"),
     ],
 )
-def test_groups_must_differ_everywhere_and_in_the_predicted_direction(prognosis, ps, concordance, verdict):
+def test_groups_must_differ_everywhere_and_as_predicted(prognosis, lows, adjusted_low, concordance, verdict):
     findings = prognosis.findings
     found = {
-        one: replace(risk_groups.of_risk_groups(one), log_rank=LogRank(1, p), concordance=concordance)
-        for one, p in zip(findings.evaluations, ps, strict=True)
+        one: replace(
+            risk_groups.of_risk_groups(one),
+            hazard_ratio=Estimate(2, (low, 4)),
+            adjusted_hazard_ratio=Estimate(2, (adjusted_low, 4)),
+            concordance=concordance,
+        )
+        for one, low in zip(findings.evaluations, lows, strict=True)
     }
     blocks = risk_groups.blocks(found, findings.outcome.follow_up, {"low": "Low risk", "high": "High risk"})
     (answer,) = (block for block in blocks if hasattr(block, "question"))

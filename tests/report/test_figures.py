@@ -15,8 +15,8 @@ from annlang.output.drawing import draw, save_png
 from annlang.output.drawing.canvas import Canvas
 from annlang.results.clustering import branches, classical_scaling, cut, leaf_order, pearson_tree
 from annlang.results.panel_charts import PanelCharts, thinned
+from annlang.stats.estimates import Design
 from annlang.stats.metrics import prevalence_weights
-from annlang.stats.scoring import Scoring
 from annlang.targets.class_charts import calibration_bins, roc_curve
 from report_reading import texts_in
 
@@ -156,13 +156,13 @@ def test_a_point_stands_at_the_ticks_of_its_values(x_axis, x, tick, tmp_path):
 def test_calibration_bins_are_scikit_learns_and_follow_a_stated_prevalence():
     random = np.random.default_rng(0)
     said = random.random(150)
-    hits, scoring = random.random(150) < said, Scoring(np.arange(150), None)
-    means, found, lows, highs = calibration_bins(said, hits, np.ones(150), scoring)
+    hits, design = random.random(150) < said, Design(np.arange(150))
+    means, found, lows, highs = calibration_bins(said, hits, np.ones(150), design)
     np.testing.assert_allclose([found, means], calibration_curve(hits, said, n_bins=10, strategy="quantile"))
     assert ((lows <= found) & (found <= highs)).all()
     weights, bins = prevalence_weights(1 * hits, 0.1), np.argsort(said).reshape(10, 15)
     expected = np.average(hits[bins], axis=1, weights=weights[bins])
-    np.testing.assert_allclose(calibration_bins(said, hits, weights, scoring)[1], expected)
+    np.testing.assert_allclose(calibration_bins(said, hits, weights, design)[1], expected)
 
 
 def test_the_roc_curve_marks_each_evaluations_own_cut_off(assay):

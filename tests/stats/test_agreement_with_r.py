@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from annlang.plugin import Classes, Numbers, Survival
+from annlang.plugin.hazards import baseline_hazard
 from annlang.stats import accuracy, calibration, comparisons, discrimination, regression, survival
 from annlang.stats.estimates import Design, difference, standard_error
 
@@ -66,6 +67,12 @@ def test_a_curve_says_nothing_beyond_its_follow_up():
     curve = survival.kaplan_meier(Survival(np.arange(1.0, 6), np.arange(5) < 1))
     assert (curve.at(0.5).value, curve.at(5).value, curve.at(6)) == (1, 0.8, None)
     assert curve.median() == (None, 1, None)
+
+
+def test_the_baseline_hazard_is_efrons_as_in_survfit():
+    slope, *expected = R["baseline"]
+    times, hazards = baseline_hazard(slope * SCORE[0], FOLLOWED)
+    assert hazards[np.searchsorted(times, [1, 3, 5])] == pytest.approx(expected)
 
 
 def test_the_log_rank_test():

@@ -1,61 +1,64 @@
 """What folds, repeats, groups and cohorts do to a figure."""
 
-import dataclasses
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.special import ndtr
 
 from annlang.plugin import Survival
-from annlang.stats import numbers, prognosis, shares
-from annlang.stats.scoring import Scoring
+from annlang.stats import accuracy, discrimination, regression
+from annlang.stats.estimates import Design, difference, estimate
+from annlang.stats.survival import log_rank
 
 
 def folded(count, folds=10, repeats=1):
-    return Scoring(np.arange(count), np.tile(np.arange(count) % folds, (repeats, 1)))
+    return Design(np.arange(count), np.tile(np.arange(count) % folds, (repeats, 1)))
 
 
-def width(estimate):
-    return estimate.interval[1] - estimate.interval[0]
+def share(hits, design):
+    return estimate(accuracy.proportion(hits, design))
 
 
-def every_figure(first, second, labels, values, survival, scoring):
-    votes = [np.stack([-scores, scores], axis=2) for scores in (first, second)]
+def width(found):
+    return found.interval[1] - found.interval[0]
+
+
+def statistics(scores, labels, values, survival, design):
     return [
-        shares.share((second > 0) != labels, scoring),
-        shares.compare((first > 0) != labels, (second > 0) != labels, scoring),
-        shares.auc_gain(*votes, labels, scoring),
-        numbers.r_squared(second, values, scoring),
-        numbers.mean_absolute_error(second, values, scoring),
-        numbers.r_squared_gain(first, second, values, scoring),
-        prognosis.concordance(second, survival, scoring),
-        prognosis.auc_at(1, second, survival, scoring),
-        prognosis.hazard_ratio(second > 0, survival, scoring),
-        prognosis.log_rank(1 * (second > 0), survival, scoring),
-        prognosis.concordance_gain(first, second, survival, scoring),
-        prognosis.compare_risks(first, second, survival, scoring),
+        *vars(accuracy.rates(scores > 0, labels == 1, design)).values(),
+        discrimination.auc(scores, labels == 1, design),
+        accuracy.r_squared(scores, values, design),
+        accuracy.mean_absolute_error(scores, values, design),
+        discrimination.concordance(scores, survival, design),
+        discrimination.auc_at(1, scores, survival, design),
     ]
 
 
-def flat(figure):
-    return np.hstack(figure if isinstance(figure, tuple) else dataclasses.astuple(figure))
+def every_figure(first, second, labels, values, survival, design):
+    """Each as its value and limits, but for the log-rank test."""
+    ones, others = (statistics(scores, labels, values, survival, design) for scores in (first, second))
+    found = [*map(estimate, filter(None, others)), regression.hazard_ratio(second > 0, survival, design)]
+    gaps = [difference(one, other) for one, other in zip(ones, others, strict=True) if one and other]
+    figures = [(one.value, *one.interval) for one in found if one] + [(one.difference, *one.interval) for one in gaps]
+    return np.array(figures), log_rank(1 * (second > 0), survival, design)
 
 
 @pytest.mark.parametrize("shift", [0, 0.8])
 def test_the_interval_covers_the_final_models_error_where_the_textbooks_does_not(shift):
-    random, scoring, labels = np.random.default_rng(0), folded(50), np.arange(50) // 25
+    random, design, labels = np.random.default_rng(0), folded(50), np.arange(50) // 25
     means = np.where(np.arange(200) < 10, shift / 2, 0)
     signs = 2 * labels - 1
-    training = np.vstack([scoring.folds != np.c_[:10], np.ones(50)])
+    training = np.vstack([design.folds != np.c_[:10], np.ones(50)])
     covered = []
     for _ in range(400):
         values = random.normal(size=(50, 200)) + np.outer(signs, means)
         weights = (training * signs) @ values
         weights *= np.abs(weights) >= np.sort(np.abs(weights))[:, [-10]]
-        wrong = np.sum(weights[scoring.folds] * values, axis=2) * signs < 0
+        wrong = np.sum(weights[design.folds] * values, axis=2) * signs < 0
         truth = ndtr(-weights[-1] @ means / np.linalg.norm(weights[-1]))
-        intervals = [shares.share(wrong, how).interval for how in (scoring, Scoring(scoring.groups, None))]
+        intervals = [share(wrong, how).interval for how in (design, Design(design.groups))]
         covered.append([low <= truth <= high for low, high in intervals])
     corrected, textbook = np.mean(covered, axis=0)
     assert textbook < 0.9
@@ -67,70 +70,57 @@ def test_exact_replicates_and_repeats_add_nothing(copies, repeats):
     random = np.random.default_rng(1)
     first, second, values = random.normal(size=(3, 200))
     labels, survival = 1 * (values > 0), Survival(random.exponential(size=200), random.random(200) < 0.7)
-    rows, scoring = np.repeat(np.arange(200), copies), folded(200, 4)
-    once = every_figure(first[None], second[None], labels, values, survival, scoring)
+    rows, design = np.repeat(np.arange(200), copies), folded(200, 4)
+    once = every_figure(first[None], second[None], labels, values, survival, design)
     scores = (np.tile(scores[rows], (repeats, 1)) for scores in (first, second))
     again = every_figure(*scores, labels[rows], values[rows], survival.take(rows), folded(200, 4, repeats).take(rows))
-    for expected, found in zip(once, again, strict=True):
-        assert flat(found) == pytest.approx(flat(expected), rel=0.05, abs=0.005)
+    assert again[0] == pytest.approx(once[0], rel=0.03, abs=0.005)
+    assert again[1] == pytest.approx(once[1], rel=0.05)
 
 
 def test_repeats_that_disagree_narrow_the_interval():
     wrong = np.random.default_rng(2).random((5, 100)) < 0.3
     same = np.tile(np.arange(100) < 100 * wrong.mean(), (5, 1))
-    assert width(shares.share(wrong, folded(100, 5, 5))) < 0.85 * width(shares.share(same, folded(100, 5, 5)))
+    assert width(share(wrong, folded(100, 5, 5))) < 0.85 * width(share(same, folded(100, 5, 5)))
 
 
 def test_a_cut_off_from_few_patients_leaves_the_other_class_unsure_however_large_it_is():
-    aimed, right = np.arange(2000) < 20, np.arange(2000)[None] % 7 < 5
-    plain, cut = folded(2000), folded(2000).with_cut_off(aimed, 0.9)
-    assert width(shares.share(right[:, ~aimed], plain.take(~aimed))) < 0.1
-    assert width(shares.share(right[:, ~aimed], cut.take(~aimed))) > 0.4
-
-
-def test_few_folds_leave_room_for_a_better_final_model():
-    values, noise = np.random.default_rng(5).normal(size=(2, 2000))
-    two, ten = (numbers.r_squared((values + noise / 2)[None], values, folded(2000, folds)) for folds in (2, 10))
-    assert two.interval[1] > ten.interval[1] + 0.1
-    two, ten = (shares.share(noise[None] > 1, folded(2000, folds)) for folds in (2, 10))
-    assert two.interval[0] < ten.interval[0] / 2
+    """By simulation: cut-offs that find 90% of 40 patients, for normal scores 2 standard deviations apart."""
+    cut_offs = np.quantile(np.random.default_rng(0).normal(2, 1, (4000, 40)), 0.1, axis=1)
+    positive = np.arange(20_000) < 40
+    called = np.where(positive, np.arange(20_000) < 36, np.arange(20_000) % 100 >= 76)[None]
+    design = replace(folded(20_000), cut_off_error=accuracy.cut_off_error(0.9, 40))
+    assert width(estimate(accuracy.rates(called, positive, folded(20_000)).specificity)) < 0.03
+    found = estimate(accuracy.rates(called, positive, design).specificity)
+    assert width(found) == pytest.approx(np.ptp(np.quantile(ndtr(cut_offs), [0.025, 0.975])), rel=0.1)
 
 
 def test_cohorts_that_disagree_widen_the_interval():
-    cohorts = Scoring(np.arange(600), np.arange(600)[None] // 150, by_cohort=True)
+    cohorts = Design(np.arange(600), np.arange(600)[None] // 150, np.arange(600) // 150)
     even, lopsided = np.arange(600)[None] % 8 == 0, np.arange(600)[None] < 75
-    assert width(shares.share(even, cohorts)) < 0.15
-    assert shares.share(lopsided, cohorts).interval[1] > 0.4
+    assert width(share(even, cohorts)) < 0.15
+    assert share(lopsided, cohorts).interval[1] > 0.35
 
 
 def test_the_level_of_a_folds_scores_does_not_count():
-    scoring, times = folded(60, 5), np.arange(60.0)
-    risks = -times + 1000 * scoring.folds
-    assert prognosis.concordance(risks, Survival(times, times >= 0), scoring).value == 1
-    votes = np.stack([-risks, risks], axis=2)
-    assert shares.auc_gain(votes, votes, 1 * (times < 30), scoring).with_genes == 1
+    design, times = folded(60, 5), np.arange(60.0)
+    risks = -times + 1000 * design.folds
+    assert discrimination.concordance(risks, Survival(times, times >= 0), design).value == 1
+    assert discrimination.auc(risks, times < 30, design, within_folds=True).value == 1
 
 
 def test_leaving_one_out_pools_the_pairs():
     times = np.arange(20.0)
-    assert prognosis.concordance(-times[None], Survival(times, times >= 0), folded(20, 20)).value == 1
+    assert discrimination.concordance(-times[None], Survival(times, times >= 0), folded(20, 20)).value == 1
 
 
 def test_a_cohorts_outlook_is_not_credited_to_the_risk_groups():
     random, cohorts = np.random.default_rng(3), np.arange(400) // 200
     survival = Survival(random.exponential(size=400) / 10**cohorts, np.ones(400, bool))
     high = random.random((1, 400)) < 0.1 + 0.8 * cohorts
-    scoring = Scoring(np.arange(400), cohorts[None], by_cohort=True)
-    assert prognosis.log_rank(1 * high, survival, Scoring(scoring.groups, None))[1] < 1e-9
-    assert prognosis.log_rank(1 * high, survival, scoring)[1] > 0.05
-
-
-def test_genes_gain_nothing_by_beating_covariates_that_are_worse_than_chance():
-    values, noise = np.random.default_rng(4).normal(size=(2, 100))
-    added = numbers.r_squared_gain(-values[None], noise[None] / 100, values, folded(100))
-    assert added.difference > 2
-    assert added.p > 0.05
-    assert added.interval[0] < 0
+    design = Design(np.arange(400), cohorts[None], cohorts)
+    assert log_rank(1 * high, survival, Design(design.groups))[1] < 1e-9
+    assert log_rank(1 * high, survival, design)[1] > 0.05
 
 
 @pytest.mark.filterwarnings("error")
@@ -138,12 +128,11 @@ def test_genes_gain_nothing_by_beating_covariates_that_are_worse_than_chance():
 def test_degenerate_input_gives_a_finite_figure_or_none(count):
     ramp = np.arange(count)
     shapes = [0 * ramp, 0 * ramp + 1, ramp, ramp % 2]
-    scorings = [Scoring(0 * ramp, None), folded(count, count), Scoring(ramp, ramp[None] % 2, by_cohort=True)]
-    for scores, times, events, scoring in itertools.product(shapes, shapes[::2], shapes, scorings):
+    designs = [Design(0 * ramp), folded(count, count), Design(ramp, ramp[None] % 2, ramp % 2)]
+    for scores, times, events, design in itertools.product(shapes, shapes[::2], shapes, designs):
         survival = Survival(1.0 * times, events > 0)
-        figures = every_figure(0.0 * scores[None], scores[None] - 0.5, 1 * (events > 0), 1.0 * times, survival, scoring)
-        for figure in filter(None, figures):
-            assert np.isfinite(flat(figure)).all()
-            assert 0 <= getattr(figure, "p", 0) <= 1
-            if hasattr(figure, "value"):
-                assert figure.interval[0] <= figure.value <= figure.interval[1]
+        figures = every_figure(0.0 * scores[None], scores[None] - 0.5, 1 * (events > 0), 1.0 * times, survival, design)
+        value, low, high = figures[0].T
+        assert np.isfinite(figures[0]).all()
+        assert ((low <= value + 1e-9) & (value <= high + 1e-9)).all()
+        assert figures[1] is None or 0 <= figures[1][1] <= 1

@@ -7,7 +7,7 @@ from sklearn import metrics as sk
 from annlang.plugin import Classes
 from annlang.results.summary import as_json
 from annlang.stats import metrics
-from annlang.stats.scoring import Scoring
+from annlang.stats.estimates import Design
 from annlang.targets import task_for
 from annlang.targets.ballot import Ballot
 from annlang.targets.decision import ClassRule
@@ -21,7 +21,7 @@ def test_metrics_agree_with_scikit_learn(classes):
     votes = weights / weights.sum(axis=1, keepdims=True)
     called, names = votes.argmax(axis=1), list("ABCD"[:classes])
     ballot = replace(Ballot.of(votes), probabilities=votes).as_repeat()
-    ours = as_json(task_for(Classes(labels, tuple(names))).assess(ballot, Scoring(np.arange(90), None), ClassRule()))
+    ours = as_json(task_for(Classes(labels, tuple(names))).assess(ballot, Design(np.arange(90)), ClassRule()))
 
     assert ours["error"] == pytest.approx(sk.zero_one_loss(labels, called))
     assert ours["balanced_error"] == pytest.approx(1 - sk.balanced_accuracy_score(labels, called))
