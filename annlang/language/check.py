@@ -9,7 +9,7 @@ from typing import Any
 from annlang.language.core_words import DECISION_WORDS
 from annlang.language.data_words import Setting
 from annlang.language.parse import Statement, parse
-from annlang.language.plan import Choice, GeneSet, Plan, Recipe, Select
+from annlang.language.plan import Choice, GeneSet, Plan, Recipe, Reporting, Select
 from annlang.language.settings import Settings
 from annlang.language.statements import head_of, look_up, with_options
 from annlang.language.steps import StepChecker
@@ -62,6 +62,16 @@ def compile_study(
         except Mistake as mistake:
             mistakes.append(mistake.at(settings.spans["curve"]))
     raise StudyMistakes(sorted(mistakes, key=_position))
+
+
+def reporting_in(text: str) -> Reporting:
+    """From a saved model's study. Its other statements may need plugins that are not installed here."""
+    vocabulary = Vocabulary()
+    settings = Settings(vocabulary, [])
+    for statement in filter(lambda statement: statement.items, parse(text)):
+        if (word := statement.items[0][0].keyword) in ("subgroups", "aim", "categories", "labels"):
+            settings.add(vocabulary.find("statement", word), statement)
+    return settings.reporting
 
 
 @contextmanager

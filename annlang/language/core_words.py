@@ -147,6 +147,37 @@ class Curve(Setting):
 
 
 @dataclass(frozen=True)
+class Subgroups(Setting):
+    """Give the figures within each value of these columns too, here and when the model is validated.
+
+    A number with more than ten values, such as age, is cut at its median. It changes no model.
+    """
+
+    word = "subgroups"
+    names: tuple[str, ...] = option(positional=True, help="Columns of the sample sheet.")
+
+
+@dataclass(frozen=True)
+class Aim(Setting):
+    """State what a test of two classes must reach. It is met only where the whole 95% interval reaches it.
+
+    It changes no model: `threshold` sets the cut-off.
+    """
+
+    word = "aim"
+    sensitivity: Percent | None = option(None, above=0, below=100, help="The least share of positives to find.")
+    specificity: Percent | None = option(None, above=0, below=100, help="The least share of negatives to clear.")
+
+    def __post_init__(self) -> None:
+        if not self.rates:
+            raise Mistake("`aim` needs a figure to reach.", "Write `aim sensitivity 90% specificity 70%`.")
+
+    @property
+    def rates(self) -> dict[str, float]:
+        return {name: wanted.share for name in ("sensitivity", "specificity") if (wanted := getattr(self, name))}
+
+
+@dataclass(frozen=True)
 class Encode(CoreStep):
     """Choose how values become the models' inputs. It holds until changed; the default is `raw`."""
 
@@ -244,5 +275,5 @@ class Threshold(CoreStep):
 DECISION_WORDS = (Calibrate, Threshold, Reject)  # they act on the final stage, wherever they stand
 CORE_WORDS: tuple[type[Word], ...] = (
     *(Title, Seed, *DATA_WORDS, ChooseSamples, ChooseClasses, *TARGET_WORDS, Group, Holdout, Validate, Permute, Curve),
-    *(Encode, ChooseBackend, RoundRobin, Retrain, Genes, *DECISION_WORDS),
+    *(Subgroups, Aim, Encode, ChooseBackend, RoundRobin, Retrain, Genes, *DECISION_WORDS),
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from annlang.language.core_words import Calibrate, ChooseSamples, Holdout, RoundRobin, Threshold, Validate
+from annlang.language.core_words import Aim, Calibrate, ChooseSamples, Holdout, RoundRobin, Threshold, Validate
 from annlang.language.data_words import Labels, ReadCohort, ReadData
 from annlang.language.target_words import ChooseTarget, FollowUp
 from annlang.plugin import Aligner, Backend, DatasetSource, Encoder, Percent, Prepare, Selector, Span
@@ -96,6 +96,16 @@ class Recipe:
 
 
 @dataclass(frozen=True)
+class Reporting:
+    """What a study asks of every test of its model."""
+
+    subgroups: tuple[str, ...] = ()
+    aim: Aim | None = None
+    categories: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Plan:
     text: str
     name: str | None  # of the study's file
@@ -122,6 +132,7 @@ class Plan:
     survival: FollowUp | None = None
     gene_curve: Mapping[int, Recipe] = field(default_factory=dict)  # the recipe for each size
     sample_curve: tuple[Percent, ...] = ()
+    reporting: Reporting = Reporting()
     spans: Mapping[str, Span] = field(default_factory=dict)  # where each setting stands, for messages
 
     @property
@@ -144,6 +155,7 @@ class Plan:
                 self.target.column if self.target else None,
                 self.recipe.aligner.by if self.recipe.aligner else None,
                 *self.covariates,
+                *self.reporting.subgroups,
             ),
         ]
         return [column for column in named if column]

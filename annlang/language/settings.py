@@ -5,7 +5,7 @@ from typing import Any
 from annlang.language.core_words import ChooseSamples, Curve
 from annlang.language.data_words import ReadCohort, ReadData
 from annlang.language.parse import Statement
-from annlang.language.plan import Decisions
+from annlang.language.plan import Decisions, Reporting
 from annlang.language.statements import instances, look_up
 from annlang.language.vocabulary import Vocabulary
 from annlang.plugin import Mistake, Span
@@ -14,7 +14,7 @@ from annlang.plugin import Mistake, Span
 _UNWRAPPED = {
     **{"title": "text", "seed": "number", "classes": "names", "covariates": "names", "group": "column"},
     **{"permute": "runs", "annotate": "file", "match": "column", "reject": "percentile"},
-    **{"categories": "names", "trust": "names"},
+    **{"categories": "names", "trust": "names", "subgroups": "names"},
 }
 _DECISIONS = ("calibrate", "threshold", "reject")
 _REPEATABLE = (ChooseSamples, ReadCohort, Curve)
@@ -61,14 +61,21 @@ class Settings:
     def gene_curve(self) -> set[int]:
         return {size for curve, _ in self._repeated[Curve] for size in curve.genes}
 
+    @property
+    def reporting(self) -> Reporting:
+        values, labels = self._values, self._values.get("labels")
+        missing = labels.missing if labels else ()
+        return Reporting(values.get("subgroups", ()), values.get("aim"), values.get("categories", ()), missing)
+
     def plan_fields(self) -> dict[str, Any]:
-        fields = {word: value for word, value in self._values.items() if word not in _DECISIONS}
+        fields = {word: value for word, value in self._values.items() if word not in (*_DECISIONS, "subgroups", "aim")}
         if fields.get("group", "").casefold() == "none":
             fields |= {"group": None, "finds_relatives": False}
         return fields | {
             "samples": tuple(self._repeated[ChooseSamples]),
             "cohorts": tuple(self._repeated[ReadCohort]),
             "sample_curve": tuple(sorted({share for curve, _ in self._repeated[Curve] for share in curve.samples})),
+            "reporting": self.reporting,
             "spans": self.spans,
         }
 
@@ -93,7 +100,7 @@ class Settings:
             if labels and labels.column:
                 self._refuse("labels", "With a survival horizon, the classes do not come from a `column`.")
         if target:
-            for word in ("classes", "survival", *_DECISIONS):
+            for word in ("classes", "survival", "aim", *_DECISIONS):
                 self._refuse(word, f"`{word}` is about classes, and `target {target.what}` has none.")
             if labels and (labels.column or labels.positive):
                 self._refuse(

@@ -40,6 +40,8 @@ def plan_tree(plan: Plan) -> Tree:
     _add_statements(samples, [span for _, span in plan.samples])
     total = _add_recipe(tree.add(plain("Recipe", "bold")), plan)
     _add_fits(tree.add(plain(f"Fits of the recipe, with seed {plan.seed}", "bold")), plan, total)
+    if spans := [plan.spans.get(word) for word in ("subgroups", "aim") if word in plan.spans]:
+        _add_statements(tree.add(plain("Report", "bold")), spans)
     return tree
 
 
@@ -80,6 +82,8 @@ def _add_fits(branch: Tree, plan: Plan, each: _Count) -> None:
     further = {
         "Inner loop: the recipe again in folds of each of these fits' samples": plan.recipe.decisions.need_inner_loop,
         "Inner loop: the recipe again in folds of the final model's samples": plan.target_kind == "survival",
+        "Inner loop: the same in the outer folds of one repeat, to test survival `at`": plan.recipe.decisions.times
+        and validate.folds != "off",
         f"Curves: {counted(points, 'more fit')} in each outer fold": points,
         "Added value: the last stage on the covariates alone, in each outer fold": plan.covariates
         and validate.folds != "off",

@@ -13,6 +13,7 @@ from annlang.reading.covariates import Covariate, read_covariates
 from annlang.samples.confounding import confounded_with
 from annlang.samples.declarations import as_declared, check_codes, check_columns
 from annlang.samples.related import Kinship, find_relatives, join
+from annlang.samples.traits import check_subgroups
 from annlang.stats.seeds import Place
 from annlang.stats.splits import draw_holdout, number
 from annlang.targets import read_truth, task_for
@@ -60,6 +61,7 @@ class Roster:
     covariates: tuple[Covariate, ...]
     covariate_values: Floats
     gaps: dict[str, int]  # for each covariate, the samples with a known outcome whose value is filled in
+    dropped: dict[str, int]  # samples that were read but are not in `dataset`, by the reason
     without_time: list[str]  # the samples that have a status but no time
     confounded_with: list[str]
 
@@ -74,7 +76,7 @@ class Roster:
 
 
 def assemble(plan: Plan, dataset: Dataset) -> Roster:
-    dataset = _chosen_samples(plan, as_declared(plan, dataset))
+    dataset, dropped = _chosen_samples(plan, as_declared(plan, dataset))
     check_codes(plan, dataset)
     by_id = np.array(sorted(range(len(dataset.samples)), key=lambda row: dataset.samples[row].casefold()))
     with placed(plan.spans.get("holdout")):
@@ -128,6 +130,11 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
     cohort_column = _cohort_column(plan, dataset)
     origins = column_values(dataset, cohort_column) if cohort_column else cohorts_of(dataset)
     check_columns(plan, dataset, truth.column, covariates, truth.follow_up, origins)
+    with placed(plan.spans.get("subgroups")):
+        check_subgroups(plan, dataset)
+    if plan.reporting.aim and len(truth.outcome.classes) > 2:
+        message = f"An `aim` needs two classes, not {len(truth.outcome.classes)}."
+        raise Mistake(message, "Choose two with `classes`.", plan.spans["aim"])
     gaps = {one.name: int(np.isnan(one.read(dataset, strict=False)[known, 0]).sum()) for one in covariates}
     without_time = _without_time(plan, dataset, truth)
     remarks = _remarks(plan, dataset, gaps, without_time)
@@ -148,6 +155,7 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
         covariates=covariates,
         covariate_values=covariate_values,
         gaps=gaps,
+        dropped=dropped,
         without_time=without_time,
         confounded_with=confounded_with(dataset, training, target.labels[training], skip)
         if isinstance(target, Classes)
@@ -162,7 +170,7 @@ def _having(dataset: Dataset, column: str, wanted: Sequence[str]) -> Mask:
     return np.isin(values, [spelling(value, present, f"in the column `{column}`") for value in blank_as_na])
 
 
-def _chosen_samples(plan: Plan, dataset: Dataset) -> Dataset:
+def _chosen_samples(plan: Plan, dataset: Dataset) -> tuple[Dataset, dict[str, int]]:
     keep = np.ones(len(dataset.samples), bool)
     for rule, span in plan.samples:
         with placed(span):
@@ -171,15 +179,16 @@ def _chosen_samples(plan: Plan, dataset: Dataset) -> Dataset:
                 raise Mistake("No sample is left.", "Loosen this statement or an earlier `samples`.")
     remarks = [] if keep.all() else [f"`samples where` left {keep.sum():,} of {counted(len(keep), 'sample')}."]
     empty = keep & np.isnan(np.fmax.reduce(dataset.matrix, axis=1))
+    dropped = {"not chosen by the study": int(np.sum(~keep)), "without any values": int(empty.sum())}
     if empty.any():
         keep &= ~empty
         remarks.append(f"Set aside, as they have no values: {listing(np.array(dataset.samples)[empty].tolist())}.")
     if keep.all():
-        return dataset
+        return dataset, dropped
     if not keep.any():
         raise Mistake("None of the chosen samples has any value.")
     rows = np.flatnonzero(keep)
-    return replace(
+    chosen = replace(
         dataset,
         matrix=dataset.matrix[rows],
         samples=tuple(dataset.samples[row] for row in rows),
@@ -188,6 +197,7 @@ def _chosen_samples(plan: Plan, dataset: Dataset) -> Dataset:
         },
         remarks=(*dataset.remarks, *remarks),
     )
+    return chosen, dropped
 
 
 def _without_time(plan: Plan, dataset: Dataset, truth: Truth) -> list[str]:
