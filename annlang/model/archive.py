@@ -1,5 +1,6 @@
 """model.annlang: a zip archive of model.json and .npy arrays."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -15,6 +16,7 @@ from annlang.language.vocabulary import Vocabulary, annlang_version
 from annlang.model.migrations import FORMAT, migrated, screen_of
 from annlang.model.packing import Arrays, pack, unpack
 from annlang.model.predictor import Part, Predictor, Unseen
+from annlang.model.rivals import Rivals
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Mistake
 from annlang.plugin.guard import Author, PluginFault
@@ -22,24 +24,16 @@ from annlang.reading.covariates import Covariate
 
 LARGEST = 4 * 2**30  # bytes, unpacked
 _INDEX = "model.json"
+_RIVALS = "rivals.npy"  # their arrays, one after another, since they can be thousands
 # Fields of the Predictor: those that the core fits, and those that a word does.
 _OWN_FIELDS, _WORDS_FIELDS = ("rule", "aligned_genes", "scaling"), ("alignment", "transform", "encoding", "committee")
+_RIVALS_FIELDS, _RIVALS_STEPS = ("entries", "scores", "genes"), ("preparation", "score_preparation")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 
 def save(model: TrainedModel, path: Path) -> None:
     arrays: Arrays = {}
-    predictor = model.predictor
-
-    def described(part: Part | None) -> dict[str, Any] | None:
-        if part is None:
-            return None
-        with part.author.guarded():
-            state = pack(part.fitted, arrays)
-        distribution, version = model.plugins[part.author]
-        word = {"kind": part.author.kind, "word": part.author.word, "distribution": distribution, "version": version}
-        return {**word, "state": state}
-
+    rivals_arrays: Arrays = {}
     index = {
         "format": FORMAT,
         "annlang": annlang_version(),
@@ -54,11 +48,9 @@ def save(model: TrainedModel, path: Path) -> None:
         "batches": model.batches,
         "genes": model.genes,
         "gene_order": model.gene_order,
-        "panel": pack(predictor.genes, arrays),
         "screen": pack(model.screen, arrays),
-        **{name: pack(getattr(predictor, name), arrays) for name in _OWN_FIELDS},
-        "preparation": [described(part) for part in predictor.preparation],
-        **{name: described(getattr(predictor, name)) for name in _WORDS_FIELDS},
+        **_packed_predictor(model.predictor, model, arrays),
+        "rivals": _packed_rivals(model, rivals_arrays) if model.rivals.entries or model.rivals.parts else None,
     }
     # A bare ZipInfo has a fixed date, so the same model is the same bytes.
     with zipfile.ZipFile(path, "w") as archive:
@@ -66,6 +58,41 @@ def save(model: TrainedModel, path: Path) -> None:
         for name, array in arrays.items():
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
+        if rivals_arrays:
+            stream = io.BytesIO()
+            for array in rivals_arrays.values():
+                np.lib.format.write_array(stream, array, allow_pickle=False)
+            archive.writestr(zipfile.ZipInfo(_RIVALS), stream.getvalue(), zipfile.ZIP_DEFLATED)
+
+
+def _packed_part(part: Part | None, model: TrainedModel, arrays: Arrays) -> dict[str, Any] | None:
+    if part is None:
+        return None
+    with part.author.guarded():
+        state = pack(part.fitted, arrays)
+    distribution, version = model.plugins[part.author]
+    word = {"kind": part.author.kind, "word": part.author.word, "distribution": distribution, "version": version}
+    return {**word, "state": state}
+
+
+def _packed_predictor(predictor: Predictor, model: TrainedModel, arrays: Arrays) -> dict[str, Any]:
+    return {
+        "panel": pack(predictor.genes, arrays),
+        **{name: pack(getattr(predictor, name), arrays) for name in _OWN_FIELDS},
+        "preparation": [_packed_part(part, model, arrays) for part in predictor.preparation],
+        **{name: _packed_part(getattr(predictor, name), model, arrays) for name in _WORDS_FIELDS},
+    }
+
+
+def _packed_rivals(model: TrainedModel, arrays: Arrays) -> dict[str, Any]:
+    rivals = model.rivals
+    predictors = (rivals.covariates_alone, *rivals.predictors)
+    return {
+        **{name: pack(getattr(rivals, name), arrays) for name in _RIVALS_FIELDS},
+        **{name: [_packed_part(part, model, arrays) for part in getattr(rivals, name)] for name in _RIVALS_STEPS},
+        "predictors": [one and _packed_predictor(one, model, arrays) for one in predictors],
+        "arrays": list(arrays),
+    }
 
 
 def load(path: Path, vocabulary: Vocabulary) -> TrainedModel:
@@ -106,7 +133,7 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
 
     plugins = {}
 
-    def part(description: dict[str, Any] | None) -> Any:
+    def part(description: dict[str, Any] | None, array: Callable[[str], np.ndarray]) -> Any:
         if description is None:
             return None
         found = _part(description, array, path, vocabulary)
@@ -115,14 +142,26 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
 
     index = migrated(index)
     genes, classes = tuple(index["genes"]), tuple(index["classes"])
-    predictor = Predictor(
-        inputs=len(genes),
-        preparation=tuple(map(part, index["preparation"])),
-        genes=unpack(index["panel"], array, __name__),
-        outputs=len(classes) or 1,
-        **{name: unpack(index[name], array, __name__) for name in _OWN_FIELDS},
-        **{name: part(index[name]) for name in _WORDS_FIELDS},
-    )
+
+    def predictor_of(packed: dict[str, Any], inputs: int, array: Callable[[str], np.ndarray]) -> Predictor:
+        return Predictor(
+            inputs=inputs,
+            preparation=tuple(part(one, array) for one in packed["preparation"]),
+            genes=unpack(packed["panel"], array, __name__),
+            outputs=len(classes) or 1,
+            **{name: unpack(packed[name], array, __name__) for name in _OWN_FIELDS},
+            **{name: part(packed[name], array) for name in _WORDS_FIELDS},
+        )
+
+    def rivals_of(packed: dict[str, Any]) -> Rivals:
+        stream = io.BytesIO(archive.read(_RIVALS))
+        own = {name: np.lib.format.read_array(stream, allow_pickle=False) for name in packed["arrays"]}.__getitem__
+        alone, *predictors = (one and predictor_of(one, 0, own) for one in packed["predictors"])
+        fields = {name: unpack(packed[name], own, __name__) for name in _RIVALS_FIELDS}
+        fields |= {name: tuple(part(one, own) for one in packed[name]) for name in _RIVALS_STEPS}
+        return Rivals(**fields, predictors=tuple(predictors), covariates_alone=alone)
+
+    predictor = predictor_of(index, len(genes), array)
     return TrainedModel(
         **{name: index[name] for name in ("study", "target", "column", "match", "reading", "batches", "gene_order")},
         classes=classes,
@@ -132,6 +171,7 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
         predictor=predictor,
         screen=screen_of(index, array, predictor),
         plugins=plugins,
+        rivals=rivals_of(index["rivals"]) if index.get("rivals") else Rivals(),
     )
 
 

@@ -1,13 +1,14 @@
 """The final model of a study, as it is saved and carried to new samples."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from annlang.language.target_words import FollowUp
 from annlang.model.levels import normalizes
 from annlang.model.predictor import PanelValues, Predictor, Unseen
+from annlang.model.rivals import Rivals
 from annlang.model.screen import Screen, floor_of
 from annlang.plugin import Floats, Mask, Mistake, counted
 from annlang.plugin.guard import Author, PluginFault, frozen
@@ -68,6 +69,7 @@ class TrainedModel:
     predictor: Predictor
     screen: Screen
     plugins: Mapping[Author, tuple[str, str]]  # each word's distribution and version
+    rivals: Rivals = field(default_factory=Rivals)
 
     @property
     def panel(self) -> tuple[str, ...]:

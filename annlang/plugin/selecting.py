@@ -1,7 +1,7 @@
 """Selectors: words that narrow the current genes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -58,6 +58,7 @@ class Context:
     target: Target | None = None  # the engine always gives it
     covariates: Floats | None = None  # samples x covariates, standardised and finite; every model gets them too
     cohorts: Indices | None = None  # each sample's cohort or batch, under `align`
+    required: tuple[int, ...] = ()  # the columns of the selector's `required` genes
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,8 @@ class Selection:
     objection: Mistake | None = None
     # Applied to the kept genes, in ascending order, before they are encoded. It lasts until the genes change.
     transform: Transform | None = None
+    # For kept columns, others that could take their place with the rest unchanged, the best first. Few fits ask.
+    substitutes: Callable[[], Mapping[int, Sequence[int]]] | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,16 @@ class Selector(Word, ABC):
     def stands_alone(self) -> bool:
         """Whether it promises that only the genes that it keeps need measuring."""
         return False
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """Genes, or files that list them, which it promises to keep. No filter drops them."""
+        return ()
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        """The same for genes that it is not shown."""
+        return ()
 
     @abstractmethod
     def select(self, context: Context) -> Selection: ...
