@@ -56,6 +56,8 @@ def compile_study(
         steps.finish()
     if not mistakes:
         recipe = Recipe(tuple(steps.steps), settings.decisions, _encoders(vocabulary))
+        if settings.spans.get("against") and any(selector.stands_alone for selector in recipe.selectors):
+            recipe = replace(recipe, levelling=vocabulary.find("statement", "normalize")(method="median"))
         try:
             curve = {size: _resized(recipe, size) for size in sorted(settings.gene_curve)}
             return Plan(text, name, folder, recipe, gene_curve=curve, **settings.plan_fields())

@@ -1,6 +1,7 @@
 """The statements that the core declares. They are declared as a plugin's words are."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar, Literal
 
 from annlang.language.data_words import DATA_WORDS, Setting
@@ -147,6 +148,24 @@ class Curve(Setting):
 
 
 @dataclass(frozen=True)
+class Against(Setting):
+    """Compare the model with a published score, with gene lists or with random panels, on the same samples.
+
+    A table with the columns `gene` and `weight` is a fixed score of log values, whose weights are never refitted. A
+    list of genes, each set of a GMT file and each random panel take the place of the last selection, and are trained
+    like the panel. It may be repeated, and changes no model.
+    """
+
+    word = "against"
+    file: Path | None = option(None, positional=True, help="A table of weights, a list of genes or a GMT file.")
+    random: int | None = option(None, least=1, most=1_000, help="How many random panels, of the model's own size.")
+
+    def __post_init__(self) -> None:
+        if (self.file is None) == (self.random is None):
+            raise Mistake("`against` takes a file or a number.", 'Write `against "score.tsv"` or `against random 200`.')
+
+
+@dataclass(frozen=True)
 class Subgroups(Setting):
     """Give the figures within each value of these columns too, here and when the model is validated.
 
@@ -275,5 +294,5 @@ class Threshold(CoreStep):
 DECISION_WORDS = (Calibrate, Threshold, Reject)  # they act on the final stage, wherever they stand
 CORE_WORDS: tuple[type[Word], ...] = (
     *(Title, Seed, *DATA_WORDS, ChooseSamples, ChooseClasses, *TARGET_WORDS, Group, Holdout, Validate, Permute, Curve),
-    *(Subgroups, Aim, Encode, ChooseBackend, RoundRobin, Retrain, Genes, *DECISION_WORDS),
+    *(Against, Subgroups, Aim, Encode, ChooseBackend, RoundRobin, Retrain, Genes, *DECISION_WORDS),
 )

@@ -1,11 +1,12 @@
 """The execution plan: a checked study, as the engine runs it."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from annlang.language.core_words import Aim, Calibrate, ChooseSamples, Holdout, RoundRobin, Threshold, Validate
+from annlang.language.core_words import Against, Aim, Calibrate, ChooseSamples, Holdout, RoundRobin, Threshold, Validate
 from annlang.language.data_words import Labels, ReadCohort, ReadData
 from annlang.language.target_words import ChooseTarget, FollowUp
 from annlang.plugin import Aligner, Backend, DatasetSource, Encoder, Percent, Prepare, Selector, Span
@@ -74,6 +75,7 @@ class Recipe:
     steps: tuple[Step, ...]
     decisions: Decisions = Decisions()
     encoders: Mapping[str, type[Encoder]] = field(default_factory=dict)  # those that a selector may ask for
+    levelling: Prepare | None = None  # for the rivals of a panel that normalises itself, which they cannot
 
     @property
     def actions(self) -> list[Action]:
@@ -82,6 +84,10 @@ class Recipe:
     @property
     def aligner(self) -> Aligner | None:
         return next((action for action in self.actions if isinstance(action, Aligner)), None)
+
+    @property
+    def selectors(self) -> list[Selector]:
+        return [action.selector for action in self.actions if isinstance(action, Select)]
 
     @property
     def undecided(self) -> "Recipe":
@@ -132,6 +138,7 @@ class Plan:
     survival: FollowUp | None = None
     gene_curve: Mapping[int, Recipe] = field(default_factory=dict)  # the recipe for each size
     sample_curve: tuple[Percent, ...] = ()
+    against: tuple[tuple[Against, Span], ...] = ()
     reporting: Reporting = Reporting()
     spans: Mapping[str, Span] = field(default_factory=dict)  # where each setting stands, for messages
 
@@ -159,6 +166,13 @@ class Plan:
             ),
         ]
         return [column for column in named if column]
+
+    @property
+    def gene_files(self) -> list[Path]:
+        """All the files that name genes. After `with` or `without`, a name is a file if there is such a file."""
+        named = [self.folder / name for one in self.recipe.selectors for name in (*one.required, *one.excluded)]
+        rivals = [self.folder / against.file.expanduser() for against, _ in self.against if against.file]
+        return list(dict.fromkeys([*self.gene_list_files, *filter(os.path.isfile, named), *rivals]))
 
     @property
     def gene_list_files(self) -> list[Path]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annlang.language.core_words import ChooseSamples, Curve
+from annlang.language.core_words import Against, ChooseSamples, Curve
 from annlang.language.data_words import ReadCohort, ReadData
 from annlang.language.parse import Statement
 from annlang.language.plan import Decisions, Reporting
@@ -17,7 +17,7 @@ _UNWRAPPED = {
     **{"categories": "names", "trust": "names", "subgroups": "names"},
 }
 _DECISIONS = ("calibrate", "threshold", "reject")
-_REPEATABLE = (ChooseSamples, ReadCohort, Curve)
+_REPEATABLE = (ChooseSamples, ReadCohort, Curve, Against)
 
 
 class Settings:
@@ -74,6 +74,7 @@ class Settings:
         return fields | {
             "samples": tuple(self._repeated[ChooseSamples]),
             "cohorts": tuple(self._repeated[ReadCohort]),
+            "against": tuple(self._repeated[Against]),
             "sample_curve": tuple(sorted({share for curve, _ in self._repeated[Curve] for share in curve.samples})),
             "reporting": self.reporting,
             "spans": self.spans,
@@ -92,6 +93,8 @@ class Settings:
                 self._mistakes.append(Mistake("The study has no unit to convert this cohort's times to.", cure, span))
         if names:
             self._refuse("data", "`cohort` takes the place of `data`.")
+        for span in [span for against, span in self._repeated[Against] if against.random][1:]:
+            self._mistakes.append(Mistake("`against random` is already set.", "Remove one of the two.", span))
         if validate and validate.folds == "off":
             for word in ("permute", "curve"):
                 self._refuse(word, f"`{word}` compares errors, and with `validate off` there is none.")

@@ -40,7 +40,8 @@ def plan_tree(plan: Plan) -> Tree:
     _add_statements(samples, [span for _, span in plan.samples])
     total = _add_recipe(tree.add(plain("Recipe", "bold")), plan)
     _add_fits(tree.add(plain(f"Fits of the recipe, with seed {plan.seed}", "bold")), plan, total)
-    if spans := [plan.spans.get(word) for word in ("subgroups", "aim") if word in plan.spans]:
+    spans = [*(span for _, span in plan.against), *map(plan.spans.get, ("subgroups", "aim"))]
+    if any(spans):
         _add_statements(tree.add(plain("Report", "bold")), spans)
     return tree
 
@@ -85,6 +86,7 @@ def _add_fits(branch: Tree, plan: Plan, each: _Count) -> None:
         "Inner loop: the same in the outer folds of one repeat, to test survival `at`": plan.recipe.decisions.times
         and validate.folds != "off",
         f"Curves: {counted(points, 'more fit')} in each outer fold": points,
+        "Alternatives: the last stage on each list or random panel of `against`, in each fit": plan.against,
         "Added value: the last stage on the covariates alone, in each outer fold": plan.covariates
         and validate.folds != "off",
     }
