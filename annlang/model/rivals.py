@@ -19,7 +19,7 @@ Scales = Sequence[Scale | None]  # for each cohort's number
 class FixedScores(Fitted):
     """Weighted sums of log2 values. A missing value takes its gene's mean."""
 
-    scale: Scale | None  # after the Prepare steps, where those settle it
+    scales: Mapping[str, Scale | None]  # what the Prepare steps make of each scale, and of "None"
     genes: Indices  # columns of the prepared matrix
     weights: Floats  # genes x scores
     aligned: bool  # each cohort has levels of its own
@@ -31,7 +31,8 @@ class FixedScores(Fitted):
         cohorts = np.zeros(len(matrix), np.intp) if prepared.cohorts is None else prepared.cohorts
         logs = np.empty((len(matrix), len(self.genes)))
         for cohort in np.unique(cohorts):
-            logs[cohorts == cohort] = _log2(matrix[cohorts == cohort], self.genes, self.scale or scales[cohort])
+            rows = cohorts == cohort
+            logs[rows] = _log2(matrix[rows], self.genes, self.scales[str(scales[cohort])])
         if not self.aligned:
             return {"all": (np.arange(len(logs)), logs)}
         prefix = "" if prepared.in_study else "new "
