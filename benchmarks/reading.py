@@ -32,6 +32,7 @@ class Case:
     separator: str = "\t"
     decimal: str = "."
     ending: str = "tsv"
+    long: bool = False  # a row for each value, which pandas pivots
 
 
 CASES = (
@@ -43,6 +44,7 @@ CASES = (
     Case("20,000 x 500, decimal commas", 20_000, 500, separator=";", decimal=","),
     Case("60,000 x 12 counts", 60_000, 12, counts=True),
     Case("200 x 60,000, samples in rows", 200, 60_000, corner="sample"),
+    Case("5,000 x 200, long form", 5_000, 200, long=True),
 )
 
 
@@ -53,6 +55,11 @@ def lines(case: Case, rows: int) -> Iterator[str]:
     cells = np.array([f"{value:.0f}" if case.counts else f"{np.log2(value):.4f}" for value in pool], dtype=object)
     if case.missing is not None:
         cells[::20] = case.missing
+    if case.long:
+        yield "sample\tgene\tvalue\n"
+        for column in range(case.columns):
+            yield from (f"sample{column}\tgene{row}\t{cell}\n" for row, cell in enumerate(random.choice(cells, rows)))
+        return
     yield case.separator.join([down, *(f"{across}{column}" for column in range(case.columns))]) + "\n"
     for row in range(rows):
         yield (
@@ -68,15 +75,16 @@ def measure(reader: str, case: Case, path: Path) -> tuple[float, int, float]:
     """Seconds, bytes, and the sum of the values."""
     import pandas as pd
 
-    from annlang.language.registry import default_registry
-    from annlang.reading import load_data
+    import annlang
 
-    readers = default_registry().readers
+    annlang.read(pd.DataFrame({"TP53": [1.5]}))  # loads the plugins
     memory, start = peak_bytes(), time.process_time()
-    if reader == "pandas":
-        values = pd.read_csv(path, sep=case.separator, decimal=case.decimal, index_col=0)
+    if reader == "annlang":
+        values = annlang.read(path).matrix
+    elif case.long:
+        values = pd.read_csv(path, sep=case.separator).pivot(index="sample", columns="gene", values="value")
     else:
-        values = load_data(path, readers).matrix
+        values = pd.read_csv(path, sep=case.separator, decimal=case.decimal, index_col=0)
     return time.process_time() - start, peak_bytes() - memory, float(np.nansum(np.asarray(values)))
 
 

@@ -11,7 +11,7 @@ from annlang.language.check import StudyMistakes, compile_study
 from annlang.language.plan import Plan
 from annlang.language.registry import Registry, default_registry
 from annlang.plugin import Dataset, Mistake
-from annlang.reading.text_files import read_text
+from annlang.reading import read_text
 
 if TYPE_CHECKING:
     from annlang.api.model import Model

@@ -108,6 +108,7 @@ def _summary(dataset: Dataset, column: str | None) -> dict[str, Any]:
 def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None:
     from rich.table import Table
 
+    from annlang.plugin.scales import meaning
     from annlang.suggest import layout_text
 
     facts = [("Samples", f"{summary['samples']:,}: {listing(dataset.samples, 5)}")]
@@ -116,6 +117,7 @@ def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None
         facts += [
             ("Genes", f"{summary['genes']:,}: {listing(dataset.genes, 5)}"),
             ("Values", "from {:g} to {:g}; ".format(*summary["range"]) + f"the first is {first}"),
+            ("Scale", f"{dataset.scale}: {meaning(dataset.scale)}" if dataset.scale else "in doubt: give --values"),
             ("Missing", f"{counted(summary['missing'], 'cell')} ({summary['missing'] / dataset.matrix.size:.1%})"),
         ]
     if layout := layout_text(dataset.read_as or ReadOptions()):

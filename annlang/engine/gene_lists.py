@@ -8,8 +8,8 @@ import numpy as np
 from annlang.language.plan import GeneSet, Plan
 from annlang.plugin import Indices, Mistake, counted, listing
 from annlang.plugin.errors import placed
+from annlang.reading import read_text
 from annlang.reading.gene_ids import locate
-from annlang.reading.text_files import read_text
 
 _HEADING = re.compile(r"(gene|probe|feature)s?([ _.-]?(id|name|symbol)s?)?|id|symbol", re.IGNORECASE)
 

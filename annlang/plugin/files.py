@@ -2,10 +2,10 @@
 
 import io
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -18,10 +18,8 @@ MOST_LINES = 5_000_000
 MOST_LINE_BYTES = 32_000_000
 MOST_VALUES = 500_000_000
 
-_BLOCK = 1 << 20
+_FIRST_BLOCK, _BLOCK = 1 << 14, 1 << 20
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "euc_kr")
-_NOT_ASCII = re.compile(rb"^[^\n\x80-\xff]*[\x80-\xff]", re.MULTILINE)  # the start of such a line
-_BETWEEN_WORDS = re.compile(rb'[\s,;"]+')
 _SMALLER = "Keep only the samples and genes of the study."
 
 
@@ -40,12 +38,29 @@ def decoded(content: bytes) -> Decoded | None:
     """The bytes as text, or None if they are not text."""
     from chardet import detect
 
-    # The detector gets each word outside ASCII once: a sheet's repeats would pass for the habits of a language.
-    words = _BETWEEN_WORDS.split(content) if not content.isascii() else [content[:4096]]
-    telling = b",".join(dict.fromkeys(words[:2] + [word for word in words if not word.isascii()]))
-    encoding = detect(telling, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    encoding = detect(content, max_bytes=_BLOCK, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     text = content.decode(encoding, "replace")
     return None if "\0" in text else Decoded(text.lstrip("\ufeff"), encoding)
+
+
+class Lines(Iterator[tuple[int, str]]):
+    """Numbered lines. A parser may take those that remain as blocks of text, which is far quicker."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks, self._number = blocks, 0
+        self._waiting: list[str] = []  # the rest of the current block, backwards
+
+    def __next__(self) -> tuple[int, str]:
+        self._waiting = self._waiting or next(self._blocks).split("\n")[::-1]
+        self._number += 1
+        return self._number, self._waiting.pop()
+
+    def remaining(self) -> Iterator[tuple[range, str]]:
+        """Each block with the numbers of its lines."""
+        for text in chain(["\n".join(self._waiting[::-1])] if self._waiting else [], self._blocks):
+            start, self._number = self._number + 1, self._number + 1 + text.count("\n")
+            yield range(start, self._number + 1), text
+        self._waiting = []
 
 
 class DataFile:
@@ -63,9 +78,7 @@ class DataFile:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line without its line end, numbered from 1."""
-        with self._opened() as stream, io.TextIOWrapper(stream, self._encoding, "replace") as text:
-            for number, line in enumerate(text, 1):
-                yield number, line.strip("\ufeff\n")
+        return Lines(self._blocks_of_lines())
 
     @property
     def remarks(self) -> list[str]:
@@ -84,10 +97,22 @@ class DataFile:
     def _head_decoded(self) -> Decoded | None:
         return decoded(self.head)
 
-    @cached_property
+    @property
     def _encoding(self) -> str:
-        found = decoded(self._scan() or self.head)
-        return found.encoding if found else "utf-8"
+        return self._head_decoded.encoding.replace("ascii", "utf-8") if self._head_decoded else "utf-8"
+
+    def _blocks_of_lines(self) -> Iterator[str]:
+        """The limits are checked after the first small block, which is all that is needed to recognise a table."""
+        with self._opened() as stream, io.TextIOWrapper(stream, self._encoding, "replace") as text:
+            size = _FIRST_BLOCK
+            while block := text.read(size):
+                block += text.readline(MOST_LINE_BYTES)
+                if not block.endswith("\n"):
+                    self._scan()
+                yield block.replace("\ufeff", "").removesuffix("\n")
+                if size == _FIRST_BLOCK:
+                    self._scan()
+                size = 2 * _BLOCK
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:
@@ -109,18 +134,16 @@ class DataFile:
             message = f"{self.path} is damaged or cut short ({str(error).rstrip('.')})."
             raise Mistake(message, "Download or copy it again.") from error
 
-    def _scan(self, text: bool = True) -> bytes:
-        """Check the limits, many times quicker than reading would. Returns the first lines that are not ASCII."""
+    def _scan(self, text: bool = True) -> None:
+        """Check the limits, many times quicker than reading would."""
         size, lines, unbroken = self.path.stat().st_size, 0, 0
         line_end = b"\n" if b"\n" in self.head else b"\r"
         last_whole_line = self.head.rsplit(line_end, 2)[-2:][0]
         columns = max(map(last_whole_line.count, (b"\t", b",", b";")))
         with self._opened() as stream:
-            unpacked, telling = 0, b""
+            unpacked = 0
             while block := stream.read(_BLOCK):
                 unpacked += len(block)
-                if not telling and not block.isascii() and (start := _NOT_ASCII.search(block)):
-                    telling = block[start.start() :]
                 ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(line_end))) if text else 0
                 lines += ends
                 unbroken = unbroken + len(block) if text and not ends else 0
@@ -132,4 +155,3 @@ class DataFile:
                 ):
                     if amount > limit:
                         raise Mistake(f"{self.path} has more than {limit:,} {name}, which is the limit.", _SMALLER)
-        return telling

@@ -1,7 +1,7 @@
 """Where data comes from: named datasets and readers of files."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeAlias
 
@@ -37,7 +37,7 @@ class Layout:
 class Table:
     """What a reader found. annlang parses the numbers and works out whatever the reader leaves unsaid."""
 
-    content: Iterable[Row] | Any  # numbered rows, a pandas DataFrame, an AnnData or a whole Dataset
+    content: Any  # an iterable of `Row`, a pandas DataFrame, an AnnData or a whole Dataset
     separator: str = "\t"  # between the cells of a row that is given as a line
     rows: Literal["genes", "samples"] | None = None
     layout: Layout | None = None

@@ -31,7 +31,7 @@ def possible_scales(matrix: Floats) -> tuple[Scale, ...]:
     if not values.any():
         return ("log", "linear")
     # Zeros and codes for a missing value can be many, so each different value counts once.
-    median, top = np.quantile(np.unique(values[values != 0]), [0.5, 0.99], method="lower")
+    median, top = np.quantile(np.unique(values[values != 0]), [0.5, 0.99], method="nearest")
     lowest, negative = values.min(), np.mean(values < 0)
     are_whole = lowest >= 0 and bool(np.all(values == values.round()))
     has_floor = lowest > 1 and np.mean(values == lowest) > 0.05  # as where low intensities were raised to 20

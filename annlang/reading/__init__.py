@@ -1,12 +1,10 @@
-"""From files and frames to a Dataset."""
+"""From files and frames to a Dataset. `opening.py` has the order of the steps."""
 
-from annlang.reading.cohorts import CohortSource, cohort_names, open_cohorts
+from annlang.reading.cohorts import CohortSource, cohort_names, open_cohorts, study_data
 from annlang.reading.columns import column_name, column_values, label_column
-from annlang.reading.faults import NoValues
-from annlang.reading.file_search import is_folder_or_pattern
-from annlang.reading.loading import load_data, load_sheet
-from annlang.reading.opening import load_dataset, open_data, read_options
-from annlang.reading.study import study_data
+from annlang.reading.inputs import read_text
+from annlang.reading.layout import NoValues
+from annlang.reading.opening import load_dataset, load_sheet, open_data, read_options
 
 __all__ = [
     "CohortSource",
@@ -14,13 +12,12 @@ __all__ = [
     "cohort_names",
     "column_name",
     "column_values",
-    "is_folder_or_pattern",
     "label_column",
-    "load_data",
     "load_dataset",
     "load_sheet",
     "open_cohorts",
     "open_data",
     "read_options",
+    "read_text",
     "study_data",
 ]

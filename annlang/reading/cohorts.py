@@ -1,24 +1,32 @@
-"""Several files in one study, each with its own format, scale, ids and sheet."""
+"""The data that a study names: one source, or several cohorts with their own formats, scales, ids and sheets."""
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from annlang.language.data_words import ReadData
+from annlang.language.plan import Plan
 from annlang.language.registry import Registry
-from annlang.plugin import Dataset, Mistake, ReadOptions, Scale, Span, check_size
-from annlang.reading.annotating import unfitting
-from annlang.reading.cohort_sheet import StudySheet, with_study_sheet
+from annlang.plugin import Dataset, Indices, Mistake, Prepare, ReadOptions, Scale, Span, check_size, counted, listing
+from annlang.plugin.scales import common_scale
+from annlang.reading.cohort_sheet import StudySheet, stacked_samples, with_study_sheet
 from annlang.reading.columns import COHORT, folded
-from annlang.reading.combining import combined
-from annlang.reading.gene_choice import refuse_copies
-from annlang.reading.gene_tables import read_gene_table
+from annlang.reading.columns import label_column as evident_classes
+from annlang.reading.gene_ids import locate
+from annlang.reading.gene_tables import read_gene_table, unfitting
+from annlang.reading.non_genes import without_copies
 from annlang.reading.opening import as_path, open_data
 from annlang.reading.sheets import read_sheets
+
+_FEWEST_SHARED = 10  # genes; or half of the smallest cohort's, if that is less
+_LEAST_SHARE = 0.05  # of the smallest cohort's genes: two platforms may have just their controls in common
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +37,49 @@ class CohortSource:
     labels: Any = None
     annotate: Path | None = None
     span: Span | None = None
+
+
+def study_data(plan: Plan, registry: Registry, data: Any, labels: Any) -> Dataset:
+    """`data` and `labels`, where given, take the place of the study's own."""
+
+    def placed(path: Path | None) -> Path | None:
+        return path and plan.folder / path.expanduser()
+
+    shared: dict[str, Any] = {
+        "labels": placed(plan.labels.file) if labels is None else labels,
+        "annotate": placed(plan.annotate),
+        "match": plan.match,
+        "labels_id": plan.labels.id,
+        "label_column": plan.labels.column,
+        "annotation_columns": plan.named_columns,
+        "study_takes": _takes(plan),
+    }
+    if data is None and plan.cohorts:
+        cohorts = [
+            CohortSource(own.name, placed(own.file), _options(own), placed(own.labels), placed(own.annotate), span)
+            for own, span in plan.cohorts
+        ]
+        return open_cohorts(cohorts, registry, **shared)
+    if data is None:
+        if plan.data is None:
+            hint = 'Add `data "FILE"` to it, or give `--data FILE` or `--data khan`.'
+            raise Mistake("The study names no data.", hint)
+        data = placed(plan.data.file) if isinstance(plan.data, ReadData) else plan.data
+    return open_data(data, registry, _options(plan.data), **shared)
+
+
+def _takes(plan: Plan) -> tuple[Scale, ...]:
+    """The scales that the first step which minds them can take: a study with `ct` has said `values ct`."""
+    for action in plan.recipe.actions:
+        if isinstance(action, Prepare) and (action.takes or action.gives("linear") is None):
+            return action.takes
+    return ()
+
+
+def _options(word: object) -> ReadOptions:
+    if not isinstance(word, ReadOptions):
+        return ReadOptions()
+    return ReadOptions(**{field.name: getattr(word, field.name) for field in fields(ReadOptions)})
 
 
 def cohort_names(paths: Sequence[str | os.PathLike[str]]) -> list[str]:
@@ -82,9 +133,8 @@ def open_cohorts(
         with_own = {source.name for source in sources if source.labels is not None}
         study = StudySheet(sheets, labels_id, {folded(name) for name in (label_column, *named) if name})
         cohorts = with_study_sheet(cohorts, with_own, study, label_column)
-        for dataset in cohorts.values():
-            refuse_copies(dataset, study.named)
-    return combined(cohorts, label_column)
+        cohorts = {name: without_copies(dataset, study.named) for name, dataset in cohorts.items()}
+    return _combined(cohorts, label_column)
 
 
 @contextmanager
@@ -94,3 +144,82 @@ def _about(source: CohortSource) -> Iterator[None]:
     except Mistake as mistake:
         message = f"Cohort {source.name}: {mistake.message}"
         raise type(mistake)(message, mistake.hint, mistake.span or source.span) from mistake.__cause__
+
+
+def _combined(cohorts: Mapping[str, Dataset], label_column: str | None) -> Dataset:
+    columns = _shared_genes(cohorts)
+    first, own_columns = next(iter(cohorts.values())), columns[0]
+    samples = stacked_samples(cohorts)
+    matrix = np.empty(
+        (len(samples.samples), len(own_columns)), np.result_type(*{x.matrix.dtype for x in cohorts.values()})
+    )
+    about: dict[str, tuple[str, ...]] = {}
+    start = 0
+    for dataset, kept in zip(cohorts.values(), columns, strict=True):
+        matrix[start : (start := start + len(dataset.samples))] = dataset.matrix[:, kept]
+        for name in [name for name in dataset.gene_annotations if name.casefold() not in map(str.casefold, about)]:
+            about[name] = tuple(dataset.gene_annotations[name][column] for column in kept)
+    genes = tuple(first.genes[column] for column in own_columns)
+    sizes = listing([f"{name} has {len(dataset.genes):,}" for name, dataset in cohorts.items()])
+    said = [f"{name}: {remark}" for name, dataset in cohorts.items() for remark in dataset.remarks]
+    said += [*samples.remarks, f"The cohorts share {counted(len(genes), 'gene')} ({sizes})."]
+    if any(dataset.repeated_genes for dataset in cohorts.values()) and not first.repeated_genes.intersection(genes):
+        said.append("Ids that a cohort repeats are left out; `match` makes one gene of their rows.")
+    return replace(
+        samples,
+        matrix=matrix,
+        genes=genes,
+        gene_annotations=about,
+        scale=common_scale(tuple(own.scale for own in cohorts.values())),
+        cohort_scales={name: own.scale for name, own in cohorts.items()},
+        label_column=samples.label_column or _classes(samples),
+        remarks=(*said, *_unlabelled(cohorts, label_column)),
+        repeated_genes=first.repeated_genes.intersection(genes),
+    )
+
+
+def _classes(samples: Dataset) -> str | None:
+    """The column that would be evident, were it not for the new column of cohorts."""
+    columns = {name: cells for name, cells in samples.sample_annotations.items() if name != COHORT}
+    with suppress(Mistake):
+        return evident_classes(replace(samples, sample_annotations=columns), None)
+    return None
+
+
+def _unlabelled(cohorts: Mapping[str, Dataset], column: str | None) -> list[str]:
+    if column is None or column.casefold() == COHORT:
+        return []
+    lacking = [
+        name for name, own in cohorts.items() if column.casefold() not in map(str.casefold, own.sample_annotations)
+    ]
+    return (
+        [f"Without a column `{column}`, so unlabelled: {listing(lacking)}."] if 0 < len(lacking) < len(cohorts) else []
+    )
+
+
+def _shared_genes(cohorts: Mapping[str, Dataset]) -> Indices:
+    """For each cohort, its columns of the genes that all have, in the order of the first."""
+    (first_name, first), *_ = cohorts.items()
+    places = np.array([_places(first, dataset) for dataset in cohorts.values()])
+    shared = places[:, (places >= 0).all(axis=0)]
+    smallest = min(len(dataset.genes) for dataset in cohorts.values())
+    if shared.shape[1] < max(min(_FEWEST_SHARED, smallest / 2), _LEAST_SHARE * smallest):
+        name, other = list(cohorts.items())[int((places >= 0).sum(axis=1).argmin())]
+        raise Mistake(
+            f"The cohorts share {counted(shared.shape[1], 'gene')}, which is too few: the ids of {first_name} look "
+            f"like {listing(first.genes[:3])}, and those of {name} like {listing(other.genes[:3])}.",
+            'Name all genes alike with `match symbol`, and give a cohort that has no symbols `annotate "FILE"`.',
+        )
+    return shared
+
+
+def _places(first: Dataset, other: Dataset) -> Indices:
+    if first.genes == other.genes:
+        return np.arange(len(first.genes))
+    places = locate(first.genes, other.genes)
+    # The copies of a repeated id are told apart by their order alone, which another file need not keep.
+    doubtful = [
+        gene in first.repeated_genes or other.genes[place] in other.repeated_genes
+        for gene, place in zip(first.genes, places, strict=True)
+    ]
+    return np.where(doubtful, -1, places)

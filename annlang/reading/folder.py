@@ -1,104 +1,347 @@
-"""A folder or a pattern with one sample in each file."""
+"""A folder or a pattern, with a file for each sample or for each qPCR plate."""
 
+import glob
+import os
+import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from itertools import compress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
 
-from annlang.plugin import Dataset, Floats, Mistake, ReadOptions, check_size, counted, listing
+from annlang.plugin import Dataset, Floats, Mistake, Scale, check_size, counted, did_you_mean, listing
+from annlang.reading import names
 from annlang.reading.columns import folded, spelt
-from annlang.reading.controls import COUNTER, find_controls
-from annlang.reading.file_search import find_samples, sample_ids
-from annlang.reading.names import MEASURE, VALUE
-from annlang.reading.sample_files import ANY_TABLE, HTSEQ, SampleFile, recognise
+from annlang.reading.header import Header
+from annlang.reading.measures import is_measure
+from annlang.reading.names import ReadHints
+from annlang.reading.non_genes import find_controls
+from annlang.reading.numbers import is_number, is_word
+from annlang.reading.parsing import parse
+from annlang.reading.qpcr import plates_dataset
+from annlang.reading.vendors import COUNTER, Vendor
+
+MOST_FILES = 100_000
+LENGTH_SCALED = "lengthScaled"  # the measure of transcripts that will be summed to genes
+TRANSCRIPT_LENGTH = "transcript_length"
+_MOST_DEPTH = 3
+_SURELY_WITHIN_LIMITS = 100_000_000  # bytes
+_PATTERN_HINT = 'Name the samples\' files with a pattern, such as "folder/*.tsv".'
+_COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
+_NO_SAMPLE = re.compile(
+    r"readme|manifest|licen[cs]e|md5|gdc_|samples\.|sample.?sheet|metadata|annotations\.txt|thumbs\.db|desktop\.ini",
+    re.IGNORECASE,
+)
+_TOOLS_OWN_NAME = re.compile(r"(^|[/._]?)(ReadsPerGene\.out\.tab|quant(\.genes)?\.sf|abundance\.tsv)$")
+_OF_GENES = re.compile(
+    r"\.genes\.(?=results|sf)"
+)  # RSEM, and salmon with a gene map, write these beside the transcripts
+
+Opener = Callable[[Path], Header]
 
 
-def read_folder(
-    place: Path, options: ReadOptions, in_sheet: Collection[str] = (), others: Collection[Path] = ()
-) -> tuple[Dataset, bool]:
-    """The data, and whether a known tool wrote it, so that its values add up.
+@dataclass(frozen=True)
+class _File:
+    """What the top of a file shows."""
 
-    `in_sheet` are the sample sheet's cells in lower case, and `others` are files that hold no sample.
-    """
+    path: Path
+    kind: str
+    rank: int  # a tool's logs may look like plain tables, so only the files of the lowest rank count
+    vendor: Vendor | None = None
+    names: tuple[str, ...] = ()
+    id_column: int = 0
+    measures: tuple[tuple[str, int], ...] = ()  # names and columns, the default first
+    separator: str = "\t"
+    skipped: int = 0  # lines before the first gene
+
+
+def is_folder_or_pattern(path: Path) -> bool:
+    return path.is_dir() or (glob.has_magic(str(path)) and not path.exists())
+
+
+def folder_dataset(place: Path, opener: Opener, hints: ReadHints, others: Collection[Path] = ()) -> Dataset:
+    """`others` are files that the study uses for something else."""
+    files, remarks = _find_files(place, opener, others)
+    if files[0].vendor and files[0].vendor.shape == "plate":
+        dataset = plates_dataset([opener(file.path) for file in files], hints)
+    else:
+        dataset = _samples_dataset(files, opener, hints, place)
+    sizes = f"{counted(len(dataset.genes), 'gene')} and {counted(len(dataset.samples), 'sample')}"
+    summary = f"Read {place} as {counted(len(files), f'{files[0].kind} file')}: {sizes}."
+    return replace(
+        dataset, remarks=(summary, *remarks, *dataset.remarks), files=dataset.files or tuple(x.path for x in files)
+    )
+
+
+def _find_files(place: Path, opener: Opener, others: Collection[Path]) -> tuple[list[_File], list[str]]:
+    matches = [place] if place.exists() else _matches(place)
+    paths = list(islice((path for match in matches for path in _files_in(match)), MOST_FILES + 1))
+    if len(paths) > MOST_FILES:
+        raise Mistake(f"{place} has more than {MOST_FILES:,} files, which is the limit.", _PATTERN_HINT)
+    taken = {path.resolve() for path in others}
+    paths = sorted(path for path in paths if path.resolve() not in taken)
+    if not paths:
+        raise Mistake(f"There is no file in {place}.", "Check the path: in a study it is relative to the study's file.")
+    candidates = [path for path in paths if not _NO_SAMPLE.match(path.name)]
+    files: list[_File] = []
+    for path in candidates:
+        with suppress(Mistake):
+            files += filter(None, [_recognised(path, opener(path))])
+    if not files:
+        hint = "Each file must hold one sample's ids and values. For a table of all samples, name the file itself."
+        raise Mistake(f"No file in {place} holds a sample's values.", hint)
+    lowest = min(file.rank for file in files)
+    files = _genes_before_transcripts([file for file in files if file.rank == lowest])
+    if other := next((file for file in files if file.kind != files[0].kind and file.rank), None):
+        kinds = f"{files[0].path} is of {files[0].kind}, and {other.path} of {other.kind}"
+        raise Mistake(f"The files in {place} are of different kinds: {kinds}.", _PATTERN_HINT)
+
+    # A file that is named like the samples is one of them, and must not be lost because it is damaged.
+    chosen = {file.path for file in files}
+    stems = [f"/{_COMPRESSION.sub('', file.path.name)}" for file in files]
+    ending = own[2] if (own := _TOOLS_OWN_NAME.search(stems[0])) else _shared_ending(stems)
+    for path in [path for path in candidates if path not in chosen]:
+        if path in matches or (ending and f"/{_COMPRESSION.sub('', path.name)}".endswith(ending)):
+            vendor = opener(path).vendor  # it may have a fault of its own to tell
+            if not (vendor and vendor.shape == "unusable") and not (lowest == 0 and " - " in path.name):
+                raise Mistake(
+                    f"{path} is no {files[0].kind} file like {files[0].path}.",
+                    f"If it is a sample, make it again. If not: {_PATTERN_HINT}",
+                )
+    rest = [path.name for path in paths if path not in chosen]
+    return files, [f"Not samples, so passed over ({len(rest):,}): {listing(sorted(set(rest)), 4)}."] if rest else []
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """The folders that exist are taken as they are spelt, even with a bracket in the name."""
+    root = next(folder for folder in pattern.parents if folder.is_dir())
+    found = glob.iglob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207 (skips hidden files)
+    return [root / name for name in islice(found, MOST_FILES + 1)]
+
+
+def _files_in(path: Path, depth: int = 0) -> Iterator[Path]:
+    if not path.is_dir():
+        yield path
+    elif depth < _MOST_DEPTH:
+        if not os.access(path, os.R_OK | os.X_OK):
+            raise Mistake(f"{path} may not be read.", "Check its permissions.")
+        for entry in path.iterdir():
+            if not entry.name.startswith((".", "~$")):
+                yield from _files_in(entry, depth + 1)
+
+
+def _recognised(path: Path, header: Header) -> _File | None:
+    """None unless the file is a plate, or a table of ids and numbers."""
+    vendor, headings = header.vendor, header.names
+    if vendor and vendor.shape in ("plate", "unusable"):
+        return _File(path, vendor.name, 0, vendor) if vendor.shape == "plate" else None
+    genes = [(row[0], cells) for row, cells in header.first_rows if not COUNTER.match(cells[0])]
+    if not genes or len(genes[0][1]) < 2:
+        return None
+    rows = [cells for _, cells in genes[:9] if len(cells) >= len(genes[0][1])]
+    numeric = [x for x in range(1, min(len(rows[0]), len(headings))) if any(is_number(row[x]) for row in rows)]
+    found = _File(path, "text", 3, vendor, tuple(headings), 0, (), header.source.table.separator, genes[0][0] - 1)
+    if vendor and vendor.shape == "sample":
+        columns = {folded(name): column for column, name in enumerate(headings)}
+        measures = tuple((name, columns[folded(name)]) for name in vendor.measures if folded(name) in columns)
+        return replace(found, kind=vendor.name, rank=1, measures=measures)
+    if not numeric or is_word(rows[0][numeric[-1]]):
+        return None
+    if header.headless or not any(headings[: numeric[-1]]):  # HTSeq writes attributes, unnamed, before the count
+        is_htseq = len(numeric) == 1 or is_word(rows[0][numeric[-1] - 1])
+        if header.headless or is_htseq:
+            return replace(found, kind="HTSeq", rank=2, measures=(("count", numeric[-1]),)) if is_htseq else None
+    numeric = [
+        x for x in numeric if headings[x] not in names.ABOUT_GENES and not names.is_id_name(headings[x])
+    ] or numeric
+    if (
+        (headings[0] in names.NO_NAME or headings[0] in names.ROW_NUMBER)
+        and is_number(rows[0][0])
+        and is_word(rows[0][1])
+    ):
+        found = replace(found, id_column=1)
+    found = replace(found, measures=tuple((headings[column], column) for column in numeric))
+    return replace(found, kind=vendor.name, rank=1) if vendor else found
+
+
+def _genes_before_transcripts(files: list[_File]) -> list[_File]:
+    of_genes = [file for file in files if _OF_GENES.search(file.path.name)]
+
+    def sample_of(file: _File) -> Path:
+        return file.path.with_name(re.sub(r"(\.genes|\.isoforms)?\.(results|sf)\b.*", "", file.path.name))
+
+    complete = set(map(sample_of, of_genes))
+    if of_genes and (lacking := [file.path for file in files if sample_of(file) not in complete]):
+        raise Mistake(
+            f"{lacking[0]} has no file of genes beside it, as other samples have ({of_genes[0].path}).",
+            f'Make it, or read the transcripts of all samples with a pattern such as "folder/*/{lacking[0].name}".',
+        )
+    return of_genes or files
+
+
+def _samples_dataset(files: list[_File], opener: Opener, hints: ReadHints, place: Path) -> Dataset:
+    options = hints.options
     if options.sheet or options.rows == "samples":
         raise Mistake(f"{place} has a file for each sample, with genes in rows.", "Remove `sheet` and `rows`.")
-    files, remarks = find_samples(place, others)
-    samples = _without(dict(zip(sample_ids([file.path for file in files], in_sheet), files, strict=True)), options)
-    first, *later = files = list(samples.values())
-    measure = first.measure(options.measure)
-    for file in later if measure in VALUE or measure in MEASURE else ():
-        if folded(own_measure := file.measure(options.measure)) != folded(measure):
-            raise Mistake(f"{first.path} holds `{measure}`, but {file.path} `{own_measure}`.", "Quantify all alike.")
-    cells, values = first.read(options)
-    ids = cells[first.tool.id]
-    # Controls are left out here, since taking them out later would copy the matrix.
-    is_gene = ~np.isin(np.arange(len(ids)), list(find_controls(ids, (), cells.__getitem__, ())[0]))
-    check_size(str(place), len(files), int(is_gene.sum()))
+    samples = dict(zip(sample_ids([file.path for file in files], hints.is_listed), files, strict=True))
+    if unknown := [name for name in options.ignore if name not in samples]:
+        raise Mistake(f"There is no sample {listing(unknown)} to ignore.", f"The samples are {listing(list(samples))}.")
+    samples = {name: file for name, file in samples.items() if name not in options.ignore}
+    if not samples:
+        raise Mistake("`ignore` leaves no sample.", "Name only those to leave out.")
 
-    matrix = np.empty((len(files), is_gene.sum()))
-    as_bytes = np.array([name.encode(errors="replace") for name in ids])
-    for row, file in enumerate([first, *later]):
-        own = file.values_if_alike(as_bytes, options) if row else values
-        matrix[row] = (_reordered(file, first, ids, options) if own is None else own)[is_gene]
-        if options.missing is not None:
-            matrix[row, matrix[row] == options.missing] = np.nan
+    first = next(iter(samples.values()))
+    scaling = first.vendor.length_scaling if first.vendor and not _OF_GENES.search(first.path.name) else None
+    asks_for_scaling = folded(options.measure or LENGTH_SCALED) == folded(LENGTH_SCALED)
+    scaling = scaling if asks_for_scaling and (hints.sums_transcripts or options.measure) else None
+    wanted = [None, scaling[0]] if scaling else [options.measure]
+    measure = _measure(first, wanted[0])[0]
+    ids, notes, _ = _read_whole(first, opener, wanted, hints, length=scaling[1] if scaling else None)
+    controls, remarks = find_controls(ids, notes, hints)  # left out now, since that would later copy the matrix
+    is_gene = ~np.isin(np.arange(len(ids)), list(controls))
+    check_size(str(place), len(samples), int(is_gene.sum()))
+
+    matrix = np.empty((len(samples), is_gene.sum()))
+    counters = next(row for row, name in enumerate(ids) if not COUNTER.match(name))
+    as_bytes = np.array([name.encode(errors="replace") for name in ids[counters:]])
+    for row, file in enumerate(samples.values()):
+        if is_measure(own := _measure(file, wanted[0])[0]) and folded(own) != folded(measure):
+            raise Mistake(f"{first.path} holds `{measure}`, but {file.path} `{own}`.", "Quantify all alike.")
+        quick = _read_if_alike(file, as_bytes, wanted)
+        values = (
+            _reordered(file, first, ids, opener, wanted, hints)[is_gene] if quick is None else quick[is_gene[counters:]]
+        )
+        # tximport's scaledTPM: a count that does not grow with the transcript's length.
+        matrix[row] = (
+            values[:, 1] * (np.nansum(values[:, 0]) / (np.nansum(values[:, 1]) or 1)) if scaling else values[:, 0]
+        )
         if np.isnan(matrix[row]).all():
             raise Mistake(f"{file.path} has no values.", "Make it again.")
 
-    about = {name: tuple(compress(own, is_gene)) for name, own in cells.items()}
-    genes = about.pop(spelt(options.id, cells, f"{first.path} has") if options.id else first.tool.id)
-    kind = counted(len(files), f"{first.tool.name} file")
-    remarks.insert(0, f"Read {place} as {kind}: {counted(len(genes), 'gene')} and {counted(len(files), 'sample')}.")
-    if rivals := [name for name in first.tool.measures if name != measure]:
-        remarks.append(f"The values are those of {measure}; `measure` chooses {listing(rivals)} instead.")
-    if options.missing is not None:
-        remarks.append(f"Values of {options.missing:g} are read as missing.")
-    remarks += find_controls([*first.counters, *ids], (), cells.__getitem__, ())[1]
+    about = {name: tuple(compress(cells, is_gene)) for name, cells in notes.items()}
+    genes = tuple(compress(ids, is_gene))
+    if options.id and folded(options.id) != folded(first.names[first.id_column]):
+        genes, about[first.names[first.id_column] or "id"] = (
+            about.pop(spelt(options.id, about, f"{first.path} has")),
+            genes,
+        )
+    scale: Scale | None = (first.vendor.measures.get(measure) or first.vendor.scale) if first.vendor else None
+    measure = LENGTH_SCALED if scaling else measure
+    if rivals := [name for name, _ in first.measures if name != measure]:
+        remarks.insert(0, f"The values are those of {measure}; `measure` chooses {listing(rivals)} instead.")
     read_as = replace(options, measure=measure if rivals else None)
-    paths = tuple(file.path for file in files)
-    dataset = Dataset(matrix, tuple(samples), genes, {}, about, remarks=tuple(remarks), files=paths, read_as=read_as)
-    return dataset, first.tool.name != ANY_TABLE and first.tool != HTSEQ
+    paths = tuple(file.path for file in samples.values())
+    return Dataset(
+        matrix, tuple(samples), genes, {}, about, remarks=tuple(remarks), files=paths, read_as=read_as, scale=scale
+    )
 
 
-def is_one_sample(path: Path) -> bool:
-    """Whether a file on its own is surely a quantifier's, and no table of several samples."""
-    file = recognise(path) if path.is_file() else None
-    if file is None or any("sample" in name.casefold() for name in file.columns):
-        return False
-    return file.tool.name != ANY_TABLE and len(file.tool.measures) > 1
+def _measure(file: _File, typed: str | None) -> tuple[str, int]:
+    choices = [name for name, _ in file.measures]
+    if typed is None and len(choices) > 1 and not (file.vendor and file.vendor.measures):
+        message = f"{file.path} has several columns of numbers: {listing(choices)}."
+        raise Mistake(message, "Each file must hold one sample. Name the column to read with `measure`.")
+    for name, column in file.measures:
+        if typed is None or folded(name) == folded(typed):
+            return name, column
+    hint = f"{did_you_mean(typed or '', choices)} `measure` may be {listing(choices)}."
+    raise Mistake(f"{file.path} has no measure `{typed}`.", hint.strip())
 
 
-def _without(samples: dict[str, SampleFile], options: ReadOptions) -> dict[str, SampleFile]:
-    if unknown := [name for name in options.ignore if name not in samples]:
-        raise Mistake(f"There is no sample {listing(unknown)} to ignore.", f"The samples are {listing(list(samples))}.")
-    if samples.keys() <= set(options.ignore):
-        raise Mistake("`ignore` leaves no sample.", "Name only those to leave out.")
-    return {name: file for name, file in samples.items() if name not in options.ignore}
+def _read_whole(
+    file: _File, opener: Opener, wanted: Sequence[str | None], hints: ReadHints, length: str | None = None
+) -> tuple[list[str], dict[str, Sequence[str]], Floats]:
+    """The ids, the columns about the genes, and a column of values for each measure that is wanted."""
+    grid, columns = parse(opener(file.path)), np.array([_measure(file, typed)[1] for typed in wanted])
+    ids = grid.column(file.id_column)
+    rows = np.flatnonzero([bool(name) and name.casefold() != "total" for name in ids])
+    grid.settle_text(rows, columns, hints.options.undetected)
+    headings = ["", "gene_name", *grid.names[2:]] if file.kind == "HTSeq" else grid.names
+    notes = {
+        headings[x]: x
+        for x in sorted(grid.text_columns - {0, file.id_column, *columns})
+        if headings[x] in names.GENE_ID or headings[x] == "gene_type"
+    }
+    notes |= {TRANSCRIPT_LENGTH: grid.find_column(length)} if length else {}
+    return (
+        grid.column(file.id_column, rows),
+        {name: grid.column(x, rows) for name, x in notes.items()},
+        grid.numbers[np.ix_(rows, columns)],
+    )
 
 
-def _reordered(file: SampleFile, first: SampleFile, ids: Sequence[str], options: ReadOptions) -> Floats:
+def _read_if_alike(file: _File, ids: np.ndarray, wanted: Sequence[str | None]) -> Floats | None:
+    """The values, several times sooner, if the file has just these ids (as bytes) and plain numbers."""
+    from xopen import xopen
+
+    columns = [file.id_column, *(_measure(file, typed)[1] for typed in wanted)]
+    kinds = np.dtype([("id", f"S{ids.itemsize + 1}"), ("values", float, (len(wanted),))])
+    with suppress(Exception):  # each decompressor has errors of its own, and reading it whole will tell the cause
+        with xopen(file.path, "rb", threads=0) as stream:
+            lines = stream.read(_SURELY_WITHIN_LIMITS).decode("latin-1").split("\n")  # byte for byte, as the ids are
+        table = np.loadtxt(lines[file.skipped :], kinds, None, file.separator, usecols=columns, ndmin=1, quotechar='"')
+        if np.array_equal(table["id"], ids) and np.isfinite(table["values"]).all():
+            return table["values"]
+    return None
+
+
+def _reordered(
+    file: _File, first: _File, ids: list[str], opener: Opener, wanted: Sequence[str | None], hints: ReadHints
+) -> Floats:
     """The values in the order of the first file. Only the counters, which are not used, may differ."""
-    cells, values = file.read(options)
-    own = cells[file.tool.id]
+    own, _, values = _read_whole(file, opener, wanted, hints)
     if own == ids:
         return values
-    wanted, present = (Counter(name for name in names if not COUNTER.match(name)) for names in (ids, own))
-    if wanted != present:
+    expected, present = (Counter(name for name in genes if not COUNTER.match(name)) for genes in (ids, own))
+    if expected != present:
         differences = [
-            f"it {verb} {counted(names.total(), 'gene')} ({listing(list(names), 3)})"
-            for verb, names in (("lacks", wanted - present), ("adds", present - wanted))
-            if names
+            f"it {verb} {counted(genes.total(), 'gene')} ({listing(list(genes), 3)})"
+            for verb, genes in (("lacks", expected - present), ("adds", present - expected))
+            if genes
         ]
         raise Mistake(
             f"The genes of {file.path} differ from those of {first.path}: {' and '.join(differences)}.",
             "Quantify all samples against one annotation, and check that no file is cut short. "
             "A pattern in place of the folder leaves other files out.",
         )
-    if len(wanted) < wanted.total():
+    if len(expected) < expected.total():
         message = f"{file.path} repeats gene ids, and lists them in another order than {first.path}."
         raise Mistake(message, "Give all files the same order.")
     rows = {name: row for row, name in enumerate(own)}
     return values[[rows.get(name, 0) for name in ids]]
+
+
+def sample_ids(paths: Sequence[Path], is_listed: Callable[[str], bool]) -> tuple[str, ...]:
+    """The part of each path that differs from the others; or a longer or shorter part, if the sheet has that."""
+    whole = [_COMPRESSION.sub("", path.absolute().as_posix()) for path in paths]
+    if len(set(whole)) < len(whole):
+        twice = next(path for path, name in zip(paths, whole, strict=True) if whole.count(name) > 1)
+        raise Mistake(f"{twice} is there both packed and unpacked.", "Keep one of the two.")
+    bare = [_TOOLS_OWN_NAME.sub("", name) for name in whole]
+    bare = bare if len(set(bare)) == len(bare) else whole
+    ending = _shared_ending(bare) if len(bare) > 1 else ""
+    if len(bare) == 1 and bare == whole:
+        ending = "".join(Path(whole[0]).suffixes)
+    start = _shared_start(bare).rfind("/") + 1
+    stems = [name[start:].removesuffix(ending) for name in bare]
+    folders = [list(part) for part in zip(*(stem.split("/") for stem in stems), strict=False)]
+    # The first words that all share go too, unless a mere number would be left.
+    lead = len(re.sub(r"[^._]*$", "", _shared_start(stems))) if len(stems) > 1 else 0
+    short = [stem[lead:] for stem in stems]
+    spellings = [short] if all(name[:1].isalpha() and "/" not in name for name in short) else []
+    spellings += [*folders, stems, short, [path.name for path in paths], [Path(name).stem for name in whole]]
+    spellings += [[path.name.partition(".")[0] for path in paths]]
+    distinct = [ids for ids in spellings if len(set(ids) - {""}) == len(paths)] or [bare]
+    return tuple(max(distinct, key=lambda ids: sum(map(is_listed, ids))))
+
+
+def _shared_ending(texts: Sequence[str]) -> str:
+    """The last words that all have, from the dot, underscore or slash before them."""
+    return re.sub(r"^[^._/]*", "", _shared_start([text[::-1] for text in texts])[::-1])
+
+
+def _shared_start(texts: Sequence[str]) -> str:
+    return os.path.commonprefix(texts)  # noqa: RUF071 (letter by letter is meant)

@@ -1,159 +1,190 @@
-"""The top of a table: titles and comments, then a header that may be short or absent."""
+"""The top of a table: titles and comments, then a header that may be short, absent or one of several."""
 
+import csv
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice, pairwise
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, dropwhile, islice, pairwise
+from typing import Any, TypeAlias
 
-from annlang.plugin import Mistake, Row, Table, counted
-from annlang.reading.lines import Cells, Line, as_lines, extent, split
-from annlang.reading.names import ABOUT_SAMPLES, Family, is_id_name, is_symbol
-from annlang.reading.numbers import MISSING, is_number
+from annlang.plugin import Mistake, Row, counted
+from annlang.reading.columns import folded
+from annlang.reading.inputs import Input
+from annlang.reading.names import ABOUT_SAMPLES, CLASS, GENE_ID, ReadHints, is_id_name
+from annlang.reading.numbers import cell_text, is_number, is_word
+from annlang.reading.vendors import Vendor, vendor_of
 
-_LOOKED_AT = 60  # lines, or fewer if they are long
+Cells: TypeAlias = list[str]
+
+EDGE = 100  # in a wide table, so many columns at either end show what a row or a column is like
+_ROWS_EXAMINED = 80
 _MOST_COMMENTS = 10_000
+_SECTION = re.compile(r"\[[A-Za-z ]+\]")
 
 
-@dataclass(frozen=True)
-class Top:
+@dataclass(frozen=True, eq=False)
+class Header:
+    source: Input
     names: Cells  # "" for a column without one
-    body: list[Line]  # the lines below it that were looked at
+    first_rows: list[tuple[Row, Cells]]  # those below it that were examined
+    later_rows: Iterator[Row]
+    vendor: Vendor | None = None
     headless: bool = False
+    notes: list[Cells] = field(default_factory=list)  # further rows of headings, which describe the columns
     remarks: tuple[str, ...] = ()
 
-
-def top_of(table: Table, place: str, is_known: Callable[[str], bool]) -> tuple[Top, Iterator[Row]]:
-    """The header, and all the rows below it. `is_known` tells the ids that the sample sheet or the model has."""
-    rows = iter(table.content)
-    lines = as_lines(rows, table.separator)
-    if table.layout or table.text_columns or table.rows:
-        names = split(next(lines, (0, ""))[1], table.separator)
-        return Top(names[: extent(names)], []), rows
-    top = _find_header(lines, table.separator, place, is_known)
-    return top, chain(top.body, rows)
+    def rows(self) -> Iterator[Row]:
+        return chain((row for row, _ in self.first_rows), self.later_rows)
 
 
-def _find_header(lines: Iterator[Line], separator: str, place: str, is_known: Callable[[str], bool]) -> Top:
-    comments, head = _head(lines)
-    rows = [split(line, separator) for _, line in head]
-    if not any(map(any, rows)):
-        raise Mistake(f"{place} has no table in it.", "Check that it is the right file.")
-    margin = min(next(column for column, cell in enumerate(row) if cell) for row in rows if any(row))
-    rows = [row[margin:] or [""] for row in rows]
-    width = _width(rows)
-    start = next(number for number in range(len(rows)) if not _is_title(rows[number], rows[number + 1 :], width))
-    first, below = rows[start], rows[start + 1 :]
-    remarks = [f"Skipped {counted(start, 'line')} above the header of {place}."] if start else []
-    headless = _is_data(first, below, is_known)
+def split(row: str | Sequence[Any], separator: str) -> Cells:
+    """The cells of a row, stripped. Quotes that do not pair up are left as they are."""
+    if not isinstance(row, str):
+        return list(map(cell_text, row))
+    cells = row.split(separator)
+    if '"' in row and max(map(len, cells)) < csv.field_size_limit() / 2:
+        unquoted = next(csv.reader([row.rstrip(" ")], delimiter=separator, skipinitialspace=True))
+        if row.count('"') % 2 == 0 or len(unquoted) == len(cells):
+            cells = unquoted
+    return list(map(str.strip, cells))
+
+
+def extent(cells: Sequence[Any]) -> int:
+    """The number of cells, up to the last that is filled."""
+    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell not in ("", None)), 0)
+
+
+def find_header(source: Input, is_known: Callable[[str], bool] = lambda _: False) -> Header:
+    """`is_known` tells the ids that the sample sheet or the model has."""
+    table, rows = source.table, iter(source.table.content)
+    if table.layout or table.text_columns or table.rows:  # the reader knows that the first row is the header
+        (_, names), *below = _first_rows(rows, table.separator) or [((0, ""), [])]
+        return Header(source, names[: extent(names)], below, rows, vendor_of(names))
+    first = _first_rows(rows, table.separator)
+    if any(_SECTION.fullmatch(cells[0]) and extent(cells) == 1 for _, cells in first):
+        rows = _results_section(chain((row for row, _ in first), rows), first)
+        first = _first_rows(rows, table.separator)
+    comments = [row for row in first if row[1][0].startswith("#")]
+    comments = [row for row, top in zip(comments, first, strict=False) if row is top]
+    first = first[len(comments) :]
+    if not first:
+        raise Mistake(f"{source.place} has no table in it.", "Check that it is the right file.")
+
+    vendors = (
+        (place, vendor_of(cells)) for place, (_, cells) in enumerate(first) if _could_name_a_vendor(cells, place)
+    )
+    start, vendor = next((found for found in vendors if found[1]), (0, None))
+    if vendor and vendor.columns:
+        return Header(source, list(vendor.columns), first, rows, vendor)
+    if vendor and vendor.shape != "wide":
+        return Header(source, first[start][1], first[start + 1 :], rows, vendor)
+    return replace(_plain_header(source, comments, first, rows, is_known), vendor=vendor)
+
+
+def _first_rows(rows: Iterator[Row], separator: str) -> list[tuple[Row, Cells]]:
+    """The comments at the top and the first rows after them, without the empty ones."""
+    found, size, examined = [], 0, 0
+    for row in rows:
+        if any(cells := split(row[1], separator)):
+            found.append((row, cells))
+            size += len(cells)
+            examined += not cells[0].startswith("#")
+        if examined == _ROWS_EXAMINED or len(found) == _MOST_COMMENTS or (size > 50_000 and examined > 4):
+            break
+    return found
+
+
+def _results_section(rows: Iterator[Row], first: list[tuple[Row, Cells]]) -> Iterator[Row]:
+    """What follows the line `[Results]` of an instrument's export. Without that line, the rows as they were."""
+
+    def is_before(row: Row) -> bool:
+        return not cell_text(row[1][:12] if isinstance(row[1], str) else row[1][0]).lstrip('"').startswith("[Results]")
+
+    if not any(cells[0].startswith(("[Results]", "* ", "[Sample Setup]")) for _, cells in first):
+        return rows
+    return islice(dropwhile(is_before, rows), 1, None)
+
+
+def _could_name_a_vendor(cells: Cells, place: int) -> bool:
+    return place == 0 or not any(map(is_number, cells[:EDGE]))
+
+
+def _plain_header(
+    source: Input,
+    comments: list[tuple[Row, Cells]],
+    first: list[tuple[Row, Cells]],
+    later: Iterator[Row],
+    is_known: Callable[[str], bool],
+) -> Header:
+    margin = min(next(column for column, cell in enumerate(cells) if cell) for _, cells in first)
+    rows = [cells[margin:] for _, cells in first]
+    lengths = Counter(len(row) for row in rows if extent(row) > 1) or Counter(map(len, rows))
+    length = max(lengths, key=lambda length: (lengths[length], length))
+    width = max(extent(row) for row in rows if len(row) == length)
+    start = next(place for place in range(len(rows)) if not _is_title(rows[place], rows[place + 1 :], width))
+    names, below = rows[start], rows[start + 1 :]
+    remarks = [f"Skipped {counted(start, 'line')} above the header of {source.place}."] if start else []
+    headless = _is_data(names, below, is_known)
 
     # A header may begin with "#", as comments do. It counts only if the table has no other.
-    marked = [(number, line) for number, line in comments if extent(split(line, separator)) == width > 1]
-    if marked:
-        names = split(marked[0][1], separator)[:width]
-        names[0] = names[0].lstrip("# ")
-        own, other = (any(map(is_id_name, filter(None, cells))) for cells in (names[:2], first))
-        if headless or (own and not other):
-            return Top(names, marked[1:] + head[start:])
+    if marked := [cells for _, cells in comments if extent(cells) == width > 1]:
+        commented = [marked[0][0].lstrip("# "), *marked[0][1:width]]
+        if headless or (_names_ids(commented[:2]) and not _names_ids(names)):
+            return Header(source, commented, [row for row in comments if row[1] in marked[1:]] + first[start:], later)
     if headless:
-        remarks.append(f"{place} has no header, so its columns are numbered.")
-        return Top([""] * (margin + width), head[start:], True, tuple(remarks))
-
-    is_short = _lacks_corner(first, below, width)
-    if is_short and is_id_name(first[0]) and _has_values_second(below):
-        raise Mistake(
-            f"{place}, line {head[start][0]}: the header has {counted(width - 1, 'cell')}, but the rows have {width}.",
-            "Give every column a name.",
-        )
-    if is_short and len(first) >= width:
-        remarks.append(f"The header of {place} ends one cell early, so the first column is taken to have no name.")
-    names = ["", *first] if is_short else first
-    names = (names + [""] * width)[: max(width, extent(names))]
-    return Top([""] * margin + names, head[start + 1 :], False, tuple(remarks))
+        remarks.append(f"{source.place} has no header, so its columns are numbered.")
+        return Header(source, [""] * (margin + length), first[start:], later, headless=True, remarks=tuple(remarks))
+    if _lacks_corner(names, below, width):
+        if names[0] in GENE_ID and all(is_number(row[1]) and not row[0].isdecimal() for row in below if row[1:]):
+            cells = f"the header has {counted(width - 1, 'cell')}, but the rows have {width}"
+            raise Mistake(f"{source.where(first[start][0][0])}: {cells}.", "Give every column a name.")
+        if len(names) >= width:
+            remarks.append(f"The header of {source.place} ends one cell early, so the first column has no name.")
+        names = ["", *names]
+    names = (names + [""] * length)[: max(length, extent(names))]
+    return Header(source, [""] * margin + names, first[start + 1 :], later, remarks=tuple(remarks))
 
 
-def _head(lines: Iterator[Line]) -> tuple[list[Line], list[Line]]:
-    """The comments at the top, and the first lines after them."""
-    comments: list[Line] = []
-    head: list[Line] = []
-    size = 0
-    for line in islice(lines, _MOST_COMMENTS):
-        (comments if not head and line[1].lstrip('" ').startswith("#") else head).append(line)
-        size += len(line[1])
-        if len(head) == _LOOKED_AT or (size > 1_000_000 and len(head) > 8):
-            break
-    return comments, head
-
-
-def _width(rows: list[Cells]) -> int:
-    """How far the rows of the usual length are filled."""
-    lengths = Counter(len(row) for row in rows if extent(row) > 1) or Counter(len(row) for row in rows if any(row))
-    usual = max(lengths, key=lambda length: (lengths[length], length))
-    return max(extent(row) for row in rows if len(row) == usual)
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or cell.lower() in MISSING
+def _names_ids(cells: Cells) -> bool:
+    return any(is_id_name(cell) for cell in cells if cell)
 
 
 def _is_title(row: Cells, below: list[Cells], width: int) -> bool:
+    """A title is shorter than the table. So is R's header, by one cell, but then no other header follows."""
     full = [later for later in below if extent(later) >= width]
+    filled = sum(map(bool, row))
     if not full:
         return False
-    filled = sum(map(bool, row))
     if row[0].endswith(":") and filled <= 2:
         return True
-    if extent(row) >= width and all(row[1:width]):
+    if extent(row) >= width - 1 and filled >= width - 1 and row[width - 1 :][:1] not in ([], [""]):
         return False
-    if filled > 2 and len(set(full[0])) <= width / 2 + 1 and not any(map(_is_value, full[0][1:])):
-        return False  # its names span several columns each, which the row below tells apart
-    is_header_below = _is_plainly_header(full, width)
+    is_header_below = is_id_name(full[0][0]) and all(map(is_word, full[0][1 : min(width, EDGE)]))
     if row[0] and is_id_name(row[0]) and filled > 1:
         return extent(row) < width - 1 and is_header_below
     is_sparse = filled < width / 2 and not any(map(is_number, row[2:]))
     return is_header_below or is_sparse or (filled == 1 and " " in row[0])
 
 
-def _is_plainly_header(rows: list[Cells], width: int) -> bool:
-    """Whether the first row has different words all along, and they are of another kind than the cells below."""
-    row, below = rows[0][:width], [later[:50] for later in rows[1:]]
-    if not all(row[1:]) or len(set(row)) < width or any(map(is_number, row[1:50])):
-        return False
-    if is_id_name(row[0]):
-        return True
-    columns = list(zip(row, zip(*below, strict=False), strict=False))
-    is_new = len(below) > 3 and not any(cell in column or cell in Family(column) for cell, column in columns)
-    return is_new and any(len(set(column)) <= len(column) / 2 or all(map(is_number, column)) for _, column in columns)
-
-
 def _is_data(row: Cells, below: list[Cells], is_known: Callable[[str], bool]) -> bool:
     """Whether a first row holds values. Samples, time points and peaks are named by numbers too."""
-    numbers = [cell for cell in row[:1000] if is_number(cell)]
-    words = [cell for cell in row[1:1000] if not _is_value(cell)]
-    if len(numbers) <= len(words) or is_id_name(row[0]) or row[0] in ABOUT_SAMPLES:
+    numbers = [cell for cell in row[:EDGE] if is_number(cell)]
+    if not numbers or is_id_name(row[0]) or row[0] in ABOUT_SAMPLES:
         return False
     if below and extent(row) < min(map(extent, below)):
         return False
+    if len(numbers) <= sum(map(is_word, row[1:EDGE])):
+        return bool(re.match(r"ENS[A-Z]*[GT]\d", row[0]))  # HTSeq may write several attributes before the count
     if len(set(numbers)) < len(numbers):
         return True
-    are_known = sum(map(is_known, numbers)) > len(numbers) / 2
     values = [float(cell) for cell in numbers if cell.replace(".", "", 1).isdecimal()]
-    are_in_order = len(values) > 7 and len({first < second for first, second in pairwise(values)}) == 1
-    if are_known or are_in_order or _is_odd_one(row[0], [later[0] for later in below]):
-        return False
-    if len(numbers) < 2 or not all(map(str.isdecimal, numbers)):
-        return True
-    are_fractions_below = any(
-        is_number(cell) and "." in cell.replace(",", ".") for later in below[:3] for cell in later[1:50]
-    )
-    are_consecutive = len(values) > 2 and all(second - first == 1 for first, second in pairwise(values))
-    return not (are_fractions_below or are_consecutive)
-
-
-def _is_odd_one(name: str, others: Cells) -> bool:
-    """Whether the name is a word, among ids that are all of a kind."""
-    family = Family(others)
-    is_word = any(map(str.isalpha, name)) and not is_symbol(name) and name not in family
-    return is_word and len(others) > 2 and all(other in family or other.isupper() for other in others)
+    steps = [second - first for first, second in pairwise(values)]
+    are_in_order = (len(steps) > 6 and min(steps) > 0) or (len(steps) > 1 and set(steps) == {1})
+    are_whole = len(numbers) > 1 and all(map(str.isdecimal, numbers))
+    fractions_below = any(is_number(cell) and not cell.isdecimal() for later in below[:3] for cell in later[1:EDGE])
+    are_known = sum(map(is_known, numbers)) > len(numbers) / 2
+    return not (are_known or are_in_order or (are_whole and fractions_below))
 
 
 def _lacks_corner(header: Cells, below: list[Cells], width: int) -> bool:
@@ -165,12 +196,52 @@ def _lacks_corner(header: Cells, below: list[Cells], width: int) -> bool:
         return False
     if is_id_name(header[0]):
         return all(row[0] == str(number) and not is_number(row[1]) for number, row in enumerate(below, 1))
-    ends_in_note = width > 3 and all(map(_is_value, below[0][1 : width - 1])) and not _is_value(below[0][width - 1])
-    return not (ends_in_note or _is_odd_one(header[0], header[1 : width - 1]))
+    return not (width > 3 and is_word(below[0][width - 1]) and not any(map(is_word, below[0][1 : width - 1])))
 
 
-def _has_values_second(rows: list[Cells]) -> bool:
-    """Whether the rows start with an id and a value, and not with R's row name and then an id."""
-    starts = [row[:2] for row in rows if len(row) > 1]
-    are_row_names = all(first.isdecimal() or first == second for first, second in starts)
-    return all(_is_value(second) for _, second in starts) and not are_row_names
+def with_headings(header: Header, hints: ReadHints) -> Header:
+    """Take further rows of headings out of the body. The first that has different names becomes the header."""
+    rows = [(cells + [""] * len(header.names))[: len(header.names)] for _, cells in header.first_rows]
+    columns = range(1, min(len(header.names), 10 * EDGE))
+    values = [column for column in columns if any(is_number(row[column]) for row in rows[len(rows) // 2 :])]
+    if len(values) < 2 or header.headless:
+        return header
+
+    def is_heading(row: Cells) -> bool:
+        cells = [row[column] for column in values[:EDGE]]
+        return sum(map(is_word, cells)) > max(1, sum(map(is_number, cells)))
+
+    def is_stub(row: Cells) -> bool:
+        """It names the columns of ids, and no values. NanoString's lanes are described above such a row."""
+        return extent(row) <= values[0] and all(row[: values[0]]) and any(map(is_id_name, row[: values[0]]))
+
+    names, count = header.names, next((place for place, row in enumerate(rows) if not is_heading(row)), 0)
+    stub = None if all(names[1 : values[0]]) else next(filter(is_stub, rows), None)
+    count = rows.index(stub) + 1 if stub else count
+    if not count:
+        return header
+    headings = [names, *rows[:count]]
+
+    def merit(row: Cells) -> tuple[bool, bool, float]:
+        cells = [row[column] for column in values]
+        is_class = row[0] in CLASS or folded(row[0]) in hints.annotations
+        if len(set(cells) - {""}) <= 0.75 * len(cells) or (row is not names and (is_class or not is_heading(row))):
+            return False, False, 0
+        likeness = max(hints.likeness_to_genes(cells), hints.likeness_to_samples(cells))
+        return True, folded(row[0]) == folded(hints.options.id or "\n"), round(likeness, 1)
+
+    best, remarks = max(headings, key=merit), header.remarks
+    notes = [[row[0] or "class", *row[1:]] for row in headings if row is not best and row is not stub]
+    if not merit(best)[0] and len(set(zip(names, rows[0], strict=True))) > 0.75 * len(names):
+        # One row names the samples and the other their measures, so a column's name is both.
+        best = [
+            f"{top} {low}" if place >= values[0] else low
+            for place, (top, low) in enumerate(zip(names, rows[0], strict=True))
+        ]
+        notes = notes[1:]
+    elif best is not names:
+        number = header.first_rows[rows.index(best)][0][0]
+        remarks += (f"The columns are named by {header.source.where(number)}.",)
+        best = [own or next(filter(None, (row[place] for row in headings)), "") for place, own in enumerate(best)]
+    names = [*stub[: values[0]], *best[values[0] :]] if stub else best
+    return replace(header, names=names, notes=notes, first_rows=header.first_rows[count:], remarks=remarks)

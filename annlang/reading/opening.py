@@ -1,22 +1,39 @@
-"""One source of data: read it, join its sample sheet, and name its genes."""
+"""The one path from a source to a Dataset: open it, read it, join its sheet, settle its scale and name its genes."""
 
 import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+
 from annlang.language.registry import Registry
-from annlang.plugin import Dataset, DatasetSource, Mistake, ReadOptions, Scale, did_you_mean, listing
+from annlang.plugin import Dataset, DatasetSource, Mistake, Reader, ReadOptions, Scale, counted, did_you_mean, listing
 from annlang.plugin.guard import Author
-from annlang.plugin.scales import meaning, plain_scale, possible_scales
-from annlang.reading.annotating import annotated
-from annlang.reading.file_search import is_folder_or_pattern
-from annlang.reading.folder import is_one_sample, read_folder
-from annlang.reading.gene_names import TRANSCRIPT
-from annlang.reading.gene_tables import GeneTable, read_gene_table
-from annlang.reading.loading import load_data
-from annlang.reading.naming import matched, without_nameless
-from annlang.reading.sheets import read_sheets
+from annlang.plugin.scales import LOG_SCALES, meaning, plain_scale, possible_scales
+from annlang.reading.columns import NAME_PREFIX, could_be_classes, folded, spelt
+from annlang.reading.folder import folder_dataset, is_folder_or_pattern
+from annlang.reading.gene_names import matched, without_nameless
+from annlang.reading.gene_tables import GeneTable, annotated, read_gene_table
+from annlang.reading.header import Header, find_header, with_headings
+from annlang.reading.inputs import Input, anndata_dataset, open_input
+from annlang.reading.layout import wide_dataset, with_declared_rows
+from annlang.reading.long_table import long_dataset
+from annlang.reading.names import SAMPLE_ID, ReadHints, plain
+from annlang.reading.non_genes import only_genes, without_copies, without_outcomes
+from annlang.reading.parsing import frame_grid, parse
+from annlang.reading.qpcr import plates_dataset
+from annlang.reading.sample_ids import made_unique, repeated, sharing
+from annlang.reading.sample_sheet import id_columns, with_offered_columns, with_sheet
+from annlang.reading.sheets import UNNAMED, Sheet, read_sheet, read_sheets
+
+_LARGEST_VALUE = float(np.finfo(np.float32).max)  # that can be computed with
+_DATE = re.compile(r"^(\d{1,2}-(?:Mar|Sep|Oct|Dec)|\d{4}-\d\d-\d\d.*)$", re.MULTILINE)
 
 
 def open_data(
@@ -25,58 +42,74 @@ def open_data(
     options: ReadOptions,
     *,
     labels: Any = None,
+    labels_id: str | None = None,
+    label_column: str | None = None,
+    annotation_columns: Collection[str] = (),
+    later_sheets: Sequence[Sheet] = (),
+    known_genes: Collection[str] = (),
+    study_takes: tuple[Scale, ...] = (),
     annotate: Path | GeneTable | None = None,
     match: str | None = None,
     optional_match: bool = False,
     optional_table: bool = False,
-    study_takes: tuple[Scale, ...] = (),
-    **hints: Any,
 ) -> Dataset:
     """`data` is a dataset or its name, a file, a folder, a pattern, a DataFrame or an AnnData.
 
-    With `optional_match`, data that lacks the annotation `match` keeps its ids. With `optional_table`, `annotate` may
-    be about other ids. The hints go to `load_data`.
+    `label_column` and `annotation_columns` are never read as genes; `known_genes`, those of a saved model, always are.
+    `later_sheets` guide the reading as `labels` does, but the caller joins them. `study_takes` are the scales that
+    the study's steps imply. With `optional_match`, data that lacks the annotation `match` keeps its ids. With
+    `optional_table`, `annotate` may be about other ids.
     """
-    table = annotate if isinstance(annotate, GeneTable | None) else read_gene_table(as_path(annotate), registry.readers)
-    data, labels = _named(data, registry) if isinstance(data, str) else as_path(data), as_path(labels)
-    amounts, key, column, declared = False, "", None, options.values
-    if (
-        isinstance(data, Dataset)
-        and data.read_as
-        and not data.read_as.values
-        and data.scale == plain_scale(data.matrix)
-    ):
-        data = replace(data, scale=None)  # it was only judged by its look, which the study's steps overrule
-    if isinstance(data, DatasetSource):
-        data = load_dataset(data)
-    elif isinstance(data, Path) and (is_folder_or_pattern(data) or is_one_sample(data)):
-        sheets = [*read_sheets(labels, registry.readers), *hints.get("later_sheets", ())]
-        cells = {cell.casefold() for sheet in sheets for name, own in sheet.columns.items() for cell in (name, *own)}
-        others = [path for sheet in sheets for path in sheet.input.files] + ([table.path] if table else [])
-        (data, amounts), options = read_folder(data, options, cells, others), ReadOptions()
-    dataset = load_data(data, registry.readers, options, labels=labels, **hints)
-    dataset = _with_scale(dataset, declared, study_takes)
+    readers = registry.readers
+    table = annotate if isinstance(annotate, GeneTable | None) else read_gene_table(as_path(annotate), readers)
+    source = _opened(data, registry, options)
+    sheets = read_sheets(as_path(labels), readers, source.place if isinstance(source, Input) else "")
+    by_id = [sheet for sheet in sheets if not sheet.by_position] or later_sheets
+    hints = ReadHints(
+        options,
+        label=label_column or "",
+        named=tuple(annotation_columns),
+        sheet_columns=[name for sheet in (*sheets, *later_sheets) for name in sheet.columns],
+        sheet_ids=[sheet.columns[name] for sheet in by_id for name in id_columns(sheet)],
+        genes=frozenset(known_genes),
+        sample_id=None if sheets else labels_id,
+        sums_transcripts=bool(match),
+    )
+    other_files = [path for sheet in (*sheets, *later_sheets) for path in sheet.files] + ([table.path] if table else [])
+    dataset = _with_scale(_read(source, readers, hints, other_files), options, study_takes)
+
+    ids, named = dataset.samples, frozenset(map(folded, filter(None, [label_column, *annotation_columns])))
+    reordered = isinstance(source, Input) and source.table.reordered
+    dataset = with_sheet(_with_unique_ids(dataset), ids, sheets, labels_id, named, reordered)
+    if not known_genes:
+        dataset = without_copies(dataset, named)
+    has_classes = (
+        sheets or later_sheets or known_genes or any(map(could_be_classes, dataset.sample_annotations.values()))
+    )
+    dataset = with_offered_columns(dataset, ids, prefixes=NAME_PREFIX in named or not has_classes)
+
+    key, column = "", None
     if table:
         dataset, key, column = annotated(dataset, table, match, optional_table)
     if match:
-        transcripts = TRANSCRIPT.is_called(key)
-        dataset = matched(dataset, column or match, optional=optional_match, amounts=amounts, transcripts=transcripts)
-    return without_nameless(dataset, hints.get("known_genes", ()))
+        dataset = matched(dataset, column or match, key, optional_match)
+    return without_nameless(dataset, known_genes)
 
 
-def _with_scale(dataset: Dataset, declared: Scale | None, study_takes: tuple[Scale, ...]) -> Dataset:
-    """The scale that is declared, else the format's, else what the study's steps imply, else the one that is plain."""
-    if scale := declared or dataset.scale:
-        why = "as declared" if declared else "as its source has them"
+def load_sheet(source: Any, readers: Sequence[Reader], options: ReadOptions) -> Dataset:
+    """A sample sheet on its own, as a Dataset without genes."""
+    opened = open_input(source, readers, options, "labels")
+    sheet = read_sheet(opened)
+    columns = dict(sheet.columns)
+    if sheet.by_position:
+        samples = tuple(f"sample {number + 1}" for number in range(sheet.length))
     else:
-        possible = possible_scales(dataset.matrix)
-        scales = [scale for scale in possible if scale in study_takes] or study_takes or possible
-        if not study_takes and len(scales) > 1:
-            remark = f"The values could be {' or '.join(map(meaning, scales))}; `values` says which."
-            return replace(dataset, remarks=(*dataset.remarks, remark))
-        scale, why = scales[0], "by their range" if possible == (scales[0],) else "as the study's steps imply"
-    remark = f"The values are {meaning(scale)} (`values {scale}`), {why}."
-    return replace(dataset, scale=scale, remarks=(*dataset.remarks, remark))
+        samples = columns.pop(id_columns(sheet, options.id)[0])
+        columns.pop(UNNAMED, None)
+    remarks = (f"Read {sheet.place} as {opened.kind}: {counted(len(samples), 'sample')}.", *sheet.remarks)
+    return _with_unique_ids(
+        Dataset(np.empty((len(samples), 0)), samples, (), columns, remarks=remarks, files=sheet.files)
+    )
 
 
 def as_path(given: Any) -> Any:
@@ -85,10 +118,9 @@ def as_path(given: Any) -> Any:
 
 def read_options(given: dict[str, Any]) -> ReadOptions:
     """File options from a Python caller, whom no checker has corrected."""
-    if given.get("rows") not in (None, "genes", "samples"):
-        raise Mistake(f'`rows` is "genes" or "samples", not {given["rows"]!r}.')
-    if given.get("values") not in (None, *get_args(Scale)):
-        raise Mistake(f"`values` is one of {listing(get_args(Scale))}, not {given['values']!r}.")
+    for name, choices in (("rows", ("genes", "samples")), ("values", get_args(Scale))):
+        if given.get(name) not in (None, *choices):
+            raise Mistake(f"`{name}` is one of {listing(choices)}, not {given[name]!r}.")
     ignore = given.get("ignore", ())
     return replace(ReadOptions(**given), ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore))
 
@@ -98,6 +130,8 @@ def load_dataset(source: DatasetSource) -> Dataset:
     with author.guarded():
         dataset = author.instance(source.load(), Dataset, "load")
     author.array(dataset.matrix, "load", finite=False, samples=len(dataset.samples), genes=len(dataset.genes))
+    if dataset.scale not in (None, *get_args(Scale)):
+        raise author.fault(f"returned the scale {dataset.scale!r}, which is none of {listing(get_args(Scale))}")
     for what, ids, annotations in (
         ("sample", dataset.samples, dataset.sample_annotations),
         ("gene", dataset.genes, dataset.gene_annotations),
@@ -108,6 +142,16 @@ def load_dataset(source: DatasetSource) -> Dataset:
             if len(values) != len(ids) or not all(isinstance(value, str) for value in values):
                 raise author.fault(f"returned a column `{name}` that is not one text for each {what}")
     return dataset
+
+
+def _opened(data: Any, registry: Registry, options: ReadOptions) -> Input | Dataset | Path:
+    """A Path is a folder or a pattern."""
+    data = _named(data, registry) if isinstance(data, str) else as_path(data)
+    if isinstance(data, DatasetSource):
+        return load_dataset(data)
+    if isinstance(data, Dataset) or (isinstance(data, Path) and is_folder_or_pattern(data)):
+        return data
+    return _results_first(open_input(data, registry.readers, options), options)
 
 
 def _named(name: str, registry: Registry) -> DatasetSource | Path:
@@ -121,3 +165,196 @@ def _named(name: str, registry: Registry) -> DatasetSource | Path:
     known = [entry.declaration.word for entry in registry.entries("dataset")]
     hint = did_you_mean(name, known) or f"The datasets are {listing(known)}."
     raise Mistake(f"`{name}` is neither a file nor a dataset.", " ".join([hint, *registry.broken]))
+
+
+def _results_first(source: Input, options: ReadOptions) -> Input:
+    """A qPCR instrument's workbook has its results among larger worksheets of curves."""
+    results = [part for part in source.parts() if folded(part.table.part) == "worksheet results"]
+    if options.sheet or not results or len(source.parts()) == 1:
+        return source
+    rows = list(results[0].table.content)  # they are looked at now, and read later
+    part = replace(results[0], table=replace(results[0].table, content=rows))
+    with suppress(Mistake):
+        if (vendor := find_header(part).vendor) and vendor.shape == "plate":
+            return part
+    return replace(source, table=replace(source.table, content=rows)) if results[0] is source else source
+
+
+def _header_of(readers: Sequence[Reader], hints: ReadHints, path: Path) -> Header:
+    """Of one file of a folder."""
+    source = _results_first(open_input(path, readers, ReadOptions(sheet=hints.options.sheet)), hints.options)
+    if source.is_frame or source.is_anndata or isinstance(source.table.content, Dataset) or source.table.layout:
+        raise Mistake(f"{path} is {source.kind}, which holds all its samples.", "Name that file as the data.")
+    return find_header(source)
+
+
+def _read(source: Input | Dataset | Path, readers: Sequence[Reader], hints: ReadHints, others: list[Path]) -> Dataset:
+    """The values and what came with them. The ids may still repeat."""
+    if isinstance(source, Dataset):
+        dataset = only_genes(source, hints)
+        if source.read_as and not source.read_as.values and source.scale == plain_scale(source.matrix):
+            dataset = replace(dataset, scale=None)  # it was judged only by its look, which a study's steps overrule
+        return _with_missing(dataset, hints.options.missing, in_place=False)
+    opener = partial(_header_of, readers, hints)
+    if isinstance(source, Path):
+        dataset, place = folder_dataset(source, opener, hints, others), str(source)
+    elif source.is_anndata or isinstance(source.table.content, Dataset):
+        dataset, place = _described(_from_object(source, hints), source, source.kind), source.place
+    else:
+        dataset, place = _from_table(source, opener, hints), source.place
+    options = dataset.read_as or hints.options
+    dataset = _with_missing(
+        replace(dataset, read_as=options),
+        options.missing,
+        in_place=not isinstance(source, Input) or not source.is_anndata,
+    )
+    _check_values(dataset, place)
+    return dataset if hints.genes or dataset.scale == "ct" else without_outcomes(dataset, hints, place)
+
+
+def _from_table(source: Input, opener: Any, hints: ReadHints) -> Dataset:
+    if source.is_frame:
+        grid = frame_grid(source)
+    else:
+        header = find_header(source, hints.is_known)
+        shape = header.vendor.shape if header.vendor else "wide"
+        if header.vendor and shape == "unusable":
+            raise Mistake(f"{source.place} holds {header.vendor.name}.", header.vendor.hint)
+        if header.vendor and shape == "plate":
+            return _described(plates_dataset([header], hints), source, f"{header.vendor.name} results")
+        if shape == "sample" and not source.table.part and not any(name in SAMPLE_ID for name in header.names):
+            return folder_dataset(source.files[0], opener, hints)
+        grid = parse(with_declared_rows(header) if source.table.layout else with_headings(header, hints))
+    may_be_long = not (source.table.layout or source.table.rows or hints.options.rows)
+    pivoted = long_dataset(grid, hints) if may_be_long else None
+    dataset = only_genes(pivoted, hints) if pivoted else _with_undetected(wide_dataset(grid, hints), hints.options)
+    return _described(_with_vendors_conventions(dataset, grid.header), source, source.kind)
+
+
+def _with_undetected(dataset: Dataset, options: ReadOptions) -> Dataset:
+    """Programs write a non-detect as a word, as NaN or not at all, so among Ct values `undetected` fills every gap."""
+    if options.undetected is None or not (gaps := np.isnan(dataset.matrix)).any():
+        return dataset
+    if "ct" not in ([options.values] if options.values else possible_scales(dataset.matrix)):
+        return dataset
+    dataset.matrix[gaps] = options.undetected
+    remark = f"{counted(int(gaps.sum()), 'cell')} without a Ct read as {options.undetected:g}."
+    return replace(dataset, remarks=(*dataset.remarks, remark))
+
+
+def _with_vendors_conventions(dataset: Dataset, header: Header) -> Dataset:
+    """Its scale counts only if the values agree, as people take logarithms and keep the headings."""
+    vendor, options = header.vendor, dataset.read_as
+    if not vendor or not options:
+        return dataset
+    measure = next((name for name in vendor.measures if plain(name) == plain(options.measure or "")), "")
+    scale = vendor.measures.get(measure, vendor.scale)
+    is_logged = possible_scales(dataset.matrix)[0] in LOG_SCALES
+    missing = vendor.missing.get(measure) if options.missing is None else options.missing
+    return replace(
+        dataset, scale=scale if is_logged == (scale in LOG_SCALES) else None, read_as=replace(options, missing=missing)
+    )
+
+
+def _from_object(source: Input, hints: ReadHints) -> Dataset:
+    """A reader's whole Dataset or an AnnData, with `id` and `ignore` applied."""
+    options, place, dataset = hints.options, source.place, source.table.content
+    if source.is_anndata:
+        dataset = anndata_dataset(dataset, options.sheet or options.measure, place)
+    if options.id:
+        about = dict(dataset.gene_annotations)
+        ids = about.pop(spelt(options.id, about, f"The genes of {place} have"))
+        dataset = replace(dataset, genes=ids, gene_annotations=about | {"index": dataset.genes})
+    if options.rows not in (None, source.table.rows or "samples"):
+        raise Mistake(f"{place} keeps samples and genes apart already.", "Remove `rows`.")
+    if unknown := [name for name in options.ignore if folded(name) not in map(folded, dataset.genes)]:
+        raise Mistake(f"{place} has no gene `{unknown[0]}` to ignore.", "Choose among samples with `samples where`.")
+    return only_genes(replace(dataset, read_as=options), hints)
+
+
+def _described(dataset: Dataset, source: Input, kind: str) -> Dataset:
+    """With all that the reader knows beside the table."""
+    table, read_as = source.table, dataset.read_as
+    if read_as and table.alternatives and table.part.startswith("worksheet "):
+        read_as = replace(read_as, sheet=table.part.removeprefix("worksheet "))
+    sizes = f"{counted(len(dataset.genes), 'gene')} and {counted(len(dataset.samples), 'sample')}"
+    annotations = source.annotations(dict(dataset.sample_annotations), dataset.samples)
+    return replace(
+        dataset,
+        sample_annotations=annotations,
+        gene_annotations=source.annotations(dict(dataset.gene_annotations)),
+        label_column=table.label_column if table.label_column in annotations else None,
+        remarks=(f"Read {source.place}{f' as {kind}' if kind else ''}: {sizes}.", *dataset.remarks, *table.remarks),
+        files=source.files or dataset.files,
+        read_as=read_as,
+    )
+
+
+def _with_missing(dataset: Dataset, code: float | None, in_place: bool) -> Dataset:
+    if code is None:
+        return dataset
+    matrix = dataset.matrix.astype(
+        np.promote_types(dataset.matrix.dtype, np.float32), copy=not (in_place and dataset.matrix.flags.writeable)
+    )
+    coded = matrix == matrix.dtype.type(code)
+    matrix[coded] = np.nan
+    remark = f"{counted(int(coded.sum()), 'cell')} of {code:g} read as missing."
+    return replace(dataset, matrix=matrix, remarks=(*dataset.remarks, remark)) if coded.any() else dataset
+
+
+def _check_values(dataset: Dataset, place: str) -> None:
+    matrix = dataset.matrix
+    lowest, highest = (extreme.reduce(matrix, axis=None, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    if np.isnan(lowest):
+        raise Mistake(f"{place} has no values: every cell is empty or missing.", "Check that it is the right file.")
+    if max(-lowest, highest) > _LARGEST_VALUE:
+        sample, gene = np.argwhere(np.abs(matrix) > _LARGEST_VALUE)[0]
+        raise Mistake(
+            f"In {place}, gene {dataset.genes[gene]} of sample {dataset.samples[sample]} is {matrix[sample, gene]:g}, "
+            "which is too large to compute with.",
+            "Leave such cells empty. If they are logarithms of zero, give the unlogged values and use `log2 plus 1`.",
+        )
+
+
+def _with_scale(dataset: Dataset, options: ReadOptions, study_takes: tuple[Scale, ...]) -> Dataset:
+    """The scale that is declared, else the format's, else what the study's steps imply, else the one that is plain."""
+    remarks = tuple(remark for remark in dataset.remarks if "`values" not in remark)  # of an earlier reading
+    if scale := options.values or dataset.scale:
+        why = "as declared" if options.values else "as their source has them"
+    else:
+        possible = possible_scales(dataset.matrix)
+        scales = [scale for scale in possible if scale in study_takes] or study_takes or possible
+        if len(scales) > 1 and not study_takes:
+            doubt = f"The values could be {' or '.join(map(meaning, scales))}; `values` says which."
+            return replace(dataset, remarks=(*remarks, doubt))
+        scale, why = scales[0], "by their range" if possible == (scales[0],) else "as the study's steps imply"
+    return replace(
+        dataset, scale=scale, remarks=(*remarks, f"The values are {meaning(scale)} (`values {scale}`), {why}.")
+    )
+
+
+def _with_unique_ids(dataset: Dataset) -> Dataset:
+    genes, samples, shared = made_unique(dataset.genes), made_unique(dataset.samples), repeated(dataset.genes)
+    by_order = frozenset(compress(genes, map(set(shared).__contains__, dataset.genes))) if shared else frozenset()
+    return replace(
+        dataset,
+        samples=samples,
+        genes=genes,
+        repeated_genes=dataset.repeated_genes | by_order,
+        related_samples=dataset.related_samples + sharing(samples, [name or None for name in dataset.samples]),
+        remarks=(
+            *dataset.remarks,
+            *_id_remarks(dataset.samples, repeated(dataset.samples), "sample"),
+            *_id_remarks(dataset.genes, shared, "gene"),
+        ),
+    )
+
+
+def _id_remarks(ids: Sequence[str], again: Sequence[str], noun: str) -> Iterator[str]:
+    if again:
+        yield f"Repeated {noun} ids, kept apart with _2, _3 and so on ({len(again):,}): {listing(again)}."
+    if "" in ids:
+        blanks = [str(place + 1) for place, name in enumerate(ids) if not name]
+        yield f"Without an id, so called `unnamed` ({len(blanks):,}): {noun} {listing(blanks)}."
+    if noun == "gene" and (dates := _DATE.findall("\n".join(name for name in ids if "-" in name))):
+        yield f"A spreadsheet seems to have turned gene names into dates: {listing(dates)}."

@@ -1,192 +1,365 @@
-"""From a reader's rows to a Grid. NumPy parses whole blocks of lines; a block that it refuses is read cell by cell."""
+"""From a table's rows to its cells. pandas parses them in blocks, so that little memory is needed beside the matrix."""
 
-import math
-import re
+import io
 import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import groupby, islice, repeat
-from operator import itemgetter
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from annlang.plugin import Floats, Row, Table, check_size
-from annlang.plugin.matrices import blocks
-from annlang.reading.grid import Grid
-from annlang.reading.header import top_of
-from annlang.reading.lines import NOTE, Body, Line, as_lines, cell_text, check_text_cells, unstripped
-from annlang.reading.notations import find_notation
-from annlang.reading.numbers import MISSING, Notation
+from annlang.plugin import Floats, Indices, Mistake, Row, check_size, counted
+from annlang.plugin.files import Lines
+from annlang.reading.columns import spelt
+from annlang.reading.header import EDGE, Cells, Header, extent, split
+from annlang.reading.inputs import Input, series_texts
+from annlang.reading.names import is_id_name
+from annlang.reading.numbers import MISSING, UNDETECTED, Notation, cell_text, find_notation, is_number, is_word
 
-_BLOCK = 60_000  # cells
-_FEW = 4  # lines that are not worth halving again
-_COUNT = re.compile(r"[0-9]{1,18}")
-# While NumPy parses, each spelling of a missing value has a number beyond any measurement. So a column that turns out
-# to be of text gets its `None` or `-` back, wherever its first other word stood.
-_STAND_INS = tuple(f"+{code}.e30" for code in range(11, 19))
+MOST_TEXT_CELLS = 10_000_000
+_FIRST_BLOCK, _BLOCK = 2_000, 400_000  # cells
+_WIDE, _VERY_WIDE = 50, 2_000  # columns; pandas spends time on each column of each block
+_END = "$"  # an extra cell after each line, which shows a short row: pandas would pad it in silence
 
 
-def parse(table: Table, place: str, is_known: Callable[[str], bool]) -> Grid:
-    top, rows = top_of(table, place, is_known)
-    body = Body(place, top.names, table.separator, "row" if table.part else "line", may_be_short=False)
-    parser = _Parser(body)
-    while block := list(islice(rows, _FEW + 1 + _BLOCK // max(1, len(top.names)))):
-        check_size(place, len(parser.lines) + len(block), len(top.names))
-        parser.add(block)
-        check_text_cells(place, sum(map(len, parser.text.values())))
-    numbers = parser.finished()
-    remarks = (*top.remarks, *(parser.notation or Notation()).remarks(place), *body.remarks())
-    return Grid(place, top.names, numbers, dict(parser.text), parser.lines, body.line_word, top.headless, remarks)
+@dataclass(eq=False)
+class Grid:
+    """The cells below the header. Nearly all are numbers, so text is kept only where there is some."""
+
+    header: Header
+    numbers: Floats  # NaN where a cell is not a number
+    lines: Sequence[int] | Indices  # the number of each row in the file
+    text: dict[int, np.ndarray]  # whole columns as they were written
+    stray: dict[tuple[int, int], str] = field(default_factory=dict)  # by row and column, the text in other columns
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> Cells:
+        return self.header.names
+
+    @property
+    def place(self) -> str:
+        return self.header.source.place
+
+    def cell(self, row: int, column: int) -> str:
+        if column in self.text:
+            return self.text[column][row]
+        return self.stray.get((row, column)) or cell_text(float(self.numbers[row, column]))
+
+    def column(self, column: int, rows: Sequence[int] | Indices | None = None) -> list[str]:
+        if column in self.text:
+            return (self.text[column] if rows is None else self.text[column][rows]).tolist()
+        return [self.cell(row, column) for row in (range(len(self.numbers)) if rows is None else rows)]
+
+    def find_column(self, typed: str) -> int:
+        return self.names.index(spelt(typed, self.names, f"{self.place} has"))
+
+    def where(self, row: int, column: int) -> str:
+        name = f"`{self.names[column]}`" if self.names[column] else column + 1
+        return f"{self.header.source.where(self.lines[row])}, column {name}"
+
+    @cached_property
+    def counts(self) -> Indices:
+        """How many numbers each column has."""
+        return len(self.numbers) - np.isnan(self.numbers).sum(axis=0, dtype=np.int32)
+
+    @cached_property
+    def words(self) -> list[tuple[int, int]]:
+        """The stray cells that stand for no number."""
+        words = set(filter(is_word, set(self.stray.values())))
+        return [place for place, cell in self.stray.items() if cell in words]
+
+    @cached_property
+    def text_columns(self) -> set[int]:
+        """Those with more words than numbers, and those that the reader calls text."""
+        words = Counter(column for _, column in self.words)
+        for column, cells in self.text.items():
+            others = cells[np.isnan(self.numbers[:, column])]
+            some = others[:: 1 + len(others) // 200]
+            words[column] = len(others) * sum(map(is_word, some)) // max(1, len(some))
+        declared = set(self.header.source.table.text_columns)
+        return {x for x in words if words[x] > self.counts[x] or self.names[x] in declared}
+
+    def settle_text(self, rows: Indices, columns: Indices, undetected: float | None) -> list[str]:
+        """Put in the number for each value that was not detected, and say so. Any other text there is refused."""
+        cells = dict(self.stray)
+        for column in self.text.keys() & set(columns.tolist()):
+            cells |= {
+                (int(row), column): self.text[column][row] for row in np.flatnonzero(np.isnan(self.numbers[:, column]))
+            }
+        places = np.array([place for place, cell in cells.items() if cell.casefold() not in MISSING], int).reshape(
+            -1, 2
+        )
+        inside = sorted(map(tuple, places[np.isin(places[:, 0], rows) & np.isin(places[:, 1], columns)].tolist()))
+        for place in inside:
+            if undetected is None or not UNDETECTED.fullmatch(cells[place]):
+                raise not_a_number(self.where(*place), cells[place])
+            self.numbers[place] = undetected
+        return (
+            [f"{counted(len(inside), 'cell')} such as `{cells[inside[0]]}` read as {undetected:g}."] if inside else []
+        )
+
+    def take(self, rows: Indices, columns: Indices) -> Floats:
+        """The numbers at ascending rows and columns. They are moved up in place, which spends the grid."""
+        taken = self.numbers.reshape(-1)[: len(rows) * len(columns)].reshape(len(rows), len(columns))
+        step = 1 + 100_000 // max(1, len(self.names))
+        for start in range(0, len(rows), step):
+            taken[start : start + step] = self.numbers[rows[start : start + step]].take(columns, axis=1)
+        return taken
+
+
+def not_a_number(where: str, cell: str) -> Mistake:
+    hint = "Correct it, or leave the cell empty if the value is missing. `ignore` sets a whole column or row aside."
+    if UNDETECTED.fullmatch(cell):
+        hint = (
+            "Give the limit that it stands for, as in `undetected 40` or `--undetected 40` for Ct values. "
+            "A blank would get the gene's mean, which hides that nothing was found."
+        )
+    return Mistake(f"{where}: `{cell[:60]}` is not a number.", hint)
+
+
+def parse(header: Header) -> Grid:
+    parser, later, width = _Parser(header), header.later_rows, max(1, len(header.names))
+    first = [row for row, _ in header.first_rows]
+    parser.add_cells(first[: 1 + _FIRST_BLOCK // width])  # these show the notation, and how missing values are spelt
+    parser.add_rows(first[1 + _FIRST_BLOCK // width :])
+    for numbers, text in later.remaining() if isinstance(later, Lines) else ():
+        if not parser.add_text(numbers, text):
+            parser.add_rows(list(zip(numbers, text.split("\n"), strict=True)))
+    while rows := list(islice(later, 1 + _BLOCK // width)):
+        parser.add_rows(rows)
+    return parser.finished()
+
+
+def frame_grid(source: Input) -> Grid:
+    """A DataFrame with its index as the first column, as a file of it would have."""
+    frame = source.table.content
+    frame = frame.to_frame(frame.name or "class") if frame.ndim == 1 else frame
+    check_size(source.place, *frame.shape)
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    labels = [*(level.name for level in levels), *frame.columns]
+    names = [" ".join(map(cell_text, name if isinstance(name, tuple) else [name])).strip() for name in labels]
+    numeric = np.array([kind.kind in "fiu" for kind in frame.dtypes], dtype=bool)
+    numbers = np.full((len(frame), len(names)), np.nan)
+    numbers[:, len(levels) + np.flatnonzero(numeric)] = frame.loc[:, numeric].to_numpy(float, na_value=np.nan)
+    others = {len(levels) + int(column): frame.iloc[:, column] for column in np.flatnonzero(~numeric)}
+    text = {}
+    for column, values in (dict(enumerate(levels)) | others).items():
+        text[column] = np.array(cells := series_texts(values), object)
+        numbers[:, column] = Notation().numbers(cells)
+    grid = Grid(Header(source, names, [], iter(())), numbers, range(1, len(frame) + 1), text)
+    grid.text_columns.update(column for column, values in others.items() if values.dtype == "category")
+    return grid
+
+
+def text_rows(header: Header, rows: Iterable[Row] | None = None) -> tuple[list[tuple[int, Cells]], list[str]]:
+    """The rows as they were written, for a table that is mostly text; and remarks. Short rows are padded."""
+    body, found = _Body(header, may_be_short=True), []
+    for number, row in header.rows() if rows is None else rows:
+        if cells := body.cells(number, split(row, header.source.table.separator)):
+            found.append((number, cells))
+            _check_text_cells(header, len(found) * len(cells))
+    return found, [*header.remarks, *body.remarks()]
+
+
+def _check_text_cells(header: Header, count: int) -> None:
+    if count > MOST_TEXT_CELLS:
+        message = f"{header.source.place} has more than {MOST_TEXT_CELLS:,} cells of text, which is the limit."
+        raise Mistake(message, "Remove the columns of text that are not needed. Values go in the data, not the sheet.")
+
+
+class _Body:
+    """The rows below a header. Each has as many cells as the header, or is no row."""
+
+    def __init__(self, header: Header, may_be_short: bool = False) -> None:
+        self._header, self._may_be_short = header, may_be_short
+        self._notes = self._first_short = 0
+
+    def cells(self, number: int, cells: list[Any]) -> list[Any] | None:
+        names, filled = self._header.names, extent(cells)
+        width, first = len(names), str(cells[0]) if cells else ""
+        if not filled or first == "\x1a" or cells[:width] == names:  # files put end to end repeat their header
+            return None
+        if width > 1 == filled and (first.startswith(("#", "!")) or (len(first.split()) > 2 and len(cells) < width)):
+            self._notes += 1
+            return None
+        if len(cells) < extent(names) and self._may_be_short:
+            self._first_short = self._first_short or number
+        elif (
+            len(cells) < (width if self._header.headless and not self._may_be_short else extent(names))
+            or filled > width
+        ):
+            raise Mistake(
+                f"{self._header.source.where(number)}: the row has {counted(len(cells), 'cell')}, "
+                f"but the table has {counted(width, 'column')}.",
+                "Correct the row, or fetch the file again if it was cut short.",
+            )
+        return cells if len(cells) == width else (cells + [""] * width)[:width]
+
+    def remarks(self) -> Iterator[str]:
+        if self._notes:
+            yield f"Skipped {counted(self._notes, 'line')} of notes in {self._header.source.place}."
+        if self._first_short:
+            yield f"{self._header.source.where(self._first_short)}: the row is short, so its last cells are blank."
 
 
 class _Parser:
-    """Gathers the cells. What it learns from the lines that it reads slowly lets it read later ones fast."""
+    """Gathers the blocks. One that pandas cannot take as it is, such as a worksheet's, is read cell by cell."""
 
-    def __init__(self, body: Body) -> None:
-        self.text: dict[int, dict[int, str]] = defaultdict(dict)
-        self.lines: list[int] = []
-        self.notation: Notation | None = None
-        self._body, self._width, self._separator = body, len(body.names), body.separator
+    def __init__(self, header: Header) -> None:
+        self._header, self._width, self._separator = header, len(header.names), header.source.table.separator
+        self._body = _Body(header)
+        self._text_columns = _columns_kept_as_text(header)
+        self._number_columns = np.setdiff1d(np.arange(self._width), self._text_columns)
+        self._are_side_by_side = len(self._number_columns) > 0 and bool(np.all(np.diff(self._number_columns) == 1))
+        self._notation: Notation | None = None
+        self._missing = {"", "NA", "NaN", "nan"}  # and the other spellings that are met among numbers
         self._numbers = bytearray()  # grows in place, where a list of arrays would need twice the memory to join
-        self._text_columns = set(range(min(1, self._width)))
-        self._are_counts = True  # NumPy parses whole numbers a third faster if it is told so
-        self._stand_ins: dict[str, str] = {}
+        self._text: list[np.ndarray] = [np.empty((0, len(self._text_columns)), object)]
+        self._lines: list[Indices] = [np.empty(0, int)]
+        self._stray: dict[tuple[int, int], str] = {}
+        self._height = 0
 
-    def add(self, rows: list[Row]) -> None:
-        are_lines = set(map(type, map(itemgetter(1), rows))) == {str}
-        for has_numbers, run in [(False, iter(rows))] if are_lines else groupby(rows, self._has_numbers):
-            if has_numbers:
-                self._add_cells(run)
-            elif block := list(as_lines(run, self._separator)):
-                lines = list(map(itemgetter(1), block))
-                self.notation = self.notation or find_notation(lines, self._separator, self._body.place)
-                self._add_lines(block)
+    def add_rows(self, rows: list[Row]) -> None:
+        rows = [row for row in rows if row[1]]
+        lines = [line for _, line in rows if isinstance(line, str)]
+        if len(lines) < len(rows) or not self.add_text([number for number, _ in rows], "\n".join(lines)):
+            self.add_cells(rows)
 
-    def finished(self) -> Floats:
-        """The numbers, with NaN for the stand-ins."""
-        numbers = np.frombuffer(self._numbers).reshape(len(self.lines), self._width)
-        for missing, stand_in in self._stand_ins.items():
-            for column in self._text_columns:
-                rows = np.flatnonzero(numbers[:, column] == float(stand_in)).tolist()
-                self.text[column].update(dict.fromkeys(rows, missing.strip('" ')))
-            for part in blocks(*numbers.shape):
-                np.putmask(numbers[part], numbers[part] == float(stand_in), np.nan)
-        return numbers
+    def add_text(self, lines: Sequence[int], text: str) -> bool:
+        """False if pandas cannot be left alone with it: a row is irregular, or there is text among the numbers."""
+        if not lines or (self._notation and self._notation.thousands):  # pandas would take 1,5 for 15
+            return False
+        is_wide = self._are_side_by_side and len(self._number_columns) >= _WIDE
+        block = self._read_wide(text.split("\n")) if is_wide else None
+        if block is None and self._width < _VERY_WIDE:
+            block = self._read(text, len(lines))
+        # Until a point or a comma has shown the notation, pandas must not guess it.
+        if not block or (self._notation is None and np.any(block[0] > np.floor(block[0]))):
+            return False
+        self._append(lines, *block)
+        return True
 
-    def _has_numbers(self, row: Row) -> bool:
-        """Whether a whole row has numbers that need no parsing, as those of a worksheet."""
-        cells = row[1]
-        is_whole = len(cells) >= self._width and all(cell in ("", None) for cell in cells[self._width :])
-        return is_whole and not isinstance(cells, str) and float in map(type, cells)
+    def _read(self, text: str, height: int) -> tuple[Floats, np.ndarray] | None:
+        """The numbers, and the cells of the columns of text."""
+        end, numeric = f"{self._separator}{_END}\n", self._number_columns.tolist()
+        frame = self._read_csv(
+            text.replace("\n", end) + end,
+            height * self._width,
+            sep=self._separator,
+            names=range(self._width + 1),
+            dtype=dict.fromkeys(self._text_columns, object) | {self._width: "category"},
+            na_values=dict.fromkeys(numeric, self._missing),
+        )
+        if frame is None or len(frame) != height or not (frame[self._width] == _END).all():
+            return None
+        if not numeric or any(kind.kind not in "fiu" for kind in frame.dtypes[numeric]):
+            return None
+        return frame[numeric].to_numpy(float), frame[self._text_columns].to_numpy(object)
 
-    def _add_cells(self, rows: Iterable[Row]) -> None:
-        notation = self.notation or Notation()
-        for number, row in rows:
-            values: list[Any] = list(row[: self._width])
-            for column in [column for column, cell in enumerate(values) if type(cell) is not float]:
-                text = " ".join(cell_text(values[column]).splitlines()).strip()
-                values[column] = notation.number(text)
-                if text and (column in self._text_columns or math.isnan(values[column])):
-                    self.text[column][len(self.lines)] = text
-            self._append([number], np.array(values))
+    def _read_wide(self, lines: list[str]) -> tuple[Floats, np.ndarray] | None:
+        """As `_read`. The numbers between the text go to NumPy, or with gaps or commas to pandas as one column."""
+        separator, columns = self._separator, self._number_columns
+        middles, edges = [], []
+        for line in lines:
+            *left, rest = line.split(separator, columns[0])
+            middle, *right = rest.rsplit(separator, self._width - 1 - columns[-1])
+            middles.append(middle)
+            edges.append(split(separator.join(left + right), separator))
+            if middle.count(separator) != len(columns) - 1 or len(edges[-1]) != len(self._text_columns):
+                return None
+        with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
+            if self._notation in (None, Notation()):
+                kind = float if self._notation else np.int64  # whole numbers are read a third faster
+                numbers = np.loadtxt(middles, kind, comments=None, delimiter=separator, ndmin=2)
+                return numbers.astype(float, copy=False), np.array(edges, object)
+        count, options = len(lines) * len(columns), {"sep": "\x1f", "lineterminator": separator, "names": [0]}
+        frame = self._read_csv(separator.join([*middles, ""]), count, na_values=self._missing, **options)
+        if frame is None or len(frame) != count or frame[0].dtype.kind not in "fiu":
+            return None
+        return frame.to_numpy(float).reshape(len(lines), -1), np.array(edges, object)
 
-    def _add_lines(self, block: list[Line]) -> None:
-        try:
-            self._add_fast(block)
-        except ValueError:
-            if len(block) <= _FEW:
-                self._add_slowly(block)
-            else:
-                self._add_lines(block[: len(block) // 2])
-                self._add_lines(block[len(block) // 2 :])
+    def _read_csv(self, text: str, cells: int, **options: Any) -> Any:
+        import pandas as pd
 
-    def _add_fast(self, block: list[Line]) -> None:
-        notation, mark = self.notation or Notation(), self._separator
-        lines = list(map(itemgetter(1), block))
-        if notation.thousands or notation.decimal == mark or any(map(str.startswith, lines, repeat(NOTE))):
-            raise ValueError
-        if notation.decimal == ",":
-            lines = list(map(_swapped, lines))
-        for missing, stand_in in self._stand_ins.items():
-            lines = _replaced(lines, missing, stand_in, mark)
-        fields = list(self._fields())
-        with warnings.catch_warnings(action="error"):  # older NumPy cuts a fraction off with only a warning
-            parsed = np.loadtxt(lines, np.dtype(fields), delimiter=mark, quotechar='"', comments=None, ndmin=1)
-        if len(parsed) != len(block):
-            raise ValueError
-        numbers = np.empty((len(block), self._width))
-        for start, kind, (size,) in fields:
-            column = int(start)
-            if kind == "O":
-                cells = self._as_written(parsed[start][:, 0].tolist(), notation)
-                numbers[:, column] = notation.numbers(cells)
-                self.text[column].update(enumerate(cells, len(self.lines)))
-            else:
-                numbers[:, column : column + size] = parsed[start]
-        self._append(map(itemgetter(0), block), numbers)
+        options |= {"keep_default_na": False, "skip_blank_lines": False, "skipinitialspace": True, "low_memory": False}
+        if len(text) > 14 * cells:  # the quicker way may get the last of 17 digits wrong
+            options["float_precision"] = "round_trip"
+        decimal = self._notation.decimal if self._notation else "."
+        with suppress(ValueError, pd.errors.ParserWarning), warnings.catch_warnings(action="error"):
+            return pd.read_csv(io.StringIO(text), header=None, index_col=False, decimal=decimal, **options)
+        return None
 
-    def _fields(self) -> Iterator[tuple[str, str, tuple[int]]]:
-        """Each column of text and each run of numbers, called after the column where it starts."""
-        start, kind = 0, "i8" if self._are_counts and not self.notation else "f8"
-        for column in (*sorted(self._text_columns), self._width):
-            if start < column:
-                yield str(start), kind, (column - start,)
-            if column < self._width:
-                yield str(column), "O", (1,)
-            start = column + 1
+    def add_cells(self, rows: list[Row]) -> None:
+        import pandas as pd
 
-    def _as_written(self, cells: list[str], notation: Notation) -> list[str]:
-        distinct = list(set(cells))
-        joined = "\n".join(distinct)
-        for missing, stand_in in reversed(self._stand_ins.items()):
-            joined = joined.replace(stand_in, missing.strip('"'))
-        written = map(str.strip, (_swapped(joined) if notation.decimal == "," else joined).split("\n"))
-        return list(map(dict(zip(distinct, written, strict=True)).__getitem__, cells))
+        kept = [
+            (n, self._body.cells(n, split(row, self._separator) if isinstance(row, str) else list(row)))
+            for n, row in rows
+        ]
+        table = np.array([cells for _, cells in kept if cells], object).reshape(-1, max(1, self._width))
+        if not len(table):
+            return
+        cells = table[:, self._number_columns]
+        is_float = np.vectorize(type, "O")(cells) == np.array(float)  # a worksheet's numbers need no parsing
+        codes, distinct = pd.factorize(np.where(is_float, "", cells).ravel(), use_na_sentinel=False)
+        texts = np.array(list(map(cell_text, distinct)), object)
+        written = texts[codes].reshape(cells.shape)
+        self._notation = self._notation or self._notation_of(written)
+        parsed = (self._notation or Notation()).numbers(texts.tolist())[codes].reshape(cells.shape)
+        numbers = np.where(is_float, cells, parsed).astype(float)
+        has_numbers = ~np.isnan(numbers).all(axis=0)
+        for row, place in np.argwhere(np.isnan(numbers) & (written != "")).tolist():
+            cell = self._stray[self._height + row, int(self._number_columns[place])] = written[row, place]
+            if has_numbers[place] and cell.casefold() in MISSING:
+                self._missing.add(cell)
+        self._append([number for number, cells in kept if cells], numbers, table[:, self._text_columns])
 
-    def _add_slowly(self, block: list[Line]) -> None:
-        notation = self.notation or Notation()
-        for number, line in block:
-            if (cells := self._body.cells(number, line)) is None:
-                continue
-            numbers = notation.numbers(cells)
-            others = np.flatnonzero(np.isnan(numbers)).tolist()
-            words = {column for column in others if cells[column].lower() not in MISSING}
-            if len(words) <= max(50, len(cells) / 2) and len(others) < len(cells):  # not a row of labels
-                self._text_columns |= words
-            kept, raw = words | self._text_columns, unstripped(line, self._separator)
-            self._are_counts &= all(_COUNT.fullmatch(cell) for column, cell in enumerate(cells) if column not in kept)
-            for missing in {raw[column] for column in others if column not in kept}:
-                self._learn(f'"{missing}"' if f'"{missing}"' in line else missing)
-            for column in kept.union(column for column in others if cells[column]):
-                self.text[column][len(self.lines)] = cells[column]
-            self._append([number], numbers)
+    def _notation_of(self, cells: np.ndarray) -> Notation | None:
+        """Judged by the first rows and columns that have a point or a comma."""
+        is_marked = np.vectorize(lambda cell: "." in cell or "," in cell, "?")(cells)
+        telling = cells[is_marked.any(axis=1)][:200, is_marked.any(axis=0)][:, :EDGE]
+        return find_notation(telling.T.tolist(), self._separator, self._header.source.place)
 
-    def _learn(self, missing: str) -> None:
-        is_new = missing not in self._stand_ins and missing.strip('" ').lower() != "nan"
-        if is_new and len(self._stand_ins) < len(_STAND_INS):
-            self._stand_ins[missing] = _STAND_INS[len(self._stand_ins)]
+    def _append(self, lines: Sequence[int], numbers: Floats, text: np.ndarray) -> None:
+        self._height += len(lines)
+        check_size(self._header.source.place, self._height, self._width)
+        _check_text_cells(self._header, len(self._stray) + self._height * len(self._text_columns))
+        block, columns = np.empty((len(lines), self._width)), self._number_columns
+        block[:, slice(columns[0], columns[-1] + 1) if self._are_side_by_side else columns] = numbers
+        self._numbers += block.reshape(-1).data
+        self._text.append(text)
+        self._lines.append(np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.array(lines))
 
-    def _append(self, lines: Iterable[int], numbers: Floats) -> None:
-        self.lines += lines
-        self._numbers += numbers.reshape(-1).data
+    def finished(self) -> Grid:
+        import pandas as pd
 
-
-def _replaced(lines: list[str], missing: str, stand_in: str, separator: str) -> list[str]:
-    """The lines with a stand-in for each cell that is `missing`. Both ways avoid stopping at every separator."""
-    if missing:
-        cell, mark = re.escape(missing), re.escape(separator)
-        return list(map(partial(re.compile(f"{cell}(?<={mark}{cell})(?={mark}|$)").sub, stand_in), lines))
-
-    def filled(line: str) -> str:
-        parts = f"{line}{separator}.".split(separator * 2)  # the ending lets a blank last cell be found too
-        # In a run of blank cells, every second one is left at the start of a part.
-        parts = [part if part and part[0] != separator else stand_in + part for part in parts]
-        return f"{separator}{stand_in}{separator}".join(parts)[:-2]
-
-    return list(map(filled, lines))
+        numbers, text = np.frombuffer(self._numbers).reshape(self._height, self._width), {}
+        notation = self._notation or Notation()
+        for column, cells in zip(self._text_columns, np.concatenate(self._text).T, strict=True):
+            codes, distinct = pd.factorize(cells)
+            texts = [*map(cell_text, distinct.tolist()), ""]
+            text[column], numbers[:, column] = np.array(texts, object)[codes], notation.numbers(texts)[codes]
+        remarks = (*self._header.remarks, *notation.remarks(self._header.source.place), *self._body.remarks())
+        return Grid(self._header, numbers, np.concatenate(self._lines), text, self._stray, remarks)
 
 
-def _swapped(text: str) -> str:
-    return text.replace(".", "\0").replace(",", ".").replace("\0", ",")
+def _columns_kept_as_text(header: Header) -> list[int]:
+    """Those that start with text, and those of ids, in which 007 is not 7."""
+    names, declared, width = header.names, set(header.source.table.text_columns), len(header.names)
+    columns = {column for column, name in enumerate(names) if name in declared or column == 0}
+    for column in {*range(width)[:EDGE], *range(width)[-EDGE:]}:
+        cells = [row[column] for _, row in header.first_rows if column < len(row) and row[column] not in ("", "NA")]
+        if not all(map(is_number, cells[:3])):
+            numbers = sum(map(is_number, cells))
+            columns |= {column} if numbers == 0 or sum(map(is_word, cells)) > numbers else set()
+        elif names[column] and is_id_name(names[column]):
+            columns.add(column)
+    if width >= _VERY_WIDE:  # the numbers that are left must lie side by side
+        columns |= set(range(max(x for x in columns if x < EDGE)))
+        columns |= set(range(min((x for x in columns if x >= width - EDGE), default=width), width))
+    return sorted(columns)

@@ -1,20 +1,20 @@
-"""Reading a sample sheet: columns of text, any of which may hold the ids."""
+"""Reading a table as text: a sample sheet, any of whose columns may hold the ids, or a table about genes."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from math import isnan
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from annlang.plugin import Dataset, Mistake, Reader, ReadOptions, Table
-from annlang.reading.frames import anndata_dataset, frame_grid, is_anndata, is_frame
-from annlang.reading.header import Top, top_of
-from annlang.reading.inputs import Input, open_input
-from annlang.reading.lines import Body, Cells, as_lines, check_text_cells
-from annlang.reading.notations import find_notation
-from annlang.reading.numbers import Notation, is_number, number_text
+import numpy as np
+
+from annlang.plugin import Dataset, Mistake, Reader, ReadOptions
+from annlang.reading.header import find_header
+from annlang.reading.inputs import Input, anndata_dataset, open_input
+from annlang.reading.layout import with_declared_rows
+from annlang.reading.numbers import MISSING, Notation, cell_text, find_notation, is_number
+from annlang.reading.parsing import frame_grid, text_rows
 from annlang.reading.sample_ids import made_unique
 
 UNNAMED = "row names"
@@ -23,35 +23,17 @@ _GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # the apostrophe that keeps a spreadsh
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    input: Input
     columns: Mapping[str, tuple[str, ...]]
+    place: str
+    files: tuple[Path, ...] = ()
     remarks: tuple[str, ...] = ()
     headless: bool = False
-
-    @property
-    def place(self) -> str:
-        return self.input.place
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        return self.input.files
-
-    @property
-    def by_position(self) -> bool:
-        return self.input.table.by_position
-
-    @property
-    def is_frame(self) -> bool:
-        return is_frame(self.input.table.content)
+    by_position: bool = False  # it has no ids, and lists the samples in the data's order
+    is_frame: bool = False
 
     @property
     def length(self) -> int:
         return len(next(iter(self.columns.values()), ()))
-
-    @property
-    def is_of_values(self) -> bool:
-        """Whether it is so wide and so full of numbers that it can only be another worksheet of data."""
-        return sum(is_number(cells[-1]) for cells in self.columns.values() if cells) > max(50, 0.9 * len(self.columns))
 
 
 def read_sheets(labels: Any, readers: Sequence[Reader], data_place: str = "") -> list[Sheet]:
@@ -59,7 +41,7 @@ def read_sheets(labels: Any, readers: Sequence[Reader], data_place: str = "") ->
     if labels is None:
         return []
     whole = open_input(labels, readers, ReadOptions(), "labels")
-    parts = [part for part in whole.alternatives() if part.place != data_place] or [whole]
+    parts = [part for part in whole.parts() if part.place != data_place] or [whole]
     if len(parts) == 1:
         return [read_sheet(parts[0])]
     sheets = []
@@ -68,72 +50,63 @@ def read_sheets(labels: Any, readers: Sequence[Reader], data_place: str = "") ->
             sheets.append(read_sheet(part))
     if not sheets:
         raise Mistake(f"No worksheet of {whole.name} is a table.", "Give the sheet a header, and each sample a row.")
-    return [sheet for sheet in sheets if not sheet.is_of_values] or sheets
+    return [sheet for sheet in sheets if not _is_of_values(sheet)] or sheets
+
+
+def _is_of_values(sheet: Sheet) -> bool:
+    """Whether it is so wide and so full of numbers that it can only be another worksheet of data."""
+    return sum(is_number(cells[-1]) for cells in sheet.columns.values() if cells) > max(50, 0.9 * len(sheet.columns))
 
 
 def read_sheet(source: Input) -> Sheet:
-    table = source.table
-    if is_anndata(table.content) or isinstance(table.content, Dataset):
-        whole = table.content
-        dataset = whole if isinstance(whole, Dataset) else anndata_dataset(whole, None, source.place)
-        return Sheet(source, {"sample": dataset.samples, **dataset.sample_annotations})
+    """A file of values serves too, with what it says about its samples."""
+    table, content = source.table, source.table.content
+    if source.is_anndata or isinstance(content, Dataset):
+        dataset = anndata_dataset(content, None, source.place) if source.is_anndata else content
+        return Sheet({"sample": dataset.samples, **dataset.sample_annotations}, source.place, source.files)
     if table.layout:
-        grid = source.grid()
-        places = [place for place in table.layout.value_columns if place < len(grid.names)]
-        samples = tuple(grid.names[place] for place in places)
-        notes = range(min(table.layout.annotation_rows, len(grid.numbers)))
-        columns = {grid.cell(row, 0): tuple(grid.cell(row, place) for place in places) for row in notes}
-        columns = {name: without_null(cells, table.null) for name, cells in columns.items()}
-        return Sheet(source, {"sample": samples} | columns | keyed_annotations(source, samples))
-    top, cells = text_columns(table, source.place)
-    used = [place for place, name in enumerate(top.names) if name or any(cells[place])]
-    header = [
-        _GUARD.sub("", top.names[place]) or (f"column {place + 1}" if place != used[0] else UNNAMED) for place in used
-    ]
-    notation = _notation(cells, table.separator)
-    columns = dict(zip(made_unique(header), (_column(cells[place], notation) for place in used), strict=True))
-    remarks = (*top.remarks, *notation.remarks(source.place), *([] if table.part else table.remarks))
-    return Sheet(source, columns, remarks, top.headless)
+        header = with_declared_rows(find_header(source))
+        places = [place for place in table.layout.value_columns if place < len(header.names)]
+        samples = tuple(header.names[place] for place in places)
+        notes = {row[0]: tuple(row[place] for place in places) for row in header.notes}
+        return Sheet({"sample": samples} | source.annotations(notes, samples), source.place, source.files)
+    names, columns, headless, remarks = text_columns(source)
+    used = [place for place, name in enumerate(names) if name or any(columns[place])]
+    headings = [_GUARD.sub("", names[x]) or (f"column {x + 1}" if x != used[0] else UNNAMED) for x in used]
+    notation = Notation()
+    with suppress(Mistake):  # where the numbers are ambiguous they stay as written, and a study that uses them refuses
+        notation = find_notation((cells[:1000] for cells in columns), table.separator, source.place) or notation
+    return Sheet(
+        dict(zip(made_unique(headings), (_with_points(columns[place], notation) for place in used), strict=True)),
+        source.place,
+        source.files,
+        (*remarks, *notation.remarks(source.place), *([] if table.part else table.remarks)),
+        headless,
+        table.by_position,
+        source.is_frame,
+    )
 
 
-def text_columns(table: Table, place: str) -> tuple[Top, list[Sequence[str]]]:
-    """A table's header, and its columns as they were written."""
-    if is_frame(table.content):
-        grid = frame_grid(table.content, place)
-        return Top(grid.names, []), list(map(grid.column, range(len(grid.names))))
-    top, rest = top_of(table, place, lambda _: False)
-    body = Body(place, top.names, table.separator, "row" if table.part else "line", may_be_short=True)
-    rows: list[Cells] = []
-    for line in as_lines(rest, table.separator):
-        if (cells := body.cells(*line)) is not None:
-            rows.append(cells)
-            check_text_cells(place, len(rows) * len(cells))
-    columns: list[Sequence[str]] = list(zip(*rows, strict=True)) or [()] * len(top.names)
-    return replace(top, remarks=(*top.remarks, *body.remarks())), columns
+def text_columns(source: Input) -> tuple[list[str], list[Sequence[str]], bool, list[str]]:
+    """A table's headings, its columns as they were written, whether it has no header, and remarks."""
+    if source.is_frame:
+        grid = frame_grid(source)
+        return grid.names, list(map(grid.column, range(len(grid.names)))), False, []
+    header = find_header(source)
+    rows, remarks = text_rows(header)
+    columns: list[Sequence[str]] = list(zip(*(cells for _, cells in rows), strict=True)) or [()] * len(header.names)
+    return header.names, columns, header.headless, remarks
 
 
-def keyed_annotations(source: Input, samples: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
-    """What the reader knows of these samples from outside the table."""
-    annotations = source.table.sample_annotations.items()
-    columns = {name: tuple(values.get(sample, "") for sample in samples) for name, values in annotations}
-    return {name: without_null(cells, source.table.null) for name, cells in columns.items()}
-
-
-def without_null(cells: tuple[str, ...], null: Collection[str]) -> tuple[str, ...]:
-    return tuple("" if cell in null else cell for cell in cells) if null else cells
-
-
-def _notation(columns: Sequence[Sequence[str]], separator: str) -> Notation:
-    """A sheet's numbers are seldom used, so where they are ambiguous they stay as they were written."""
-    rows = enumerate(zip(*(cells[:1000] for cells in columns), strict=True))
-    with suppress(Mistake):
-        return find_notation([line for _, line in as_lines(rows, separator)], separator, "") or Notation()
-    return Notation()
-
-
-def _column(cells: Sequence[str], notation: Notation) -> tuple[str, ...]:
-    """The cells as they were written, but numbers with a decimal point."""
+def _with_points(cells: Sequence[str], notation: Notation) -> tuple[str, ...]:
+    """A column of numbers gets decimal points, and loses its separators of thousands. Any other stays as written."""
+    cells = [_GUARD.sub("", cell) if cell.startswith("'") else cell for cell in cells]
+    if notation == Notation():
+        return tuple(cells)
+    numbers = Notation(notation.decimal, "." if notation.decimal == "," else ",").numbers(cells)
+    is_numeric = all(cell.casefold() in MISSING for cell in np.array(cells, object)[np.isnan(numbers)])
+    marks = ",." if is_numeric else ","
     return tuple(
-        number_text(value) if "," in cell and not isnan(value := notation.number(cell)) else _GUARD.sub("", cell)
-        for cell in cells
+        cell_text(float(number)) if not np.isnan(number) and any(mark in cell for mark in marks) else cell
+        for cell, number in zip(cells, numbers, strict=True)
     )

@@ -25,7 +25,7 @@ class Khan(DatasetSource):
             text = {name: tuple(arrays[name].astype(str).tolist()) for name in arrays if name != "matrix"}
             return Dataset(
                 matrix=arrays["matrix"],
-                scale="linear",
+                scale="ratio",
                 samples=text["sample"],
                 genes=text["gene"],
                 sample_annotations={"class": text["class"], "split": text["split"]},

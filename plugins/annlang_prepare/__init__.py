@@ -1,10 +1,9 @@
 """The steps that come before training. Each is fitted on training samples alone."""
 
 from annlang.plugin import Word, hookimpl
-from annlang_prepare.cycles import Ct
 from annlang_prepare.filters import Filter
 from annlang_prepare.genewise import Center, Impute, Standardize
-from annlang_prepare.logarithm import Log2
+from annlang_prepare.logarithm import Ct, Log2
 from annlang_prepare.normalize import Normalize
 
 

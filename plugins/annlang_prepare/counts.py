@@ -7,8 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from annlang.plugin import Floats, Mask, Mistake
-from annlang_prepare.samplewise import Samplewise, measured
-from annlang_prepare.summaries import lowest, ordered_pair
+from annlang_prepare.summaries import Samplewise, lowest, measured, ordered_pair
 
 RATIO_TRIM = 0.3
 ABUNDANCE_TRIM = 0.05

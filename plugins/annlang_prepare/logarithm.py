@@ -1,11 +1,12 @@
-"""The `log2` word."""
+"""The steps that give values on a log scale: `log2` and `ct`."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from annlang.plugin import Arithmetic, Floats, Indices, Mistake, Prepare, Scale, Transform, option
-from annlang.plugin.matrices import LARGEST_LOG, blocks
+from annlang.plugin.matrices import blocks
+from annlang.plugin.scales import CYCLES, LOG_SCALES, possible_scales
 from annlang_prepare.summaries import highest, lowest
 
 LOGGED_ALREADY = "If they are logged already, as their range suggests, leave out `log2`."
@@ -35,7 +36,7 @@ class Logarithm(Transform):
         low, high = lowest(matrix), highest(matrix)
         if low == 0:
             cure = "Write `log2 plus 1` for counts, or `log2 floor F` to raise all values below F to F."
-        elif high <= LARGEST_LOG:
+        elif possible_scales(matrix)[0] in LOG_SCALES:
             cure = f"{LOGGED_ALREADY} Otherwise write `log2 floor F` to raise all values below F to F."
         else:
             cure = "Write `log2 floor 20`, or another floor near the noise level, to raise the low values first."
@@ -77,6 +78,41 @@ class Log2(Prepare):
         if self.floor is not None and (high := highest(matrix)) <= self.floor:
             raise Mistake(
                 f"`log2 floor {self.floor:g}` would make all values equal, because the largest is {high:,.6g}.",
-                f"{LOGGED_ALREADY} Otherwise lower the floor." if high <= LARGEST_LOG else "Lower the floor.",
+                f"{LOGGED_ALREADY} Otherwise lower the floor."
+                if possible_scales(matrix)[0] in LOG_SCALES
+                else "Lower the floor.",
             )
         return Logarithm(self.floor, self.plus or 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class CyclesLeft(Transform):
+    def apply(self, matrix: Floats) -> Floats:
+        return np.subtract(CYCLES, matrix, dtype=np.float32)
+
+    def restrict(self, genes: Indices) -> "CyclesLeft":
+        return self
+
+    def formula(self) -> Arithmetic:
+        return Arithmetic(factors=-1.0, shifts=CYCLES)
+
+
+@dataclass(frozen=True)
+class Ct(Prepare):
+    """Turn qPCR's Ct values round, to 40 - Ct, so that a higher value means more RNA.
+
+    They are on a log2 scale already, so they need no `log2`. It suits delta Ct values too.
+    """
+
+    word = "ct"
+    learns_nothing = True
+    takes = ("ct",)
+
+    def gives(self, scale: Scale | None) -> Scale:
+        return "log"
+
+    def methods(self) -> str:
+        return f"Ct values were subtracted from {CYCLES}."
+
+    def fit(self, matrix: Floats) -> CyclesLeft:
+        return CyclesLeft()

@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
-from annlang.plugin import DataFile, Mistake, Reader, ReadOptions, Row, Table
+from annlang.plugin import DataFile, Reader, ReadOptions, Row, Table
 
 _SEPARATORS = "\t;,|"  # the earlier wins a tie: a decimal comma is as regular as the semicolon beside it
 _QUOTED = re.compile(r'"[^"]*"')
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+')
 _NO_DECIMAL_COMMA = re.compile(r",(?!\d+(?:[eE][-+]?\d+)?(?: |$))")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*[\r\n]', re.IGNORECASE)
+_COMMENTS = re.compile(r"\A(#.*\n)+")
+_EXAMINED = 20_000  # characters
 _MOST_LINES_IN_A_CELL = 50
 
 
@@ -23,19 +24,20 @@ class Delimited(Reader):
         return bool(file.opening)
 
     def read(self, file: DataFile, options: ReadOptions) -> Table:
-        _refuse_other_text(file)
         hint = _EXCEL_HINT.match(file.opening)
-        separator = hint[1] if hint else separator_of(file.opening)
-        lines = islice(file.lines(), 1 if hint else 0, None)
+        separator = hint[1] if hint else separator_of(_COMMENTS.sub("", file.opening) or file.opening)
+        lines = file.lines()
+        if hint:
+            next(lines)
         if separator == " ":
             return Table((number, _with_tabs(line)) for number, line in lines)
-        return Table(_records(lines, separator), separator)
+        return Table(_records(lines, separator) if _has_open_quote(file.opening) else lines, separator)
 
 
 def separator_of(text: str) -> str:
     """The character that parts the most lines into the same number of cells (or one fewer, as in R's header)."""
-    lines = [line for line in _QUOTED.sub("q", text).splitlines() if line.strip()]
-    lines = [line for line in lines if not line.startswith("#")][:200] or lines
+    lines = [line for line in _QUOTED.sub("q", text[:_EXAMINED]).splitlines() if line.strip()]
+    lines = [line for line in lines if not line.startswith(("#", "* ", "["))][:200] or lines
 
     def regular(counts: list[int]) -> int:
         usual = Counter(filter(None, counts)).most_common(1)
@@ -47,6 +49,10 @@ def separator_of(text: str) -> str:
     if best == "," and spaces >= scores[best] and not any(map(_NO_DECIMAL_COMMA.search, lines)):
         return " "
     return " " if scores[best] < len(lines) / 3 and spaces > max(scores[best], len(lines) / 2) else best
+
+
+def _has_open_quote(text: str) -> bool:
+    return '"' in text and any(line.count('"') % 2 for line in text.splitlines()[:-1])
 
 
 def _with_tabs(line: str) -> str:
@@ -71,25 +77,3 @@ def _records(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[Row]:
         else:
             yield number, line
     yield from held
-
-
-def _refuse_other_text(file: DataFile) -> None:
-    for start, kind, hint in (
-        (r"<(!doctype|html|\?xml)", "a web page or XML", "If it was downloaded, fetch the raw file instead."),
-        (r"version https://git-lfs", "a Git LFS pointer", "Fetch the real file with `git lfs pull`."),
-        (r"%%MatrixMarket", "a Matrix Market file, which has no ids", "Save it with its ids as h5ad or a table."),
-        (
-            r"(!checksum.*\s+)?\^HEADER",
-            "a SomaScan ADAT file",
-            "Export its samples and analytes as CSV, with SomaDataIO.",
-        ),
-        (r"<Header>", "a NanoString RCC file, of one lane", "Export the counts of all lanes from nSolver."),
-        (r"MTD\tmzTab", "an mzTab file", "Export the abundances, with a column for each sample."),
-        (r"##fileformat=VCF", "a VCF file of variants", "Give a table of expression values."),
-        (r"\[CEL\]", "an Affymetrix CEL file", "Summarise the arrays first, with RMA."),
-        (r"ATF\s+1|TYPE\t.*\s+FEPARAMS", "a scanner's file of one array", "Join the arrays first, with limma."),
-        (r"@HD\t|@.*\s+[ACGTN]{20,}\s+\+|>.*\s+[A-Z]{40}", "a file of sequences", "Count the reads by gene first."),
-        (r'[\[{]\s*[\[{"]', "JSON", "Save the values as a table."),
-    ):
-        if re.match(start, file.opening, re.IGNORECASE):
-            raise Mistake(f"{file.path} is {kind}, not a table that annlang reads.", hint)

@@ -30,8 +30,15 @@ class Gct(Reader):
                 f"{file.path} declares {counted(samples, 'sample')} on line 2, but its header names {max(found, 0):,}.",
                 "Correct line 2 or the header.",
             )
+        remarks, present = [], sum(bool(line.strip()) for _, line in file.lines()) - 3 - genes if sample_notes else 0
+        if 0 <= present < sample_notes:  # a cut-down file may have kept the old number
+            top += islice(lines, present + 1)
+            ends_in_number = [bool(re.search(rf"{separator}-?[\d.]+\s*$", line)) for _, line in top[3:]]
+            if ends_in_number[-1] and not any(ends_in_number[:-1]):
+                remarks = [f"{file.path} declares {sample_notes} rows of sample annotations, but has {present}."]
+                sample_notes = present
         layout = Layout(0, range(1 + gene_notes, 1 + gene_notes + samples), sample_notes, genes)
-        return Table(chain(top[2:], lines), separator, layout=layout, null=("-666", "-666.0"))
+        return Table(chain(top[2:], lines), separator, layout=layout, null=("-666", "-666.0"), remarks=remarks)
 
 
 class Res(Reader):

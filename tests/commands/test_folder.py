@@ -87,6 +87,6 @@ def test_an_interrupt_while_numbers_are_parsed_is_not_lost(tmp_path, monkeypatch
     def interrupted(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("numpy.loadtxt", interrupted)
+    monkeypatch.setattr("pandas.read_csv", interrupted)
     with pytest.raises(KeyboardInterrupt):
         annlang.read(write_study_files(tmp_path, *simulated())[0])

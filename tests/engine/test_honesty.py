@@ -32,7 +32,7 @@ def look(matrix):
     owner = matrix if matrix.base is None else matrix.base
     assert len(owner) == len(matrix)
     assert not matrix.flags.writeable
-    SEEN.append(frozenset(matrix[:, 0].astype(int).tolist()))
+    SEEN.append(frozenset((16 * matrix[:, 0]).astype(int).tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class SpyBackend(Backend):
 
     def fit(self, training):
         look(training.inputs)
-        pairs = training.inputs[:, 0].astype(int) // 2
+        pairs = (16 * training.inputs[:, 0]).astype(int) // 2
         assert not any(set(pairs[train]) & set(pairs[~train]) for train in training.train)
         return Undecided(len(training.train))
 
@@ -92,7 +92,7 @@ class Spies:
 
 def test_every_step_sees_one_folds_training_samples_and_no_other():
     matrix, sheet = simulated()
-    matrix["g0"] = np.arange(40.0)
+    matrix["g0"] = (np.arange(40) + 0.5) / 16
     sheet["pair"] = np.arange(40) // 2
     registry = Registry.installed()
     registry.register(Spies(), "spies")
@@ -146,7 +146,7 @@ def test_a_test_samples_answer_ignores_its_target_and_the_other_test_samples(stu
 
 def test_the_inner_loop_and_the_curves_stay_within_each_folds_training_samples():
     matrix, sheet = simulated()
-    matrix["g0"] = np.arange(40.0)
+    matrix["g0"] = (np.arange(40) + 0.5) / 16
     registry = Registry.installed()
     registry.register(Spies(), "spies")
     SEEN.clear()
@@ -171,7 +171,7 @@ def test_a_step_that_runs_once_for_all_folds_changes_nothing(monkeypatch):
 
 def test_a_fold_by_cohort_never_trains_on_a_relative_of_its_samples():
     matrix, sheet = simulated()
-    matrix["g0"] = np.arange(40.0)
+    matrix["g0"] = (np.arange(40) + 0.5) / 16
     sheet["site"], sheet["patient"] = np.arange(40) // 20, [f"p{row}" for row in [*range(39), 1]]
     registry = Registry.installed()
     registry.register(Spies(), "spies")

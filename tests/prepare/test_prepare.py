@@ -149,7 +149,7 @@ def test_a_constant_gene_is_not_blown_up():
         (Log2(), [-40, 500], "log2 floor 20"),
         (Log2(plus=1), [-1, 500], "log2 floor 20"),
         (Log2(), [-3, 4], "leave out `log2`"),
-        (Log2(floor=20), [3, 14], "leave out `log2`"),
+        (Log2(floor=20), [3.5, 14], "leave out `log2`"),
         (Normalize(method="cpm"), [-1, 5], "before `log2`"),
         (Normalize(method="tmm"), [-1, 5], "before `log2`"),
     ],

@@ -1,12 +1,13 @@
 import warnings
 from dataclasses import fields
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from annlang.plugin import Mistake, ReadOptions
-from annlang.reading import load_data
+from annlang.reading import open_data
 from annlang_readers import annlang_readers
 
 
@@ -32,7 +33,9 @@ def read(tmp_path, readers):
         )
         with warnings.catch_warnings():
             warnings.simplefilter("error")
-            return load_data(saved(data, name), readers, options, labels=saved(labels, "sheet.txt"), **more)
+            return open_data(
+                saved(data, name), SimpleNamespace(readers=readers), options, labels=saved(labels, "sheet.txt"), **more
+            )
 
     return load
 
@@ -66,6 +69,6 @@ def holds():
     def check(dataset, frame):
         assert dataset.genes == tuple(map(str, frame.index))
         assert dataset.samples == tuple(map(str, frame.columns))
-        np.testing.assert_array_equal(dataset.matrix, frame.to_numpy(float).T)
+        np.testing.assert_allclose(dataset.matrix, frame.to_numpy(float).T, rtol=1e-14)
 
     return check

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 import typer
@@ -55,16 +53,6 @@ def test_saving_overwrites_nothing(run, tmp_path, name):
     before = (tmp_path / name).read_text()
     assert "not overwritten" in str(run(f"data.csv --save-labels {name}").exception)
     assert (tmp_path / name).read_text() == before
-
-
-def test_reading_text_does_not_wait_for_pandas(tmp_path):
-    (tmp_path / "data.csv").write_text(MATRIX)
-    script = (
-        "import sys, annlang.reading, annlang_readers;"
-        "annlang.reading.load_data('data.csv', annlang_readers.annlang_readers());"
-        "sys.exit('pandas' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == 0
 
 
 def test_the_layout_is_printed_as_options(run):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from annlang.plugin import ReadOptions
 from annlang.reading import NoValues, column_values, load_sheet
 from real_data import DATA, real
 
@@ -41,7 +42,7 @@ def test_a_public_file(read, readers, answer):
     else:
         with pytest.raises(NoValues):
             read(path)
-        dataset = load_sheet(path, readers)
+        dataset = load_sheet(path, readers, ReadOptions())
     assert len(dataset.samples) == int(answer["samples"])
     assert answer["first_sample"].strip("()") in ("", dataset.samples[0])
     column, _, counts = answer["label_column_and_counts"].partition(": ")

@@ -143,7 +143,7 @@ def test_a_stray_quote_swallows_no_row(read):
         ("<!DOCTYPE html><html>", "web page"),
         (b"\x00\x01\x02\x81" * 50, "neither text"),
         (gzip.compress(b"gene,s1\n" + b"TP53,1\n" * 1000, mtime=0)[:-12], "cut short"),
-        ("Name\tLength\tTPM\tNumReads\nENST01\t900\t1.5\t20\nENST02\t800\t2.5\t30\n", "measures of one sample"),
+        ("Name\tLength\tTPM\tcounts\nENST01\t900\t1.5\t20\nENST02\t800\t2.5\t30\n", "measures of one sample"),
         (",k,l,m\np,1,2,3\nq,4,5,6\nr,7,8,9\n", "`rows genes` or `rows samples`"),
     ],
 )
@@ -166,7 +166,7 @@ def test_any_text_gives_a_dataset_or_a_mistake(read, rows, separator):
         assert dataset.matrix.shape == (len(set(dataset.samples)), len(set(dataset.genes)))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
 def test_an_accent_after_the_first_megabyte(read, encoding):
     rows = "".join(f"G{row},1.5,2.5,{'text ' * 200}\n" for row in range(1100))
     text = ("\ufeff" if encoding == "utf-16-be" else "") + f"gene,s1,s2,note\n{rows}Müller,1,2,text\n"
@@ -192,3 +192,24 @@ def test_numbered_samples_under_an_unknown_corner(read):
 
 def test_a_title_of_several_cells(read):
     assert read("Study,Liver,2021,,\ngene,s1,s2,s3,s4\nTP53,1,2,3,4\nCD4,4,5,6,7\n").samples[0] == "s1"
+
+
+@pytest.mark.parametrize(
+    "encoding, words", [("cp1252", "contrôle métastase"), ("cp1251", "норма опухоль"), ("gbk", "正常 肿瘤")]
+)
+def test_another_encoding_is_read_and_named(read, genes, encoding, words):
+    classes = tuple(words.split()) * 3
+    dataset = read(genes.to_csv(), pd.Series(classes, genes.columns, name="class").to_csv().encode(encoding))
+    assert dataset.sample_annotations["class"] == classes
+    assert "save it as UTF-8" in " ".join(dataset.remarks)
+
+
+@pytest.mark.parametrize("line", ["G0,1,2", "G0,1,2,3,4", "G0,1,two,3"])
+def test_a_fault_far_down_is_placed(refusal, line):
+    rows = [f"G{row},1.5,2,3" for row in range(5000)]
+    assert "line 4002" in refusal("\n".join(["gene,s1,s2,s3", *rows[:4000], line, *rows[4000:]]))
+
+
+def test_a_notation_that_shows_only_far_down(read):
+    rows = "".join(f"G{row};{row % 900};7\n" for row in range(5000))
+    assert read(f"gene;s1;s2\n{rows}last;1,5;2\n").matrix[:, -1].tolist() == [1.5, 2]

@@ -24,7 +24,9 @@ def load():
 
     def opened(data, **given):
         options = {
-            name: given.pop(name) for name in ("sheet", "rows", "id", "ignore", "measure", "missing") if name in given
+            name: given.pop(name)
+            for name in ("sheet", "rows", "id", "ignore", "measure", "missing", "values")
+            if name in given
         }
         with warnings.catch_warnings():
             warnings.simplefilter("error")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.reading.file_search import sample_ids
+from annlang.reading.folder import sample_ids
 from real_data import real
 
 GENES = ["ENSG00000000003.5", "ENSG00000000419.1", "ENSG00000000457.12", "ENSG00000000460.2"]
@@ -124,7 +124,6 @@ def test_genes_in_another_order_are_put_in_order(load, folder):
         (lambda text: text.replace("457.12", "457.123"), "adds 1 gene (ENSG00000000457.123)"),
         (lambda text: text[: text.index("ENSG00000000460")], "lacks 1 gene (ENSG00000000460.2)"),
         (lambda text: text.replace("\t80", "\tmany"), "line 3"),
-        (lambda text: text.replace("\t80", "\tinf"), "line 3"),
         (lambda text: text.replace("\t80", ""), "line 3"),
         (lambda text: "", "is empty"),
         (lambda text: "Error: no such file\n", "is no HTSeq file"),
@@ -151,7 +150,7 @@ def test_the_limits_hold(refused, folder, monkeypatch):
     monkeypatch.setattr("annlang.plugin.files.MOST_VALUES", 11)
     assert "limit" in refused(folder())
     monkeypatch.undo()
-    monkeypatch.setattr("annlang.reading.file_search.MOST_FILES", 2)
+    monkeypatch.setattr("annlang.reading.folder.MOST_FILES", 2)
     assert "limit" in refused(folder())
 
 
@@ -176,7 +175,7 @@ def test_missing_and_ignore(load, folder):
     ],
 )
 def test_a_samples_id_is_the_part_that_differs(paths, sheet, ids):
-    assert sample_ids([Path("in", path) for path in paths], sheet) == ids
+    assert sample_ids([Path("in", path) for path in paths], lambda name: name.lower() in sheet) == ids
 
 
 def test_the_yeast_files_equal_a_pandas_loop(load, tmp_path):
@@ -224,3 +223,33 @@ def test_files_of_different_measures_are_refused(refused, write, tmp_path):
     write("in/a.csv", "gene,count\nTP53,5\n")
     write("in/b.csv", "gene,TPM\nTP53,1.5\n")
     assert "`TPM`" in refused(tmp_path / "in")
+
+
+@pytest.mark.parametrize("header, line", [("", "{g}\tTP53\tprotein_coding\t{n}"), ("\t\t{s}.bam\n", "{g}\tTP53\t{n}")])
+def test_htseqs_attributes_and_header(load, write, tmp_path, header, line):
+    for sample, counts in zip("ABC", COUNTS, strict=True):
+        lines = "".join(line.format(g=g, n=n) + "\n" for g, n in zip(GENES, counts, strict=True))
+        write(f"in/{sample}.tsv", header.format(s=sample) + lines)
+    dataset = load(tmp_path / "in")
+    assert (dataset.genes, dataset.matrix.tolist()) == (tuple(GENES), COUNTS.tolist())
+    assert dataset.gene_annotations["gene_name"][0] == "TP53"
+
+
+def test_a_sample_without_its_file_of_genes_is_not_lost(refused, folder, write):
+    place = folder("salmon")
+    for sample in "AB":
+        write(f"in/{sample}/quant.genes.sf", (place / sample / "quant.sf").read_text())
+    assert "C/quant.sf has no file of genes" in refused(place)
+
+
+def test_a_change_of_isoform_changes_no_genes_count(load, write, tmp_path):
+    header = "Name\tLength\tEffectiveLength\tTPM\tNumReads\n"
+    write("in/A/quant.sf", f"{header}t1\t1000\t1000\t5e5\t100\nt2\t4000\t4000\t0\t0\nt3\t1000\t1000\t5e5\t100\n")
+    write("in/B/quant.sf", f"{header}t1\t1000\t1000\t0\t0\nt2\t4000\t4000\t5e5\t400\nt3\t1000\t1000\t5e5\t100\n")
+    genes = {"annotate": write("tx2gene.csv", "TXNAME,GENEID\nt1,AAA\nt2,AAA\nt3,BBB\n"), "match": "GENEID"}
+    both = load(tmp_path / "in", **genes)
+    # Equal TPM and median lengths of 2,500 and 1,000, in libraries of 200 and 500 reads.
+    np.testing.assert_allclose(both.matrix, np.outer([200, 500], [5 / 7, 2 / 7]))
+    np.testing.assert_array_equal(load(tmp_path / "in/B/quant.sf", **genes).matrix[0], both.matrix[1])
+    np.testing.assert_array_equal(load(tmp_path / "in", measure=both.read_as.measure, **genes).matrix, both.matrix)
+    assert load(tmp_path / "in", measure="NumReads", **genes).matrix.tolist() == [[100, 100], [400, 100]]

@@ -4,10 +4,12 @@ import pytest
 
 from annlang.plugin import Dataset
 from annlang.reading.gene_ids import locate, respelling_remarks
+from annlang.reading.gene_lists import find_genes, read_gene_sets
+from annlang_readers import annlang_readers
 from real_data import real
 
 TRANSCRIPTS = ("ENST00000000001.2", "ENST00000000002.1", "ENST00000000003.7", "ENST00000000004.1")
-AMOUNTS = np.array([[10.5, 200, 3, 8], [1, 2.25, 400, 9]])
+AMOUNTS = np.array([[10.5, 200, 3, 8], [2, 2.25, 400, 9]])
 
 
 def dataset(genes, matrix=None, **about):
@@ -71,14 +73,14 @@ def test_transcripts_sum_to_genes(load, write, table):
     path = write("genes.txt", TABLES[table])
     named = load(dataset(TRANSCRIPTS, AMOUNTS), annotate=path, match="symbol")
     assert named.genes == ("TP53", "MYC")
-    np.testing.assert_array_equal(named.matrix, [[13.5, 200], [401, 2.25]])
+    np.testing.assert_array_equal(named.matrix, [[13.5, 200], [402, 2.25]])
     assert path in named.files
     assert load(dataset(TRANSCRIPTS, AMOUNTS), annotate=path, match="ensembl").genes[1] == "ENSG00000000020"
 
 
-def test_logarithms_are_never_summed(load, write):
+def test_logged_transcripts_are_summed_unlogged(load, write):
     named = load(dataset(TRANSCRIPTS, np.log2(AMOUNTS)), annotate=write("t.csv", TABLES["tx2gene"]), match="symbol")
-    np.testing.assert_allclose(named.matrix[:, 0], np.log2(AMOUNTS[:, [0, 2]].mean(axis=1)))
+    np.testing.assert_allclose(named.matrix[:, 0], np.log2(AMOUNTS[:, [0, 2]].sum(axis=1)))
 
 
 def test_annotating_alone_keeps_the_rows(load, write):
@@ -175,3 +177,64 @@ def test_real_tables(load, table, gene, symbol):
 def test_ensembl_genes_get_their_symbols(load, write, table):
     data = dataset(["ENSG00000000020.3", "ENSG00000000010.1"])
     assert load(data, annotate=write("genes.txt", table), match="symbol").genes == ("MYC", "TP53")
+
+
+@pytest.mark.parametrize(
+    "scale, expected", [("counts", 6), ("linear", 3), ("log", np.log2(10)), ("ct", -np.log2(5 / 32))]
+)
+def test_rows_are_merged_as_their_scale_demands(load, scale, expected):
+    probes = dataset(["1_at", "2_at"], np.array([[2.0, 4]]), symbol=("TP53", "TP53"))
+    assert load(probes, match="symbol", values=scale).matrix[0, 0] == pytest.approx(expected)
+
+
+def test_rows_are_not_merged_while_their_scale_is_in_doubt(load, refused):
+    values = np.array([[22.5, 24.1, 31.3]])
+    assert "`values ct`" in refused(dataset("abc", values, symbol=("TP53", "TP53", "MYC")), match="symbol")
+    assert load(dataset("abc", values, symbol=("TP53", "CD4", "MYC")), match="symbol").scale is None
+
+
+def test_a_silent_copy_on_the_y_chromosome_changes_no_logarithm(load):
+    ids = ["ENSG00000002586.1", "ENSG00000002586.1_PAR_Y"]
+    logs = dataset(ids, np.array([[10.5, 0], [0, 0]]), symbol=("CD99", "CD99"))
+    np.testing.assert_allclose(load(logs, match="symbol", values="log").matrix, [[10.5], [0]])
+
+
+def test_placeholders_are_no_symbols(load):
+    assert load(dataset("abcde", symbol=("0", "0", "Unknown", "unknown", "MYC")), match="symbol").genes == ("MYC",)
+
+
+def test_feature_numbers_are_no_entrez_ids(load, refused, write):
+    rows = "".join(f"{n}\tA_23_P{n}\t{9580 + n}\n" for n in range(1, 5))
+    soft = f"^PLATFORM = 1\n#GENE = Entrez Gene ID\n!platform_table_begin\nID\tNAME\tGENE\n{rows}!platform_table_end\n"
+    assert load(dataset("1234"), annotate=write("GPL.txt", soft), match="entrez").genes[0] == "9581"
+    assert "annotate" in refused(dataset("1234"), match="entrez")
+
+
+def test_ensembls_gff3_links_transcripts_by_their_parent(load, write):
+    genes = lines(FEATURE.format("gene") + "ID=gene:{g};Name={s};gene_id={g}")
+    transcripts = lines(FEATURE.format("mRNA") + "ID=transcript:{t};Parent=gene:{g};Name={s}-201;transcript_id={t}")
+    path = write("genes.gff3", genes + transcripts)
+    assert load(dataset(TRANSCRIPTS, AMOUNTS), annotate=path, match="symbol").genes == ("TP53", "MYC")
+
+
+@pytest.mark.parametrize("match", [None, "symbol"])
+def test_a_listed_gene_is_found_by_its_former_or_its_present_symbol(load, write, match):
+    hgnc = "HGNC ID\tApproved symbol\tPrevious symbols\nHGNC:1\tCTSV\tCTSL2, X\nHGNC:2\tAARS1\tAARS\nHGNC:3\tMYC\t\n"
+    named = load(dataset(["CTSV", "AARS", "MYC"]), annotate=write("hgnc.txt", hgnc), match=match)
+    assert find_genes(["myc", "CTSL2", "AARS1", "TP53"], named).tolist() == [2, 0, 1, -1]
+    assert find_genes(["AARS"], named).tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "name, text, expected",
+    [
+        ("a.txt", "TP53\nMYC\n", [("a", ("TP53", "MYC"), None)]),
+        ("a.txt", "7157\n4609\n", [("a", ("7157", "4609"), None)]),
+        ("a.txt", "TP53\n", [("a", ("TP53",), None)]),
+        ("a.csv", "rank,gene\n1,TP53\n2,MYC\n", [("a", ("TP53", "MYC"), None)]),
+        ("a.csv", "Gene;Weight\nTP53;-0,5\nMYC;2\n", [("a", ("TP53", "MYC"), (-0.5, 2))]),
+        ("a.gmt", "one\tna\tTP53\tMYC\ntwo\t\tCD4\t\n", [("one", ("TP53", "MYC"), None), ("two", ("CD4",), None)]),
+    ],
+)
+def test_lists_weights_and_sets(write, name, text, expected):
+    assert read_gene_sets(write(name, text), annlang_readers()) == expected

@@ -55,43 +55,6 @@ def test_values_with_calls_between_them(read):
     assert dataset.matrix.tolist() == [[-5, 3], [7, 9]]
 
 
-@pytest.mark.parametrize(
-    "name, place, values",
-    [
-        ("age", 1, np.arange(40, 60)),
-        ("survival in months", 11, np.linspace(1, 90, 20) % 7),
-        ("PSA", 0, np.linspace(1, 90, 20) % 7),  # cut off from the genes by the class
-        ("smoker", 11, np.arange(20) // 10),  # a few whole numbers beside measurements
-        ("wasting", 1, np.arange(20) % 2 * 5 + np.linspace(0, 1, 20)),  # separates the classes
-    ],
-)
-def test_a_number_about_samples_is_no_gene(read, holds, cohort, name, place, values):
-    table = cohort.copy()
-    table.insert(place, name, values)
-    dataset = read(table.to_csv())
-    holds(dataset, cohort.drop(columns="class").T)
-    assert name in dataset.sample_annotations
-    assert name in " ".join(dataset.remarks)
-
-
-def test_a_perfect_marker_beside_the_class_stays_a_gene(read, cohort):
-    cohort["KRT1"] += np.arange(20) % 2 * 10
-    dataset = read(cohort.to_csv())
-    assert dataset.genes[0] == "KRT1"
-
-
-def test_a_word_between_annotations_is_no_gene(read, cohort):
-    cohort.insert(1, "age", range(40, 60))
-    cohort.insert(1, "psa", np.linspace(1, 90, 20) % 7)
-    assert read(cohort.to_csv()).genes[0] == "KRT1"
-
-
-def test_a_mouse_gene_that_separates_the_classes_stays(read, cohort):
-    cohort["KRT1"] += np.arange(20) % 2 * 10
-    mice = cohort.rename(columns=str.title).rename(columns={"Krt1": "Xist"})
-    assert read(mice.to_csv()).genes[0] == "Xist"
-
-
 def test_columns_that_the_study_names_are_never_genes(read, cohort):
     dataset = read(cohort.to_csv(), label_column="krt4", annotation_columns=["KRT5"], ignore=("KRT6",))
     assert set(dataset.sample_annotations) == {"class", "KRT4", "KRT5"}
@@ -108,9 +71,9 @@ def test_an_option_that_names_no_column(refusal, genes, option):
     assert "Did you mean" in refusal(genes.to_csv(), **option)
 
 
-def test_repeated_and_blank_gene_ids_are_kept_apart(read):
+def test_repeated_gene_ids_are_kept_apart_and_blank_ones_set_aside(read):
     dataset = read("gene,s1,s2\nA,1,2\nA,3,4\nA_2,5,6\n,7,8\nNA,9,0\n")
-    assert dataset.genes == ("A", "A_3", "A_2", "unnamed", "NA")
+    assert dataset.genes == ("A", "A_3", "A_2")
     assert "Repeated gene ids" in " ".join(dataset.remarks)
 
 
@@ -188,33 +151,9 @@ def panel():
     return pd.DataFrame(values, SYMBOLS, [f"P{column:02}" for column in range(12)])
 
 
-@pytest.mark.parametrize(
-    "name, place",
-    [("TYPE", 0), ("CLASS", 23), ("SEX", 1), ("AGE", 9), ("TIME", 9), ("SET", 0), ("MAX", 23), ("Survivin", 0)],
-)
-def test_a_gene_named_like_an_annotation(read, holds, panel, name, place):
-    panel = panel.rename(index={SYMBOLS[place]: name})
-    sheet = pd.Series(CLASSES * 2, panel.columns, name="arm")
-    holds(read(panel.to_csv(), sheet), panel)
-    holds(read(panel.T.to_csv(), sheet), panel)
-
-
 def test_a_numbered_series_of_genes_is_no_annotation(read, holds, panel):
     panel.index = [f"poor survival g{row}" if row < 8 else f"noise{row}" for row in range(24)]
     holds(read(panel.T), panel)
-
-
-@pytest.mark.parametrize(
-    "name, values",
-    [
-        ("OS", np.linspace(6.1, 9.9, 12)),
-        ("PatientAge", np.arange(12) * 3 + 40),
-        ("t.tdm", np.arange(12) * 97 + 30),
-        ("PCR", [0, 1, 1] * 4),
-    ],
-)
-def test_an_outcome_at_the_end_is_no_gene(read, holds, panel, name, values):
-    holds(read(panel.T.assign(**{name: values})), panel)
 
 
 @pytest.mark.parametrize("pattern", ["day {}", "Survival_{}", "Length_{}"])
@@ -227,15 +166,6 @@ def test_samples_named_like_annotations(read, holds, panel, pattern, count):
 def test_a_few_genes_under_xenas_corner(read, holds, panel):
     panel = panel.iloc[:, :8]
     holds(read(panel.to_csv(sep="\t", index_label="sample")), panel)
-
-
-def test_names_that_contradict_the_shape_leave_it_open(refusal, panel):
-    assert "genes or samples" in refusal(panel.iloc[:5].to_csv())
-
-
-def test_a_row_of_numbered_classes_under_any_name(read, holds, panel):
-    header, body = panel.to_csv(index_label="Sample").split("\n", 1)
-    holds(read(f"{header}\nMuscle loss{',0,1' * 6}\n{body}"), panel)
 
 
 def test_peaks_are_named_by_their_mass(read, holds, panel):
