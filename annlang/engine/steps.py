@@ -184,6 +184,7 @@ class Runner:
             self._task(state).target,
             self.covariates if self.covariates.shape[1] else None,
             read_only(samples.cohorts) if state.footing and np.ptp(samples.cohorts) else None,
+            scale=state.scale,
         )
         author = Author.of(action.selector)
         with author.guarded():

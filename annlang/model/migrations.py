@@ -13,13 +13,18 @@ from annlang.model.portrait import PATTERN, SPREAD
 from annlang.model.predictor import Predictor
 from annlang.model.screen import Screen
 
-FORMAT = 2
+FORMAT = 3
 Index = dict[str, Any]
 _STAND_INS = 200
 
 
 def migrated(index: Index) -> Index:
-    return _from_1(index) if index["format"] == 1 else index
+    if index["format"] == 1:
+        index = _from_1(index)
+    if index["format"] < 3 and index["committee"]["word"] in ("discriminant", "cox", "ridge"):
+        fields = index["committee"]["state"]["fields"]
+        fields["scaler"] = fields.pop("softening") | {"fitted": "TanhScaler"}
+    return index
 
 
 def _from_1(index: Index) -> Index:

@@ -1,6 +1,7 @@
 """All that a plugin may import."""
 
 from annlang.plugin.aligning import Aligned, Aligner, Alignment, Cohorts, Footing
+from annlang.plugin.covariance import Covariance
 from annlang.plugin.errors import Mistake, Span, counted, did_you_mean, listing
 from annlang.plugin.files import DataFile, check_size
 from annlang.plugin.formulas import Arithmetic, Linear
@@ -23,6 +24,7 @@ __all__ = [
     "Cohorts",
     "Committee",
     "Context",
+    "Covariance",
     "DataFile",
     "Dataset",
     "DatasetSource",

@@ -7,11 +7,12 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from annlang.plugin.covariance import Covariance
 from annlang.plugin.errors import Mistake
 from annlang.plugin.preparing import Transform
 from annlang.plugin.targets import Target
 from annlang.plugin.training import Backend
-from annlang.plugin.values import Floats, Indices, Mask
+from annlang.plugin.values import Floats, Indices, Mask, Scale
 from annlang.plugin.words import Word
 
 
@@ -59,6 +60,8 @@ class Context:
     covariates: Floats | None = None  # samples x covariates, standardised and finite; every model gets them too
     cohorts: Indices | None = None  # each sample's cohort or batch, under `align`
     required: tuple[int, ...] = ()  # the columns of the selector's `required` genes
+    scale: Scale | None = None  # of the matrix, where it is known
+    drift: Covariance | None = None  # under `align`: how the genes' levels differ between laboratories
 
 
 @dataclass(frozen=True, eq=False)

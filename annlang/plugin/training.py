@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
+from annlang.plugin.covariance import Covariance
 from annlang.plugin.formulas import Linear
 from annlang.plugin.targets import Target
 from annlang.plugin.values import Fitted, Floats, Indices, Mask
@@ -41,6 +42,7 @@ class Training:
     target: Target | None = None  # the engine always gives it
     covariates: int = 0  # the last inputs are covariates, standardised; with no genes, they are all the inputs
     candidates: int = 0  # from how many genes a selector chose these, on the same samples; 0 if none did
+    drift: Covariance | None = None  # under `align`: how the genes' inputs differ between laboratories
 
     def balanced_weights(self) -> Floats:
         """Models x classes: a weight for each sample of a class, so that classes count equally and the mean is 1."""

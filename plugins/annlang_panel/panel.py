@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from annlang.plugin import Classes, Context, Mistake, Selection, Selector, counted, option
+from annlang.plugin import Context, Mistake, Selection, Selector, counted, option
+from annlang.plugin.scales import is_logged
 from annlang_panel.alone import SearchAlone
-from annlang_panel.clues import gather_clues
-from annlang_panel.levels import level_adds
+from annlang_panel.evidence import gene_statistics
 from annlang_panel.search import Search
 
 
@@ -38,25 +38,30 @@ class Panel(Selector):
             f"panel held {counted(self.keep, 'gene')}."
         )
         centred = " Each sample was centred on a weighted mean of these genes alone, and the search allowed for that."
-        return chosen + centred * self.alone
+        return chosen + centred if self.alone else chosen
 
     def select(self, context: Context) -> Selection:
-        given = context.matrix, context.target or Classes(context.labels, context.classes)
-        others = context.covariates, context.cohorts
-        if not self.alone:
-            genes = context.shared("panel", lambda: Search(gather_clues(*given, *others))).best(self.keep)
-            return Selection(genes, len(genes))
-        search = context.shared("panel alone", lambda: SearchAlone(*given, *others))
-        genes = search.best(self.keep)
-        objection = None
+        if self.alone and not context.drift:  # an aligner that gives a drift has seen to the samples' levels
+            return self._select_alone(context)
+        genes = context.shared("panel", lambda: Search(gene_statistics(context))).best(self.keep)
+        levelled = context.drift is not None and len(genes) < 2
+        return Selection(genes, len(genes), objection=_too_few() if levelled else None)
+
+    def _select_alone(self, context: Context) -> Selection:
+        search = context.shared("panel alone", lambda: SearchAlone(context))
+        genes, objection = search.best(self.keep), None
         if len(genes) < 2:
+            objection = _too_few()
+        elif not is_logged(context.matrix, context.scale, "`panel … alone`"):
             objection = Mistake(
-                "A panel that stands alone needs at least 2 genes, as it compares them with each other.",
-                "Keep more genes, or leave out `alone`.",
-            )
-        elif not context.shared("panel alone: logs", lambda: level_adds(context.matrix)):
-            objection = Mistake(
-                "`panel … alone` needs log or Ct values, and these do not look like either.",
+                "`panel … alone` needs log or Ct values, and these are not logged.",
                 "Put `log2` before it, or `log2 plus 1` for counts.",
             )
         return Selection(genes, len(genes), objection=objection, transform=search.transform(genes))
+
+
+def _too_few() -> Mistake:
+    return Mistake(
+        "A panel that stands alone needs at least 2 genes, as it compares them with each other.",
+        "Keep more genes, or leave out `alone` and `align`.",
+    )

@@ -1,7 +1,7 @@
 """Forward selection for a ridge-penalised linear model.
 
 Two classes lie a squared distance d' (W + P)^-1 d apart, where d is the difference of their means, W the covariance
-within classes and P a diagonal of penalties. Each step adds the gene that most lowers the sum, over pairs of classes,
+within classes and P the penalties and drifts. Each step adds the gene that most lowers the sum, over pairs of classes,
 of exp(-STEEPNESS * distance): a stand-in for the error, which turns the search to the pairs that are still confused.
 With the covariances of genes and target for d, the one distance is what a ridge regression explains.
 One new row of the Cholesky factor of W + P updates every gene's gain, so a step is one pass over the matrix.
@@ -10,7 +10,7 @@ One new row of the Cholesky factor of W + P updates every gene's gain, so a step
 import numpy as np
 
 from annlang.plugin import Floats, Indices
-from annlang_panel.clues import Clues
+from annlang_panel.evidence import GeneStatistics
 
 STEEPNESS = 0.4
 SAME_GENE = 0.95  # a correlation within classes above which a gene only repeats another
@@ -22,18 +22,18 @@ FRESH, REPEAT, CONSTANT, TAKEN = 0, 2, 4, 6  # tiers: a gene of a lower one goes
 class Search:
     """It goes only as far as it is asked, and goes on from there, so that panels of several sizes share the work."""
 
-    def __init__(self, clues: Clues, drifts: Floats | None = None) -> None:
-        """`drifts` is one more source of variance: how far it moves each column, all at once."""
-        self._clues, self._drifts = clues, drifts
-        self._first, self._second = np.nonzero(~np.tri(len(clues.sizes), dtype=bool))
-        self._log_confusions = np.log(clues.sizes[self._first] * clues.sizes[self._second]) / 2
+    def __init__(self, statistics: GeneStatistics) -> None:
+        self._statistics = statistics
+        self._first, self._second = np.nonzero(~np.tri(len(statistics.sizes), dtype=bool))
+        self._log_confusions = np.log(statistics.sizes[self._first] * statistics.sizes[self._second]) / 2
         # Both are what is left of each gene once the chosen genes have explained what they can.
-        self._poles, self._variances = clues.poles.copy(), clues.within + clues.penalties
-        if drifts is not None:
-            self._variances += np.square(drifts)
-        self._reaches = np.sqrt(clues.within) * SAME_GENE**0.5  # a covariance beyond the product of two is a repeat
+        self._centroids = statistics.centroids.copy()
+        self._variances = statistics.within + statistics.penalties + np.square(statistics.drifts).sum(axis=0)
+        self._reaches = (
+            np.sqrt(statistics.within) * SAME_GENE**0.5
+        )  # a covariance beyond the product of two is a repeat
         self._tiers = np.where(np.isfinite(self._variances), FRESH, CONSTANT).astype(np.float32)
-        self._genes, columns = len(clues.softening.means), len(clues.within)
+        self._genes, columns = len(statistics.scaler.means), len(statistics.within)
         self._most_steps = min(MOST_STEPS, int((self._tiers[: self._genes] == FRESH).sum()))
         self._factor = np.empty((columns - self._genes + self._most_steps, columns), np.float32)
         self._taken: list[int] = []
@@ -54,29 +54,29 @@ class Search:
     def _confusion_left(self) -> Floats:
         """From 0 to 1 for each gene, were it the next."""
         if len(self._first) == 1:  # the usual case, in half the time
-            return np.exp(np.square(self._poles[0] - self._poles[1]) * (-STEEPNESS / self._variances))
+            return np.exp(np.square(self._centroids[0] - self._centroids[1]) * (-STEEPNESS / self._variances))
         pairs = np.argsort(-self._log_confusions, kind="stable")[:MOST_PAIRS]
         weights = np.exp(self._log_confusions[pairs] - self._log_confusions.max(initial=-np.inf))
-        gaps = self._poles[self._first[pairs]]
-        gaps -= self._poles[self._second[pairs]]
+        gaps = self._centroids[self._first[pairs]]
+        gaps -= self._centroids[self._second[pairs]]
         gaps *= gaps
         gaps *= -STEEPNESS / self._variances
         return np.dot((weights / weights.sum()).astype(np.float32), np.exp(gaps, out=gaps))
 
     def _take(self, column: int) -> None:
-        clues, step = self._clues, len(self._taken)
-        residuals = clues.values[:, column] - clues.means[clues.labels, column]
-        covariances = (residuals * clues.shares) @ clues.values
+        statistics, step = self._statistics, len(self._taken)
+        residuals = statistics.values[:, column] - statistics.means[statistics.labels, column]
+        covariances = (residuals * statistics.shares) @ statistics.values
         repeats = (np.abs(covariances) > self._reaches[column] * self._reaches + 1e-6).nonzero()
         self._tiers[repeats] = np.maximum(self._tiers[repeats], REPEAT)
         self._tiers[column] = TAKEN
-        if self._drifts is not None:
-            covariances += self._drifts[column] * self._drifts
+        if len(statistics.drifts):
+            covariances += statistics.drifts[:, column] @ statistics.drifts
         deviation = np.sqrt(self._variances[column])
         covariances -= np.dot(self._factor[:step, column], self._factor[:step])
         row = np.divide(covariances, deviation, out=self._factor[step])
-        places = self._poles[:, column] / deviation
+        places = self._centroids[:, column] / deviation
         self._log_confusions -= STEEPNESS * np.square(places[self._first] - places[self._second])
-        self._poles -= places[:, None] * row
-        self._variances = np.maximum(self._variances - np.square(row), clues.penalties)
+        self._centroids -= places[:, None] * row
+        self._variances = np.maximum(self._variances - np.square(row), statistics.penalties)
         self._taken.append(column)

@@ -8,7 +8,6 @@ from annlang.plugin import Classes, Cohorts, Mistake, Numbers, Survival
 from annlang.plugin.aligning import BY_COHORT, BY_ITSELF, BY_REFERENCE, UNALIGNED
 from annlang_align import Align
 from annlang_align.effects import believed_shares
-from annlang_panel.agreement import agreement
 
 GENES = 200
 PANEL = np.arange(20)
@@ -264,10 +263,3 @@ def test_it_is_saved_as_arrays(world, model):
 def test_batches_of_one_sample_each_are_refused(world):
     with pytest.raises(Mistake, match="two training samples"):
         Model(world.cohort(1, 0), world.cohort(0, 1))
-
-
-def test_agreement_is_the_share_of_an_effect_that_cohorts_have_in_common():
-    labels, cohorts = np.tile([0, 0, 1, 1], 2), np.repeat([3, 8], 4)
-    effects = np.array([[1, 2, 1], [1, 0, -1]], np.float32)  # the same in both, in one alone, and opposite
-    values = (2 * labels[:, None] - 1) * effects[cohorts // 8]
-    assert np.allclose(agreement(values, labels, cohorts), [1, 0.5, 0], atol=1e-3)

@@ -51,7 +51,7 @@ def pickled(index, members):
 @pytest.mark.parametrize(
     ("change", "says"),
     [
-        (lambda index, members: index.update(format=3), "format 3, which is newer"),
+        (lambda index, members: index.update(format=4), "format 4, which is newer"),
         (lambda index, members: index["encoding"].update(word="mine", distribution="annlang-mine"), "annlang-mine"),
         (lambda index, members: index["encoding"]["state"].update(fitted="Popen"), "damaged"),
         (lambda index, members: index["genes"].pop() and index["classes"].pop(), "damaged"),

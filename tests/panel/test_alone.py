@@ -3,7 +3,7 @@ import pytest
 
 from annlang.plugin import Classes, Context, Numbers, Survival
 from annlang_panel import Panel
-from annlang_panel.levels import are_log_counts, thinning_errors, without_levels
+from annlang_panel.alone import are_log_counts, thinning_errors, without_levels
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SAMPLES = 120
@@ -24,10 +24,12 @@ def loading(seed=1):
     return np.random.default_rng(seed).normal(0, 2, (SAMPLES, 1))
 
 
-def select(matrix, keep, target=CLASSES, alone=True, **more):
+def select(matrix, keep, target=CLASSES, alone=True, scale="log", **more):
     matrix = matrix.astype(np.float32)
     matrix.flags.writeable = False
-    context = Context(matrix, LABELS, CLASSES.names, np.arange(SAMPLES), None, None, None, target=target, **more)
+    context = Context(
+        matrix, LABELS, CLASSES.names, np.arange(SAMPLES), None, None, None, target=target, scale=scale, **more
+    )
     return Panel(keep=keep, alone=alone).select(context)
 
 
@@ -87,7 +89,7 @@ def test_undetected_genes_do_not_serve_as_a_gauge_of_a_loading_that_differs_by_c
 
 @pytest.mark.parametrize("matrix", [2 ** logs(), (2 ** (logs() - 9)).round(), 2 ** (logs() / 1.5 - 7)])
 def test_unlogged_values_are_refused(matrix):
-    assert "log or Ct values" in select(matrix, 5).objection.message
+    assert "log or Ct values" in select(matrix, 5, scale="linear").objection.message
 
 
 def test_one_gene_is_refused():

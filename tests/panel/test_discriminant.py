@@ -7,8 +7,6 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from annlang.plugin import Training
 from annlang_panel import Discriminant
-from annlang_panel.discriminant import BELIEF, LEAST_VARIANCE
-from annlang_panel.softening import LIMIT, caution
 
 
 def job(samples=45, inputs=8, classes=3, signal=0.4, models=3):
@@ -22,15 +20,15 @@ def job(samples=45, inputs=8, classes=3, signal=0.4, models=3):
 
 def textbook_scores(training, train, balance):
     values = training.inputs.astype(float)
-    values = np.tanh((values - values.mean(axis=0)) / values.std(axis=0) / LIMIT)
+    values = np.tanh((values - values.mean(axis=0)) / values.std(axis=0) / 1.5)
     seen, labels = values[train], training.labels[train]
     means = np.array([seen[labels == label].mean(axis=0) for label in range(training.classes)])
     covariance = np.cov((seen - means[labels]).T, ddof=training.classes)
-    ridge = caution(len(seen))
-    shrunken = (covariance + ridge * np.diag(covariance.diagonal() + LEAST_VARIANCE)) / (1 + ridge)
+    ridge = 13 / np.sqrt(len(seen))
+    shrunken = (covariance + ridge * np.diag(covariance.diagonal() + 0.001)) / (1 + ridge)
     gaps = values[:, None] - means
     distances = np.einsum("sci,ij,scj->sc", gaps, np.linalg.inv(shrunken), gaps)
-    return (0 if balance else np.log(np.bincount(labels))) - BELIEF * distances / 2
+    return (0 if balance else np.log(np.bincount(labels))) - 2 / 3 * distances / 2
 
 
 @pytest.mark.parametrize("balance", [False, True])

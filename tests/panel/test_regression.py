@@ -7,8 +7,7 @@ from sklearn import linear_model
 from annlang.plugin import Numbers, Survival, Training
 from annlang.plugin.hazards import fit_cox
 from annlang_panel import Cox, Ridge
-from annlang_panel.penalties import gene_penalties
-from annlang_panel.softening import LIMIT, REGRESSION_STRETCH
+from annlang_panel.regression import _gene_penalties as gene_penalties
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 BACKENDS = [Cox(), Ridge()]
@@ -43,7 +42,7 @@ def standardised(values):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_votes_are_those_of_a_plain_ridge_fit_to_limited_values(backend, inputs):
     training = job(backend, inputs=inputs)
-    values = standardised(np.tanh(standardised(training.inputs.astype(float)) / LIMIT / REGRESSION_STRETCH))
+    values = standardised(np.tanh(standardised(training.inputs.astype(float)) / 3))
     penalty = gene_penalties(values, values[:, :0], training.target, 0)
     expected = [plain_scores(values, training.target, train, penalty) for train in training.train]
     np.testing.assert_allclose(backend.fit(training).votes(training.inputs)[..., 0], expected, atol=1e-4)

@@ -5,7 +5,7 @@ import pytest
 
 from annlang.plugin import Classes, Context, Numbers, Survival
 from annlang_panel import Panel, search
-from annlang_panel.clues import gather_clues
+from annlang_panel.evidence import gene_statistics
 from annlang_panel.search import STEEPNESS, Search
 
 
@@ -20,6 +20,10 @@ def select(matrix, labels, keep, **more):
     classes = tuple(map(str, range(labels.max() + 1)))
     context = Context(matrix, labels, classes, np.arange(len(labels)), np.random.default_rng(0), None, None, **more)
     return Panel(keep=keep).select(context)
+
+
+def gather_clues(matrix, target, covariates=None):
+    return gene_statistics(Context(matrix, None, (), None, None, None, None, target=target, covariates=covariates))
 
 
 def chosen(matrix, labels, keep):
