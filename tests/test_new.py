@@ -158,6 +158,7 @@ def saved_study(folder, matrix, file="values.csv"):
     ("matrix", "layout", "steps"),
     [
         (np.where(RATIOS > 1, 0, 2 ** (LOGGED + 15)), " missing 0 values linear", ["log2"]),
+        (np.where(RATIOS > 1, 0, 2 ** (LOGGED + 15)).round(), " missing 0 values linear", ["log2"]),
         (np.where(RATIOS > 1, 0, LOGGED + 15), " missing 0 values log", []),
         (np.where(RATIOS > 2, -999, LOGGED), " missing -999 values log", []),
         (np.where(RATIOS > 2, 9999, LOGGED), " missing 9999 values log", []),

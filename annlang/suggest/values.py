@@ -28,6 +28,8 @@ def declared(layout: ReadOptions, matrix: Floats, scale: Scale | None, file: str
         reasons.append(found[1])
         scale = layout.values  # the code may have misled the judgement
     scales = [scale] if scale else list(possible_scales(matrix))
+    if layout.missing == 0 and scales == ["counts"] and not layout.values:
+        scales = ["linear"]  # among counts, 0 would be a value
     if "ct" in scales and (_QPCR.search(f"{file} {layout.sheet} {layout.measure}") or (layout.undetected or 0) >= 30):
         scales.sort(key=lambda one: one != "ct")
     ends = [f"{end:,.0f}" if abs(end) >= 100 else f"{end:.3g}" for end in (np.nanmin(matrix), np.nanmax(matrix))]
