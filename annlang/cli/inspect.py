@@ -8,22 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from annlang.cli.data_options import (
-    Annotate,
-    Column,
-    Id,
-    Ignore,
-    Labels,
-    LabelsId,
-    Match,
-    Measure,
-    Missing,
-    Rows,
-    Undetected,
-    Values,
-    Worksheet,
-    file_options,
-)
+from annlang.cli import data_options as given
 from annlang.output.console import console, plain
 from annlang.plugin import Dataset, Mistake, ReadOptions, counted, listing
 
@@ -32,24 +17,24 @@ def inspect(
     data: Annotated[
         str, typer.Argument(help="A data file, a folder, a pattern, a sample sheet or the name of a dataset.")
     ],
-    labels: Labels = None,
-    labels_id: LabelsId = None,
-    column: Column = None,
-    sheet: Worksheet = None,
-    rows: Rows = None,
-    id: Id = None,
-    ignore: Ignore = None,
-    measure: Measure = None,
-    missing: Missing = None,
-    undetected: Undetected = None,
-    values: Values = None,
-    annotate: Annotate = None,
-    match: Match = None,
+    labels: given.Labels = None,
+    labels_id: given.LabelsId = None,
+    column: given.Column = None,
+    sheet: given.Worksheet = None,
+    rows: given.Rows = None,
+    id: given.Id = None,
+    ignore: given.Ignore = None,
+    measure: given.Measure = None,
+    missing: given.Missing = None,
+    undetected: given.Undetected = None,
+    values: given.Values = None,
+    annotate: given.Annotate = None,
+    match: given.Match = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     save_labels: Annotated[Path | None, typer.Option(help="Write the samples as a CSV sheet to edit.")] = None,
 ) -> None:
     """Show what is read from a data file: its genes, samples and annotations, and what is set aside."""
-    options = file_options(sheet, rows, id, ignore, measure, missing, undetected, values)
+    options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values)
     dataset = _load(data, options, labels, labels_id=labels_id, label_column=column, annotate=annotate, match=match)
     summary = _summary(dataset, column)
     if save_labels:

@@ -57,6 +57,10 @@ class _File:
     separator: str = "\t"
     skipped: int = 0  # lines before the first gene
 
+    @property
+    def is_plate(self) -> bool:
+        return self.vendor is not None and self.vendor.shape == "plate"
+
 
 def is_folder_or_pattern(path: Path) -> bool:
     return path.is_dir() or (glob.has_magic(str(path)) and not path.exists())
@@ -65,7 +69,7 @@ def is_folder_or_pattern(path: Path) -> bool:
 def folder_dataset(place: Path, opener: Opener, hints: ReadHints, others: Collection[Path] = ()) -> Dataset:
     """`others` are files that the study uses for something else."""
     files, remarks = _find_files(place, opener, others)
-    if files[0].vendor and files[0].vendor.shape == "plate":
+    if files[0].is_plate:
         dataset = plates_dataset([opener(file.path) for file in files], hints)
     else:
         dataset = _samples_dataset(files, opener, hints, place)
@@ -95,7 +99,7 @@ def _find_files(place: Path, opener: Opener, others: Collection[Path]) -> tuple[
         raise Mistake(f"No file in {place} holds a sample's values.", hint)
     lowest = min(file.rank for file in files)
     files = _genes_before_transcripts([file for file in files if file.rank == lowest])
-    if other := next((file for file in files if file.kind != files[0].kind and file.rank), None):
+    if other := next((file for file in files if file.kind != files[0].kind and not file.is_plate), None):
         kinds = f"{files[0].path} is of {files[0].kind}, and {other.path} of {other.kind}"
         raise Mistake(f"The files in {place} are of different kinds: {kinds}.", _PATTERN_HINT)
 
@@ -105,12 +109,10 @@ def _find_files(place: Path, opener: Opener, others: Collection[Path]) -> tuple[
     ending = own[2] if (own := _TOOLS_OWN_NAME.search(stems[0])) else _shared_ending(stems)
     for path in [path for path in candidates if path not in chosen]:
         if path in matches or (ending and f"/{_COMPRESSION.sub('', path.name)}".endswith(ending)):
-            vendor = opener(path).vendor  # it may have a fault of its own to tell
-            if not (vendor and vendor.shape == "unusable") and not (lowest == 0 and " - " in path.name):
-                raise Mistake(
-                    f"{path} is no {files[0].kind} file like {files[0].path}.",
-                    f"If it is a sample, make it again. If not: {_PATTERN_HINT}",
-                )
+            opener(path)  # it may have a fault of its own to tell
+            if not files[0].is_plate:  # an instrument exports many other tables beside each plate's results
+                message = f"{path} is no {files[0].kind} file like {files[0].path}."
+                raise Mistake(message, f"If it is a sample, make it again. If not: {_PATTERN_HINT}")
     rest = [path.name for path in paths if path not in chosen]
     return files, [f"Not samples, so passed over ({len(rest):,}): {listing(sorted(set(rest)), 4)}."] if rest else []
 
@@ -137,7 +139,7 @@ def _recognised(path: Path, header: Header) -> _File | None:
     """None unless the file is a plate, or a table of ids and numbers."""
     vendor, headings = header.vendor, header.names
     if vendor and vendor.shape in ("plate", "unusable"):
-        return _File(path, vendor.name, 0, vendor) if vendor.shape == "plate" else None
+        return _File(path, vendor.name, 0 if vendor.by_hand else -1, vendor) if vendor.shape == "plate" else None
     genes = [(row[0], cells) for row, cells in header.first_rows if not COUNTER.match(cells[0])]
     if not genes or len(genes[0][1]) < 2:
         return None
@@ -197,7 +199,7 @@ def _samples_dataset(files: list[_File], opener: Opener, hints: ReadHints, place
     scaling = first.vendor.length_scaling if first.vendor and not _OF_GENES.search(first.path.name) else None
     asks_for_scaling = folded(options.measure or LENGTH_SCALED) == folded(LENGTH_SCALED)
     scaling = scaling if asks_for_scaling and (hints.sums_transcripts or options.measure) else None
-    wanted = [None, scaling[0]] if scaling else [options.measure]
+    wanted = [None, scaling[0]] if scaling else [None if asks_for_scaling else options.measure]
     measure = _measure(first, wanted[0])[0]
     ids, notes, _ = _read_whole(first, opener, wanted, hints, length=scaling[1] if scaling else None)
     controls, remarks = find_controls(ids, notes, hints)  # left out now, since that would later copy the matrix

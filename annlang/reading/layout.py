@@ -46,7 +46,7 @@ def wide_dataset(grid: Grid, hints: ReadHints) -> Dataset:
     """The ids may still repeat."""
     fixed, options, vendor = grid.header.source.table.layout, hints.options, grid.header.vendor
     if not len(grid.numbers):
-        raise no_values(grid) if fixed else Mistake(f"{grid.place} has a header, but no rows.", "Is it whole?")
+        raise no_values(grid) if fixed else Mistake(f"{grid.place} has a header, but no rows.", "Fetch it again.")
     if fixed and fixed.genes not in (None, len(grid.numbers)):
         message = f"{grid.place} declares {counted(fixed.genes or 0, 'gene')}, but has {len(grid.numbers):,}."
         raise Mistake(message, "Fetch it again if it was cut short; otherwise correct the number.")

@@ -107,7 +107,8 @@ def _off_scale(matrix: Floats, declared: str | None) -> dict[int, str]:
     has_fractions = np.any(values > np.floor(values), axis=0)
     marks: dict[str, Mask] = {}
     if (~has_fractions).sum() <= few:
-        marks["has whole numbers among fractions"] = _whole_beyond_chance(values, has_fractions)
+        may_be_rounded = (np.fmin.reduce(values) >= 100) & (np.nanmax(values[:, has_fractions]) >= 100)
+        marks["has whole numbers among fractions"] = _whole_beyond_chance(values, has_fractions) & ~may_be_rounded
     elif has_fractions.sum() <= few and declared in (None, "counts"):
         marks["has fractions among whole counts"] = np.mean(values > np.floor(values), axis=0) > 0.5
         marks["keeps to a few codes, as no counts do"] = _codes_among_counts(values) & (not declared)
@@ -124,28 +125,31 @@ def _is_on(scales: Collection[str], values: Floats, declared: str | None) -> boo
 
 
 def _whole_beyond_chance(values: Floats, has_fractions: Mask) -> Mask:
-    """A gene that is hardly expressed has few different values, and log2(count + 1) is often 1 or 2."""
+    """Judged by the other genes' values of like size: log2(count + 1) is often 1 or 2, and large values are rounded."""
     marked = ~has_fractions
     for column in np.flatnonzero(marked):
         own = values[~np.isnan(values[:, column]), column]
         levels, sizes = np.unique(own, return_counts=True)
-        usual = levels[sizes.argmax()]
-        near = values[(values >= levels[0]) & (values <= levels[-1]) & (values != usual) & has_fractions]
-        share = (np.sum(near == np.floor(near)) + 0.01) / (len(near) + 1)
-        marked[column] = values.shape[1] * share ** np.sum(own != usual) < _CHANCE
+        telling = own[own != levels[sizes.argmax()]]  # a gene that is hardly expressed is mostly 0
+        others = values[(values != levels[sizes.argmax()]) & ~np.isnan(values) & has_fractions]
+        near = others[np.argsort(np.abs(others - np.median(telling)))[: 10 * len(own)]]
+        share = (np.sum(near == np.floor(near)) + 0.5) / (len(near) + 1)
+        marked[column] = share < 0.25 and values.shape[1] * share ** len(telling) < _CHANCE
     return marked
 
 
 def _codes_among_counts(values: Floats) -> Mask:
     """Counts vary at least as Poisson's do, so they seldom keep to 0 and 1, or to the stages 1 to 4."""
-    highs = np.fmax.reduce(values)
-    marked = (highs <= 5) & (np.median(highs) > 20)
+    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
+    marked = (highs <= 5) & (np.median(highs) > 20) & (lows.min() >= 0)
     rivals = marked.sum()
-    for column in np.flatnonzero(marked) if rivals < 100 else ():
-        own = values[~np.isnan(values[:, column]), column].clip(0).astype(int)
-        within = sum(math.exp(-own.mean()) * own.mean() ** code / math.factorial(code) for code in set(own.tolist()))
+    marked &= rivals < 100  # among many silent genes, none stands out
+    for column in np.flatnonzero(marked):
+        own = values[~np.isnan(values[:, column]), column]
+        codes, mean = range(int(lows[column]), int(highs[column]) + 1), own.mean()
+        within = sum(math.exp(-mean) * mean**code / math.factorial(code) for code in codes)
         marked[column] = rivals * within ** len(own) < 0.03
-    return marked & (rivals < 100)
+    return marked
 
 
 def _beyond_logs(values: Floats, few: int, declared: str | None) -> Mask:

@@ -17,7 +17,7 @@ from annlang.plugin import Dataset, DatasetSource, Mistake, Reader, ReadOptions,
 from annlang.plugin.guard import Author
 from annlang.plugin.scales import LOG_SCALES, meaning, plain_scale, possible_scales
 from annlang.reading.columns import NAME_PREFIX, could_be_classes, folded, spelt
-from annlang.reading.folder import folder_dataset, is_folder_or_pattern
+from annlang.reading.folder import Opener, folder_dataset, is_folder_or_pattern
 from annlang.reading.gene_names import matched, without_nameless
 from annlang.reading.gene_tables import GeneTable, annotated, read_gene_table
 from annlang.reading.header import Header, find_header, with_headings
@@ -203,16 +203,12 @@ def _read(source: Input | Dataset | Path, readers: Sequence[Reader], hints: Read
     else:
         dataset, place = _from_table(source, opener, hints), source.place
     options = dataset.read_as or hints.options
-    dataset = _with_missing(
-        replace(dataset, read_as=options),
-        options.missing,
-        in_place=not isinstance(source, Input) or not source.is_anndata,
-    )
+    dataset = _with_missing(replace(dataset, read_as=options), options.missing, in_place=True)
     _check_values(dataset, place)
     return dataset if hints.genes or dataset.scale == "ct" else without_outcomes(dataset, hints, place)
 
 
-def _from_table(source: Input, opener: Any, hints: ReadHints) -> Dataset:
+def _from_table(source: Input, opener: Opener, hints: ReadHints) -> Dataset:
     if source.is_frame:
         grid = frame_grid(source)
     else:
@@ -320,16 +316,16 @@ def _with_scale(dataset: Dataset, options: ReadOptions, study_takes: tuple[Scale
     """The scale that is declared, else the format's, else what the study's steps imply, else the one that is plain."""
     remarks = tuple(remark for remark in dataset.remarks if "`values" not in remark)  # of an earlier reading
     if scale := options.values or dataset.scale:
-        why = "as declared" if options.values else "as their source has them"
+        why = "as declared" if options.values else "as their source says"
     else:
         possible = possible_scales(dataset.matrix)
         scales = [scale for scale in possible if scale in study_takes] or study_takes or possible
         if len(scales) > 1 and not study_takes:
-            doubt = f"The values could be {' or '.join(map(meaning, scales))}; `values` says which."
+            doubt = f"The numbers could be {' or '.join(map(meaning, scales))}; `values` says which."
             return replace(dataset, remarks=(*remarks, doubt))
         scale, why = scales[0], "by their range" if possible == (scales[0],) else "as the study's steps imply"
     return replace(
-        dataset, scale=scale, remarks=(*remarks, f"The values are {meaning(scale)} (`values {scale}`), {why}.")
+        dataset, scale=scale, remarks=(*remarks, f"The numbers are {meaning(scale)} (`values {scale}`), {why}.")
     )
 
 

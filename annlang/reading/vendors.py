@@ -80,7 +80,8 @@ VENDORS = (
     Vendor(
         "qPCR amplification curves",
         "unusable",
-        ("well", "cycle(number)?"),
+        ("well", "cycle(number)?", "(d|delta)?rn|fam|rox|sybr|x1m1"),
+        most_columns=30,
         hint="Give the table of results, which has a Ct value for each well.",
     ),
     Vendor(
@@ -174,6 +175,8 @@ def vendor_of(cells: Sequence[str]) -> Vendor | None:
     for vendor in VENDORS:
         if vendor.most_columns is not None and sum(map(bool, cells)) > vendor.most_columns:
             continue
+        if vendor.shape == "sample" and not vendor.columns and len(set(cells) - {""}) < sum(map(bool, cells)):
+            continue  # the files of several samples, side by side
         if all(re.search(rf"^(?:{heading})$", headings, re.MULTILINE) for heading in vendor.headings):
             return vendor
     return None

@@ -5,6 +5,8 @@ import typer
 from typer.testing import CliRunner
 
 from annlang.cli.inspect import inspect
+from annlang.cli.run import run as run_study
+from synthetic import simulated
 
 MATRIX = "gene,=1+1,[red]b,c\x1b[2J\nTP53,21.1956703099278,2,3\nCD4,4,,6\n"
 
@@ -58,3 +60,15 @@ def test_saving_overwrites_nothing(run, tmp_path, name):
 def test_the_layout_is_printed_as_options(run):
     assert "rows genes id gene missing 0" in run("data.csv --missing 0").stdout
     assert json.loads(run("data.csv --json").stdout)["layout"]["rows"] == "genes"
+
+
+def test_run_takes_the_options_that_a_refusal_names(tmp_path):
+    matrix, sheet = simulated()
+    matrix.assign(TTP=range(100, 140)).join(sheet).to_csv(data := tmp_path / "data.csv")
+    app = typer.Typer()
+    app.command()(run_study)
+    command = ["-e", "backend centroid; roundrobin 2; validate off", "--data", str(data), "--json"]
+    command += ["--no-report", "--out", str(tmp_path / "out")]
+    assert "--ignore" in str(CliRunner().invoke(app, command).exception)
+    summary = CliRunner().invoke(app, [*command, "--ignore", "TTP", "--values", "log"]).stdout
+    assert "Read with: ignore TTP values log" in summary

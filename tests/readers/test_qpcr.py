@@ -141,3 +141,11 @@ def test_a_real_export_gives_the_instruments_own_means(read):
     )
     means = own.dropna(subset="Sample").groupby(["Sample", "Target"])["Cq Mean"].first().unstack()
     np.testing.assert_allclose(dataset.matrix, means.loc[list(dataset.samples), list(dataset.genes)].astype(float))
+
+
+def test_the_other_tables_of_an_export_are_passed_over(read, holds, tmp_path):
+    (folder := tmp_path / "export").mkdir()
+    (folder / "run - Quantification Cq Results.csv").write_text(export("CFX"))
+    (folder / "run - End Point Results.csv").write_text("Well,Fluor,Target,Content,Sample,End RFU\nA1,F,IL6,U,S1,9\n")
+    (folder / "run - Group Results.csv").write_text("Sample,Target,Cq Mean\nS1,IL6,35\n")
+    holds(read(folder), CT)
