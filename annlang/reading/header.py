@@ -69,7 +69,7 @@ def find_header(source: Input, is_known: Callable[[str], bool] = lambda _: False
     comments = [row for row, top in zip(comments, first, strict=False) if row is top]
     first = first[len(comments) :]
     if not first:
-        raise Mistake(f"{source.place} has no table in it.", "Check that it is the right file.")
+        raise Mistake(f"{source.place} has no table in it.", "Check that it is the right file, or export it again.")
 
     vendors = (
         (place, vendor_of(cells)) for place, (_, cells) in enumerate(first) if _could_name_a_vendor(cells, place)

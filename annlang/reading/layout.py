@@ -194,7 +194,7 @@ def _axes(grid: Grid, ids: int | None) -> tuple[_Axis, _Axis]:
     row_names |= {row: grid.cell(row, used[0]) for row in texts if not row_names[row]}
     unsure = np.flatnonzero(np.isnan(grid.numbers[:, numeric[:1]]).all(axis=1))
     empty = set(unsure[np.isnan(grid.numbers[np.ix_(unsure, numeric)]).all(axis=1)].tolist())
-    empty -= {row for row, column in grid.stray if column != ids}
+    empty -= {row for row, column in grid.stray if column != ids and (row in texts or row_names[row])}
     for row in empty if len(numeric) else ():
         name = row_names[row]
         if ids is None or names.is_id_name(name.strip("-")) or name.count(" ") > 2 or re.search(r"^[#*]|:$", name):
@@ -275,9 +275,8 @@ def _with_measure(columns: _Axis, measure: Measure, grid: Grid) -> _Axis:
 
 def _dataset(grid: Grid, genes: _Axis, samples: _Axis, hints: ReadHints, are_samples: bool) -> Dataset:
     """`are_samples` says that every line of numbers among the samples is one, whatever it is called."""
-    not_samples = samples.texts | _ignored(samples, hints)
-    if not are_samples:
-        not_samples |= _about_genes(samples, grid.header, hints)
+    not_samples = samples.texts if are_samples else _about_genes(samples, grid.header, hints)
+    not_samples = not_samples | _ignored(samples, hints)
     at_samples = samples.without(not_samples)
     lines, ids = np.fromiter(genes.names, int), list(genes.names.values())
     about_genes = _annotations(samples, not_samples, lines.tolist(), hints)
@@ -328,17 +327,22 @@ def _ignored(axis: _Axis, hints: ReadHints) -> set[int]:
 
 
 def _about_genes(samples: _Axis, header: Header, hints: ReadHints) -> set[int]:
-    """The lines that are empty, or whose heading says that they describe the genes, unless it is one of a series."""
+    """The lines of text, the empty ones, and those whose heading says that they describe the genes.
+
+    One that the sheet lists, or that is numbered like the others, is a sample all the same, if a failed one.
+    """
     vendors_own = header.vendor.not_samples if header.vendor else ""
 
     def describes_genes(name: str) -> bool:
         is_called_so = name in names.ABOUT_GENES or name in names.GENE_ID or name in names.ANY_ID
         return is_called_so or bool(vendors_own and re.fullmatch(vendors_own, plain(name)))
 
-    found = {line: name for line, name in samples.names.items() if describes_genes(name)}
-    series = names.in_a_series(list(samples.names.values()), 2) if found or samples.empty else set()
-    found |= {line: samples.names[line] for line in samples.empty if samples.noun == "column"}
-    return {line for line, name in found.items() if name not in series and not hints.is_listed(name)}
+    blank = samples.texts | (samples.empty if samples.noun == "column" else set())
+    found = {line: name for line, name in samples.names.items() if line in blank or describes_genes(name)}
+    numbered = [name for line, name in samples.names.items() if line not in blank and not name.startswith("column ")]
+    series = names.in_a_series(numbered, 2)
+    shapes = set(map(names.shape_of, series))
+    return {line for line, name in found.items() if names.shape_of(name) not in shapes and not hints.is_listed(name)}
 
 
 def _is_worth_keeping(name: str, hints: ReadHints) -> bool:

@@ -35,7 +35,7 @@ _SUMMARY = "(grand_|row_|col_|column_)?(total|sum|mean|average|avg|median|stdev|
 
 GENE_ID = Vocabulary(
     f"""({_GENE}|hugo|hgnc|mgi)_(id|name|symbol|group|accession.*)?s? (entrez|ensembl|refseq|uniprot).* symbol id_ref
-    yorf assay analyte detector(_name)? olink_id (row_)?m_z"""
+    yorf assay analyte detector(_name)? olink_id (row_)?m_z mass ppm"""
 )
 SAMPLE_ID = Vocabulary(f"{_SAMPLE}_(id|name|code|number|no|barcode)?s? barcode geo_accession (r_)?file_name")
 ROW_NUMBER = Vocabulary(f"{_ROW_NUMBER} n order")
@@ -98,9 +98,13 @@ def gene_likeness(ids: Sequence[str]) -> int:
     return -1 if samples > len(some) / 2 else int(genes > 0 and samples == 0)
 
 
+def shape_of(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
+
+
 def in_a_series(names: Collection[str], least: int) -> set[str]:
     """The names of which at least so many differ in their digits alone, as `day 1` and `day 7` do."""
-    shapes = {name: re.sub(r"\d+", "0", name) for name in names}
+    shapes = {name: shape_of(name) for name in names}
     sizes = Counter(shapes.values())
     return {name for name, shape in shapes.items() if sizes[shape] >= least}
 

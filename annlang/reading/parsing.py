@@ -234,6 +234,8 @@ class _Parser:
         """False if pandas cannot be left alone with it: a row is irregular, or there is text among the numbers."""
         if not lines or (self._notation and self._notation.thousands):  # pandas would take 1,5 for 15
             return False
+        if f"\n{self._separator * (self._width - 1)}\n" in f"\n{text}\n":  # a spreadsheet's empty row
+            return False
         is_wide = self._are_side_by_side and len(self._number_columns) >= _WIDE
         block = self._read_wide(text.split("\n")) if is_wide else None
         if block is None and self._width < _VERY_WIDE:

@@ -213,3 +213,12 @@ def test_a_fault_far_down_is_placed(refusal, line):
 def test_a_notation_that_shows_only_far_down(read):
     rows = "".join(f"G{row};{row % 900};7\n" for row in range(5000))
     assert read(f"gene;s1;s2\n{rows}last;1,5;2\n").matrix[:, -1].tolist() == [1.5, 2]
+
+
+def test_a_sample_of_nothing_but_text_is_refused_not_lost(refusal, genes):
+    assert "column `P07`: `failed`" in refusal(genes.assign(P07="failed").to_csv())
+
+
+def test_empty_rows_far_down_a_long_table(read):
+    rows = "".join(f"S{sample},G{gene},{sample + gene}.5\n" for sample in range(600) for gene in range(4))
+    assert read(f"sample,gene,value\n{rows},,\n,,\n").matrix.shape == (600, 4)
