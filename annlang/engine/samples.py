@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,8 @@ class Samples:
     covariates: Floats  # samples x inputs, with NaN for a gap
     blocks: Indices  # the values of the column in `validate by`
     cohorts: Indices  # those that an aligner treats apart
-    gene_lists: Mapping[Path, Indices] = field(default_factory=dict)  # the study's list files, as columns
+    gene_lists: Mapping[Any, Indices] = field(default_factory=dict)  # as columns, by how the study names them
+    spared: tuple[int, ...] = ()  # columns that no filter drops
     prepared_by: tuple[Part, ...] = ()  # leading Prepare steps that learn nothing, and which `matrix` has been through
     awaited: frozenset[int] | None = None  # the cohorts that will be predicted, where that is known
     scales: tuple[Scale | None, ...] = (None,)  # of `matrix`, for each number in `cohorts`

@@ -66,6 +66,7 @@ class State:
     preparation: tuple[Part, ...] = ()
     footing: tuple[Author, Footing] | None = None
     transform: Part | None = None  # of the current genes, from the selector that chose them
+    selected: tuple[Author, Selection, Indices] | None = None  # its answer, and the genes that it chose among
     sets: Mapping[str, Indices] = field(default_factory=dict)
     narrowings: tuple[Narrowing, ...] = ()
     encoder: Any = None  # the plan sets these three before they are used
@@ -121,7 +122,10 @@ class Runner:
         if waiting := self.samples.prepared_by[len(state.preparation) :]:
             return replace(state, preparation=(*state.preparation, waiting[0]))
         part, scales = fit_prepare(word, state.matrix, state.scales)
-        columns = state.columns[part.fitted.genes] if isinstance(part.fitted, Keep) else state.columns
+        columns = state.columns
+        if isinstance(part.fitted, Keep):
+            kept = np.union1d(part.fitted.genes, np.flatnonzero(np.isin(columns, self.samples.spared)))
+            part, columns = replace(part, fitted=Keep(kept)), columns[kept]
         matrix, preparation = prepare([part], state.matrix), (*state.preparation, part)
         genes = np.arange(len(columns))
         return replace(state, matrix=matrix, columns=columns, genes=genes, scales=scales, preparation=preparation)
@@ -172,6 +176,14 @@ class Runner:
             return shared[key]
 
         samples, classes = self.samples, self.samples.task.classes
+        required: Indices = np.empty(0, np.intp)
+        if action.selector.required or action.selector.excluded:
+            required, excluded = (
+                self._listed(state, one) for one in (action.selector.required, action.selector.excluded)
+            )
+            state = replace(state, genes=np.setdiff1d(np.union1d(state.genes, required), excluded))
+            if not len(state.genes):
+                raise Mistake("`without` leaves no gene to choose from.", "Shorten its list.")
         context = Context(
             take(state.matrix, state.genes),
             read_only(classes.labels),
@@ -184,6 +196,7 @@ class Runner:
             self._task(state).target,
             self.covariates if self.covariates.shape[1] else None,
             read_only(samples.cohorts) if state.footing and np.ptp(samples.cohorts) else None,
+            required=tuple(np.searchsorted(state.genes, required).tolist()),
             scale=state.scale,
         )
         author = Author.of(action.selector)
@@ -192,10 +205,33 @@ class Runner:
         ranking = state.genes[author.columns(selection.ranking, len(state.genes), "a ranking")]
         if not isinstance(selection.keep, int | np.integer) or selection.keep < 0:
             raise author.fault(f"returned keep={selection.keep!r}, where a count is expected")
-        state = self._narrow(state, step, action, replace(selection, ranking=ranking))
+        selected = author, selection, state.genes
+        state = replace(self._narrow(state, step, action, replace(selection, ranking=ranking)), selected=selected)
         if selection.transform is None or not selection.keep:
             return state
         return replace(state, transform=Part(author, author.instance(selection.transform, Transform, "select")))
+
+    def substitutes(self, state: State) -> dict[int, Indices]:
+        """For those of the current genes that have any, in the selector's order. All are columns of the matrix."""
+        if state.selected is None:
+            return {}
+        author, selection, genes = state.selected
+        with author.guarded():
+            found = selection.substitutes() if selection.substitutes else {}
+            return {int(genes[gene]): genes[list(others)] for gene, others in found.items() if len(others)}
+
+    def substituted(self, state: State, gene: int, substitute: int) -> State:
+        """The stage again, with one gene in the place of another."""
+        assert state.selected is not None
+        author, selection, offered = state.selected
+        genes, transform = np.sort(np.where(state.genes == gene, substitute, state.genes)), None
+        if selection.transform_for:
+            with author.guarded():
+                transform = Part(author, selection.transform_for(np.searchsorted(offered, genes)))
+        return self._train(replace(state, genes=genes, transform=transform), Train(None, {}))
+
+    def _listed(self, state: State, named: Path | tuple[str, ...]) -> Indices:
+        return np.flatnonzero(np.isin(state.columns, self.samples.gene_lists[named]))
 
     def _combine(self, state: State, step: Step, action: GeneSet) -> State:
         genes = nearest = np.empty(0, np.intp)
@@ -207,7 +243,7 @@ class Runner:
 
     def _members(self, state: State, term: str | Path) -> Indices:
         if isinstance(term, Path):
-            return np.flatnonzero(np.isin(state.columns, self.samples.gene_lists[term]))
+            return self._listed(state, term)
         built_in = {"all": np.arange(len(state.columns)), "odd": state.genes[::2], "even": state.genes[1::2]}
         return built_in[term] if term in built_in else state.sets[term]
 
@@ -221,7 +257,8 @@ class Runner:
         genes = np.sort(kept)
         narrowing = Narrowing(step.text, kept, isinstance(action, Select), selection.note, objection is not None)
         sets = {**state.sets, action.name: genes} if action.name else state.sets
-        return replace(state, genes=genes, transform=None, sets=sets, narrowings=(*state.narrowings, narrowing))
+        narrowings = (*state.narrowings, narrowing)
+        return replace(state, genes=genes, transform=None, selected=None, sets=sets, narrowings=narrowings)
 
 
 def fit_prepare(

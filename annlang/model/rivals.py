@@ -10,6 +10,7 @@ from annlang.plugin import Fitted, Floats, Indices, Scale
 from annlang.plugin.guard import frozen
 from annlang.plugin.matrices import gene_means
 from annlang.plugin.scales import LOG_SCALES, converted, plain_scale, scale_needed
+from annlang.targets.ballot import Ballot
 from annlang.targets.rivals import Rival
 
 Scales = Sequence[Scale | None]  # for each cohort's number
@@ -78,6 +79,12 @@ class Rivals:
         trained = filter(None, (*self.predictors, self.covariates_alone))
         return [*self.preparation, *self.score_preparation, *(part for one in trained for part in one.parts)]
 
+    def variants(self, unseen: Unseen) -> dict[str, Ballot]:
+        """For an Evaluation."""
+        if self.covariates_alone is None:
+            return {}
+        return {"covariates": self.covariates_alone.predict(replace(unseen, reference=None)).as_repeat()}
+
     def votes(self, unseen: Unseen, scales: Scales, done: int = 0) -> list[Floats]:
         """For each entry, samples x outputs; NaN where it has none.
 
@@ -92,7 +99,7 @@ class Rivals:
         genes, scores = prepared(self.preparation), replace(unseen, matrix=centred)
         each_score, found = iter(published.T), []
         for rival, predictor in zip(self.entries, self.predictors, strict=True):
-            score = None if rival.weights is None else next(each_score)
+            score = None if rival.weights is None or rival.excuse else next(each_score)
             if predictor:
                 found.append(predictor.predict(genes if score is None else scores).votes)
             elif score is not None and rival.kind == "score":

@@ -79,6 +79,7 @@ class Selection:
     transform: Transform | None = None
     # For kept columns, others that could take their place with the rest unchanged, the best first. Few fits ask.
     substitutes: Callable[[], Mapping[int, Sequence[int]]] | None = None
+    transform_for: Callable[[Indices], Transform] | None = None  # `transform`, had these columns been kept
 
 
 @dataclass(frozen=True)

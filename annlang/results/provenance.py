@@ -50,7 +50,7 @@ def provenance_of(plan: Plan, dataset: Dataset, versions: dict[str, str], data: 
     """`data` and `labels` are what the caller gave in place of the study's own."""
     given = {"data": _described(data), "labels": _described(labels), "column": plan.labels.column}
     values = hashlib.sha256(np.ascontiguousarray(dataset.matrix, dtype=np.float32).data).hexdigest()
-    files = [Checksum(path.name, _checksum(path)) for path in (*dataset.files, *plan.gene_list_files)]
+    files = [Checksum(path.name, _checksum(path)) for path in (*dataset.files, *plan.gene_files)]
     return Provenance(
         study=plan.text,
         given={name: value for name, value in given.items() if value is not None},

@@ -1,6 +1,6 @@
 """What `against` names, and what each said of the samples that tested the model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -24,6 +24,11 @@ class RivalVotes:
     # Repeats x samples x outputs, where a fixed score has one output. A rival may have the first repeat alone.
     votes: Mapping[Rival, Floats] = field(default_factory=dict)
     batches: Indices | None = None  # those that an aligner treats apart
+
+    @classmethod
+    def once(cls, rivals: Sequence[Rival], votes: Sequence[Floats], batches: Indices | None) -> "RivalVotes":
+        """From one model of each."""
+        return cls({rival: own[None] for rival, own in zip(rivals, votes, strict=True)}, batches)
 
     def take(self, rows: Indices | Mask) -> "RivalVotes":
         votes = {rival: own[:, rows] for rival, own in self.votes.items()}
