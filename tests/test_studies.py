@@ -17,7 +17,8 @@ def alizadeh(monkeypatch):
 
 
 def without_outer_loop(name, seeds):
-    return [annlang.run(f"{(STUDIES / name).read_text()}\nvalidate off", seed=seed) for seed in seeds]
+    study = (STUDIES / name).read_text().replace("validate 10", "validate off")
+    return [annlang.run(study, seed=seed) for seed in seeds]
 
 
 @pytest.mark.parametrize("path", sorted(STUDIES.glob("*.study")), ids=lambda path: path.stem)

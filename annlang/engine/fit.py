@@ -12,14 +12,16 @@ import numpy as np
 from annlang.engine.samples import Samples
 from annlang.engine.stage import Stage, train_stage
 from annlang.engine.steps import Narrowing, Runner, State
-from annlang.engine.tuning import Candidate, Memory, best_candidate, label_of
+from annlang.engine.tuning import Candidate, Combination, Memory, Trial, choose, each_candidate, has_lists, label_of
 from annlang.language.core_words import RoundRobin
-from annlang.language.plan import Choice, Recipe
+from annlang.language.plan import Recipe, Step
 from annlang.model.covariates import CovariateScaling
 from annlang.model.predictor import Part, Predictor
-from annlang.plugin import Alignment
+from annlang.plugin import Alignment, Indices
 from annlang.plugin.training import Map
+from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
+from annlang.stats.splines import choose_knots
 from annlang.stats.splits import inner_folds
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.task import RuleInputs
@@ -32,12 +34,12 @@ class FittedStage:
     predictor: Predictor
     scheme: RoundRobin
     narrowings: tuple[Narrowing, ...]  # those since the stage before
-    choices: tuple[Choice, ...]  # the one that won, for each step
+    steps: tuple[Step, ...]  # each with the one choice that won
     candidates: tuple[Candidate, ...]  # none without lists
 
     @property
     def chosen(self) -> str:
-        return label_of(self.choices)
+        return label_of(self.steps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,9 @@ def fit(
     def honest_votes() -> Ballot:
         if memory:
             memory.clear()  # it holds copies of the matrix, as the inner fits will
-        return inner_loop(recipe, samples, place, parallel_map)
+        settled = replace(recipe, steps=tuple(step for stage in (*stages, last) for step in stage.steps))
+        (ballot,) = _inner_loop(settled, samples, place, parallel_map)[0].values()
+        return ballot
 
     inputs = RuleInputs(
         recipe.decisions, final, bool(getattr(last.stage.backend, "balance", False)), last.stage.held_out, honest_votes
@@ -84,34 +88,82 @@ def fit(
 def _stages(
     recipe: Recipe, samples: Samples, place: Place, final: bool, parallel_map: Map, memory: Memory | None
 ) -> Iterator[FittedStage]:
-    every_gene = np.arange(samples.matrix.shape[1])
-    state = State(samples.matrix, every_gene, every_gene, samples.scales)
-    if memory is not None:
-        state = memory.setdefault("start", state)
-    scaling = CovariateScaling.fit(samples.covariates)
-    covariates = scaling.apply(samples.covariates)
+    if memory is not None and "start" not in memory:
+        memory["start"] = _start(recipe, samples)
+    state, scaling = _start(recipe, samples) if memory is None else memory["start"]
+    covariates, settled = scaling.apply(samples.covariates), list[Step]()
     for position, steps in enumerate(recipe.segments):
         runner = Runner(recipe, samples, covariates, place.at("stage", position), final, parallel_map)
+        candidates: tuple[Candidate, ...] = ()
+        if has_lists(steps):
+            so_far = replace(recipe, steps=(*settled, *steps))
+            trials = _trials(so_far, samples, place, parallel_map) if recipe.choose == "inner" else {}
+            steps, candidates = choose(runner, state, steps, memory, trials)
         earlier_narrowings = len(state.narrowings)
-        state, choices, candidates = best_candidate(runner, state, steps, memory)
+        ((_, state),) = each_candidate(runner, state, steps, memory)
         assert state.stage is not None
-        predictor, narrowings = _predictor(state, len(every_gene), scaling), state.narrowings[earlier_narrowings:]
-        yield FittedStage(steps[-1].text, state.stage, predictor, state.scheme, narrowings, choices, candidates)
+        predictor, narrowings = (
+            _predictor(state, samples.matrix.shape[1], scaling),
+            state.narrowings[earlier_narrowings:],
+        )
+        yield FittedStage(steps[-1].text, state.stage, predictor, state.scheme, narrowings, steps, candidates)
+        settled += steps
 
 
-def inner_loop(recipe: Recipe, samples: Samples, place: Place, parallel_map: Map) -> Ballot:
-    """Each training sample's vote from a fit of the whole recipe that never saw it."""
+def _start(recipe: Recipe, samples: Samples) -> tuple[State, CovariateScaling]:
+    every_gene = np.arange(samples.matrix.shape[1])
+    strata = Design(samples.groups, cohorts=samples.cohorts if recipe.aligner else None).strata
+    knots = choose_knots(samples.covariates, samples.target, strata)
+    return State(samples.matrix, every_gene, every_gene, samples.scales), CovariateScaling.fit(
+        samples.covariates, knots
+    )
+
+
+def _trials(recipe: Recipe, samples: Samples, place: Place, parallel_map: Map) -> dict[Combination, Trial]:
+    ballots, sizes, folds = _inner_loop(recipe, samples, place, parallel_map)
+    task, design = samples.task, Design(samples.groups, folds[None])
+    return {
+        combination: Trial(
+            float(np.mean(sizes[combination])),
+            task.loss(ballot.votes[None], design),
+            task.tuning_loss(ballot.votes[None], design),
+        )
+        for combination, ballot in ballots.items()
+    }
+
+
+def _inner_loop(
+    recipe: Recipe, samples: Samples, place: Place, parallel_map: Map
+) -> tuple[dict[Combination, Ballot], dict[Combination, list[int]], Indices]:
+    """Each training sample's vote from a fit of the whole recipe that never saw it, for each candidate.
+
+    It also gives the candidates' numbers of genes, and the folds. Only the last stage may have lists.
+    """
     folds = inner_folds(samples.task.strata, samples.groups, samples.blocks, place.at("inner folds").random())
-    gathered = None
+    ballots, sizes = dict[Combination, Ballot](), dict[Combination, list[int]]()
     for fold in np.unique(folds).tolist():
         test = folds == fold
-        training = samples.awaiting(test).subset(samples.apart_from(test))
-        fitted = fit(recipe.undecided, training, place.at("inner", fold), final=False, parallel_map=parallel_map)
-        ballot = fitted.last.predictor.predict(samples.unseen(test), len(samples.prepared_by))
-        gathered = gathered or ballot.blank(len(folds))
-        gathered.put(test, ballot)
-    assert gathered is not None
-    return gathered
+        training, unseen = samples.awaiting(test).subset(samples.apart_from(test)), samples.unseen(test)
+        for combination, predictor in _last_candidates(recipe, training, place.at("inner", fold), parallel_map):
+            ballot = predictor.predict(unseen, len(samples.prepared_by))
+            ballots.setdefault(combination, ballot.blank(len(folds))).put(test, ballot)
+            sizes.setdefault(combination, []).append(len(predictor.genes))
+    return ballots, sizes, folds
+
+
+def _last_candidates(
+    recipe: Recipe, samples: Samples, place: Place, parallel_map: Map
+) -> Iterator[tuple[Combination, Predictor]]:
+    (state, scaling), segments = _start(recipe, samples), recipe.segments
+    covariates = scaling.apply(samples.covariates)
+    *earlier, last = (
+        Runner(recipe, samples, covariates, place.at("stage", position), False, parallel_map)
+        for position in range(len(segments))
+    )
+    for runner, steps in zip(earlier, segments, strict=False):
+        ((_, state),) = each_candidate(runner, state, steps, None)
+    for combination, found in each_candidate(last, state, segments[-1], None):
+        yield combination, _predictor(found, samples.matrix.shape[1], scaling)
 
 
 def without_genes(last: FittedStage, place: Place, parallel_map: Map) -> Predictor:

@@ -1,5 +1,6 @@
 """The outer loop. Only the code here holds a fold's test samples, and it shows them to no step."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -39,6 +40,7 @@ class Job:
     seed: int
     gene_curve: Mapping[int, Recipe] = field(default_factory=dict)
     sample_curve: tuple[Percent, ...] = ()
+    curve_repeats: int = sys.maxsize  # the curves are drawn in so many of the first repeats
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +107,8 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
     """A permutation tests the last stage's plain votes, and nothing else."""
     real, training, unseen = fold.permutation == 0, training_part(job, fold), job.samples.unseen(fold.test)
     place = Place(job.seed).at("fold", fold.permutation, fold.repeat, fold.number + 1)
-    memory: Memory | None = {} if real and job.gene_curve else None
+    with_curves = real and fold.repeat < job.curve_repeats
+    memory: Memory | None = {} if with_curves and job.gene_curve else None
     ballots, sizes, prepared, notes = {}, {}, {}, list[str]()
 
     def fitted(recipe: Recipe, samples: Samples = training) -> Fit:
@@ -119,7 +122,7 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
         if variant == Variant("stage", len(job.recipe.segments) - 1):
             notes.extend(panel.notes)
 
-    for size, recipe in job.gene_curve.items() if real else ():
+    for size, recipe in job.gene_curve.items() if with_curves else ():
         test(Variant("genes", size), fitted(recipe).last.predictor)
     whole = fitted(job.recipe if real else job.recipe.undecided)
     last, memory = whole.last, None
@@ -127,7 +130,7 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
         if fold.test.any() and (real or stage is last):
             test(Variant("stage", position), stage.predictor)
     if real:
-        for share in job.sample_curve:
+        for share in job.sample_curve if with_curves else ():
             rows = draw_share(share.share, training.task.strata, training.groups, place.at("share").random())
             predictor = fitted(job.recipe.undecided, training.subset(rows)).last.predictor
             test(Variant("samples", share.share), predictor, int(rows.sum()))
@@ -159,13 +162,15 @@ class OuterLoop:
             self.design = replace(self.design, cut_off_error=cut_off_error(wanted.share, patients))
         self.folds = folds  # repeats x samples
         self.ballots: dict[Variant, Ballot] = {}  # repeats x samples
+        self._curve_repeats = job.curve_repeats
         self._last = Variant("stage", len(job.recipe.segments) - 1)
         self._outcomes: dict[tuple[int, int], Outcome] = {}
 
     def add(self, fold: Fold, outcome: Outcome) -> None:
         for variant, ballot in outcome.ballots.items():
             if variant not in self.ballots:
-                self.ballots[variant] = ballot.blank(*self.folds.shape)
+                repeats = self.folds[: self._curve_repeats] if variant.kind in ("genes", "samples") else self.folds
+                self.ballots[variant] = ballot.blank(*repeats.shape)
             self.ballots[variant].put((fold.repeat, fold.test), ballot)
         self._outcomes[fold.repeat, fold.number] = outcome
 

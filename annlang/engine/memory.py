@@ -21,7 +21,7 @@ def estimate(recipe: Recipe, samples: Samples) -> int:
     schemes = [action.scheme for action in actions if isinstance(action, Train) and action.scheme]
     models = max(scheme.repeats * (count if scheme.folds == "loo" else min(scheme.folds, count)) for scheme in schemes)
     copies = 1 + min(2, sum(isinstance(action, Prepare | Aligner) for action in actions))
-    copies *= 2 if recipe.decisions.need_inner_loop else 1
+    copies *= 2 if recipe.needs_inner_loop else 1
     values = count * (copies * genes + 2 * inputs)
     span = 6 * min(count, inputs) ** 2
     votes = (len(recipe.segments) + 3) * models * count * classes

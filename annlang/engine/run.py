@@ -15,9 +15,11 @@ from annlang.engine.gene_lists import read_gene_lists
 from annlang.engine.machine import available_cores
 from annlang.engine.memory import fits_at_once
 from annlang.engine.permutation import Permutations, Shuffle
+from annlang.engine.repeats import default_repeats, repeats_for_curves
 from annlang.engine.samples import Samples
 from annlang.engine.steps import fit_prepare
 from annlang.engine.workers import Workers
+from annlang.language.options import Repeats
 from annlang.language.plan import Plan, Recipe
 from annlang.model.predictor import prepare
 from annlang.plugin import Keep, Prepare, Scale
@@ -61,7 +63,12 @@ def make_job(plan: Plan, roster: Roster) -> Job:
         scales=_cohort_scales(roster),
     )
     samples = _prepared_once(plan.recipe, samples)
-    return Job(plan.recipe, samples, plan.validate, plan.seed, plan.gene_curve, plan.sample_curve)
+    job = Job(plan.recipe, samples, plan.validate, plan.seed, plan.gene_curve, plan.sample_curve)
+    if "validate" in plan.spans:
+        return job
+    curves = [*plan.gene_curve.values(), *(plan.recipe.undecided for _ in plan.sample_curve)]
+    validate = replace(plan.validate, repeats=Repeats(default_repeats(plan.recipe, *samples.matrix.shape)))
+    return replace(job, validate=validate, curve_repeats=repeats_for_curves(curves, *samples.matrix.shape))
 
 
 def _cohort_scales(roster: Roster) -> tuple[Scale | None, ...]:
@@ -97,12 +104,14 @@ def gather_evidence(plan: Plan, roster: Roster, versions: dict[str, str], resour
 
     outer, real_folds = None, []
     if plan.validate.folds != "off":
-        outer = OuterLoop(job, outer_folds(plan.validate, job.samples, Place(plan.seed)))
+        outer = OuterLoop(job, outer_folds(job.validate, job.samples, Place(plan.seed)))
         real_folds = list(each_fold(0, job.samples.target, outer.folds))
-    permutations = Permutations(job, plan.permute, resources.journal, versions)
+    # A shuffle has only the repeats that the study states. Fewer spread the shuffles wider, which is cautious.
+    permutations = Permutations(replace(job, validate=plan.validate), plan.permute, resources.journal, versions)
     folds = chain(real_folds, permutations.folds())
     report = resources.progress or (lambda done, total: None)
-    done, total = (1 + len(real_folds)) * permutations.resumed, (1 + len(real_folds)) * (1 + plan.permute)
+    each_shuffle = 1 + len(real_folds) // job.validate.repeats * plan.validate.repeats
+    done, total = each_shuffle * permutations.resumed, 1 + len(real_folds) + each_shuffle * plan.permute
     report(done, total)
 
     with ExitStack() as stack:

@@ -1,68 +1,107 @@
-"""The steps of one stage, with each value of their lists in turn."""
+"""The steps of one stage, with each value of their lists in turn, and the choice among them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from annlang.engine.steps import Objection, Runner, State
-from annlang.language.plan import Choice, Step
+from annlang.language.plan import Step
 from annlang.plugin import Mistake
+from annlang.stats.estimates import Design, Statistic, standard_error
 
+WITHIN_NOISE = 0.5  # standard errors of a paired difference; Breiman's 1 gives up too much where many genes matter
 Memory = dict[Any, Any]  # it keeps every state, so that their ids stay unique
+Combination = tuple[int, ...]  # for each step, the position of one of its choices
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """One value of a list, or one combination of several."""
+    """One value of a list, or one combination of several. Its errors are the task's loss."""
 
     label: str
     genes: int
-    single_model_error: float  # the task's loss
+    single_model_error: float  # in the stage's own round robin, and so optimistic after a selection
+    inner_error: float | None  # None under `choose apparent`
 
 
-def best_candidate(
-    runner: Runner, start: State, steps: Sequence[Step], memory: Memory | None
-) -> tuple[State, tuple[Choice, ...], tuple[Candidate, ...]]:
-    """The candidate whose single models err least; ties go to fewer genes, then to the first listed."""
-    objections: list[Objection] = []
-    candidates: list[Candidate] = []
-    best = None
-    for choices, state in _outcomes(runner, start, steps, (), objections, memory):
-        if all(len(step.choices) == 1 for step in steps):
-            return state, choices, ()
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """How a candidate did in the inner loop."""
+
+    genes: float  # the mean over the folds
+    error: float
+    loss: Statistic | None  # the task's `tuning_loss`
+
+
+def has_lists(steps: Sequence[Step]) -> bool:
+    return any(len(step.choices) > 1 for step in steps)
+
+
+def choose(
+    runner: Runner, start: State, steps: Sequence[Step], memory: Memory | None, trials: Mapping[Combination, Trial]
+) -> tuple[tuple[Step, ...], tuple[Candidate, ...]]:
+    """The steps with the winner's values alone, and what is known of all candidates.
+
+    Without `trials`, the winner's single models err least. Ties go to fewer genes, and then to the first listed.
+    """
+    if trials and not runner.final:
+        return _only(steps, _smallest_within_noise(trials)), ()
+    # The final fit tries them all, for the report, and because a selector may object to some.
+    candidates = {}
+    for combination, state in each_candidate(runner, start, steps, memory):
         assert state.stage is not None
-        candidates.append(Candidate(label_of(choices), len(state.genes), state.stage.single_model_loss))
-        if min(candidates, key=lambda candidate: (candidate.single_model_error, candidate.genes)) is candidates[-1]:
-            best = state, choices
-    if best is None:
-        raise objections[0]
-    return *best, tuple(candidates)
+        label, inner = label_of(_only(steps, combination)), trials[combination].error if trials else None
+        candidates[combination] = Candidate(label, len(state.genes), state.stage.single_model_loss, inner)
+    if trials:
+        winner = _smallest_within_noise({combination: trials[combination] for combination in candidates})
+    else:
+        winner = min(candidates, key=lambda one: (candidates[one].single_model_error, candidates[one].genes))
+    return _only(steps, winner), tuple(candidates.values())
 
 
-def _outcomes(
-    runner: Runner,
-    state: State,
-    steps: Sequence[Step],
-    taken: tuple[Choice, ...],
-    objections: list[Objection],
-    memory: Memory | None,
-) -> Iterator[tuple[tuple[Choice, ...], State]]:
-    if len(taken) == len(steps):
-        yield taken, state
+def each_candidate(
+    runner: Runner, state: State, steps: Sequence[Step], memory: Memory | None
+) -> Iterator[tuple[Combination, State]]:
+    """Candidates share the work of the steps that they have in common. If all are objected to, it raises the first."""
+    if not steps:
+        yield (), state
         return
-    step = steps[len(taken)]
+    step, objections = steps[0], []
     shared = {} if memory is None else memory.setdefault(("shared", id(state)), {})
-    for choice in step.choices:
+    for position, choice in enumerate(step.choices):
         known, key = {} if memory is None else memory, (id(state), id(choice))
         try:
             after = known[key] = known.get(key) or runner.apply(state, step, choice.action, shared)
+            for later, last in each_candidate(runner, after, steps[1:], memory):
+                yield (position, *later), last
         except Objection as objection:
             objections.append(objection)
-            continue
         except Mistake as mistake:
             raise mistake.at(step.span) from mistake.__cause__
-        yield from _outcomes(runner, after, steps, (*taken, choice), objections, memory)
+    if len(objections) == len(step.choices):
+        raise objections[0]
 
 
-def label_of(choices: Sequence[Choice]) -> str:
-    return ", ".join(choice.label for choice in choices if choice.label)
+def label_of(steps: Sequence[Step]) -> str:
+    """Of steps with one choice each."""
+    return ", ".join(step.choices[0].label for step in steps if step.choices[0].label)
+
+
+def _smallest_within_noise(trials: Mapping[Combination, Trial]) -> Combination:
+    """The fewest genes whose loss is within WITHIN_NOISE standard errors of the least; among those, the least loss."""
+    losses = {combination: trial.loss.value if trial.loss else math.inf for combination, trial in trials.items()}
+    best = trials[min(losses, key=losses.__getitem__)].loss
+
+    def is_close(loss: Statistic | None) -> bool:
+        if best is None or loss is None:
+            return best is None
+        gap = replace(loss.minus(best), design=Design(best.design.groups))
+        return gap.value <= WITHIN_NOISE * standard_error(gap)
+
+    close = [combination for combination, trial in trials.items() if is_close(trial.loss)]
+    return min(close, key=lambda combination: (trials[combination].genes, losses[combination]))
+
+
+def _only(steps: Sequence[Step], combination: Combination) -> tuple[Step, ...]:
+    return tuple(replace(step, choices=(step.choices[own],)) for step, own in zip(steps, combination, strict=True))

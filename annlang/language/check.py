@@ -55,7 +55,7 @@ def compile_study(
     if all(declaration for declaration, _ in others):
         steps.finish()
     if not mistakes:
-        recipe = Recipe(tuple(steps.steps), settings.decisions, _encoders(vocabulary))
+        recipe = Recipe(tuple(steps.steps), settings.decisions, _encoders(vocabulary), settings.choose)
         if settings.spans.get("against") and any(selector.stands_alone for selector in recipe.selectors):
             recipe = replace(recipe, levelling=vocabulary.find("statement", "normalize")(method="median"))
         try:

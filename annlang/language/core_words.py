@@ -98,7 +98,10 @@ class Holdout(Setting):
 
 @dataclass(frozen=True)
 class Validate(Setting):
-    """Set the outer loop, which measures the error. Without this statement it is `validate 10`.
+    """Set the outer loop, which measures the error.
+
+    Without this statement it has 10 folds, and is repeated up to 10 times, so that the result hardly depends on the
+    seed. Large or slow studies get fewer repeats. `validate 10` runs it once.
 
     The whole recipe runs again in each fold, from its first step, on that fold's training samples alone. The folds
     depend only on the seed, samples, labels and groups, so two studies of the same data share them.
@@ -116,6 +119,19 @@ class Validate(Setting):
             raise Mistake("`validate` takes folds or a column.", "Write `validate 10` or `validate by cohort`.")
         if self.repeats > 1 and not isinstance(self.folds, int):
             raise Mistake("Only random folds can be repeated.", "Remove the repeats, or write `validate 10 x3`.")
+
+
+@dataclass(frozen=True)
+class Choose(Setting):
+    """Say how a list, such as `panel 5, 10, 20`, picks its winner.
+
+    `inner`, the default, repeats the recipe in five folds of the training samples, and takes the smallest candidate
+    that is within noise of the best. `apparent` is faster, and is how Khan et al. judged their gene ladder: by the
+    stage's own round robin, which after a selection favours the largest panel. The outer loop is honest with both.
+    """
+
+    word = "choose"
+    judge: Literal["inner", "apparent"] = option(positional=True, help="What the candidates are judged by.")
 
 
 @dataclass(frozen=True)
@@ -294,5 +310,5 @@ class Threshold(CoreStep):
 DECISION_WORDS = (Calibrate, Threshold, Reject)  # they act on the final stage, wherever they stand
 CORE_WORDS: tuple[type[Word], ...] = (
     *(Title, Seed, *DATA_WORDS, ChooseSamples, ChooseClasses, *TARGET_WORDS, Group, Holdout, Validate, Permute, Curve),
-    *(Against, Subgroups, Aim, Encode, ChooseBackend, RoundRobin, Retrain, Genes, *DECISION_WORDS),
+    *(Against, Subgroups, Aim, Choose, Encode, ChooseBackend, RoundRobin, Retrain, Genes, *DECISION_WORDS),
 )

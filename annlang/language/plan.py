@@ -75,6 +75,7 @@ class Recipe:
     steps: tuple[Step, ...]
     decisions: Decisions = Decisions()
     encoders: Mapping[str, type[Encoder]] = field(default_factory=dict)  # those that a selector may ask for
+    choose: str = "inner"  # what judges the candidates of a list
     levelling: Prepare | None = None  # for the rivals of a panel that normalises itself, which they cannot
 
     @property
@@ -88,6 +89,12 @@ class Recipe:
     @property
     def selectors(self) -> list[Selector]:
         return [action.selector for action in self.actions if isinstance(action, Select)]
+
+    @property
+    def needs_inner_loop(self) -> bool:
+        """In every fit, for the last rule or for a list."""
+        has_lists = any(len(step.choices) > 1 for step in self.steps)
+        return self.decisions.need_inner_loop or (has_lists and self.choose == "inner")
 
     @property
     def undecided(self) -> "Recipe":

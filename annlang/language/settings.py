@@ -14,7 +14,7 @@ from annlang.plugin import Mistake, Span
 _UNWRAPPED = {
     **{"title": "text", "seed": "number", "classes": "names", "covariates": "names", "group": "column"},
     **{"permute": "runs", "annotate": "file", "match": "column", "reject": "percentile"},
-    **{"categories": "names", "trust": "names", "subgroups": "names"},
+    **{"categories": "names", "trust": "names", "choose": "judge", "subgroups": "names"},
 }
 _DECISIONS = ("calibrate", "threshold", "reject")
 _REPEATABLE = (ChooseSamples, ReadCohort, Curve, Against)
@@ -58,6 +58,10 @@ class Settings:
         return Decisions(**{word: self._values.get(word) for word in _DECISIONS}, times=tuple(sorted(times)))
 
     @property
+    def choose(self) -> str:
+        return self._values.get("choose", "inner")
+
+    @property
     def gene_curve(self) -> set[int]:
         return {size for curve, _ in self._repeated[Curve] for size in curve.genes}
 
@@ -68,7 +72,11 @@ class Settings:
         return Reporting(values.get("subgroups", ()), values.get("aim"), values.get("categories", ()), missing)
 
     def plan_fields(self) -> dict[str, Any]:
-        fields = {word: value for word, value in self._values.items() if word not in (*_DECISIONS, "subgroups", "aim")}
+        fields = {
+            word: value
+            for word, value in self._values.items()
+            if word not in (*_DECISIONS, "choose", "subgroups", "aim")
+        }
         if fields.get("group", "").casefold() == "none":
             fields |= {"group": None, "finds_relatives": False}
         return fields | {

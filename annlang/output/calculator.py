@@ -8,7 +8,7 @@ import pandas as pd
 from annlang.model.trained import TrainedModel
 from annlang.results.formula import weight_columns
 
-_TERMS = ("gene", "number", "category")
+_TERMS = ("gene", "number", "category", "above")
 _ENTRY_ROW = 6  # of the first value, counted from 1
 _ADVICE = (
     "Paste one sample's values into the yellow cells, as the study read them (before any log). Unlike annlang predict, "
@@ -56,7 +56,7 @@ def _write_entries(model: TrainedModel, table: pd.DataFrame, book: Any, sheet: A
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
     levels, entries = {one.name: one.levels for one in model.covariates}, {}
-    terms = table[table["kind"].isin(_TERMS)].drop_duplicates(["kind", "name"])
+    terms = table[table["kind"].isin(_TERMS) & (table["kind"] != "above")].drop_duplicates(["kind", "name"])
     for row, term in enumerate(terms.itertuples(), start=_ENTRY_ROW):
         cell = f"$B${row}"
         sheet.write_string(row - 1, 0, term.name)
@@ -109,6 +109,8 @@ def _write_steps(
         own, value = {name: f"{letter}{row}" for name, letter in at.items()}, entries[term.kind == "gene", term.name]
         if term.kind == "category":
             value = f"IF(LOWER(TRIM({value}))=LOWER({own['category']}),1,0)"
+        elif term.kind == "above":
+            value = f"MAX(0,{value}-{own['knot']})"
         elif term.log2:
             raised = value if pd.isna(term.floor) else f"MAX({value},{own['floor']})"
             value = f"LOG({raised}+{own['plus']},2)"

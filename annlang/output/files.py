@@ -24,7 +24,9 @@ _MODEL_FILES = ("model.annlang", "formula.csv", "calculator.xlsx")
 
 
 def run_destination(folder: Path, inputs: Sequence[Path]) -> Destination:
-    return Destination(folder, "run", [*_REPORT_FILES, *_MODEL_FILES, "panel.csv", "results.json"], inputs)
+    return Destination(
+        folder, "run", [*_REPORT_FILES, *_MODEL_FILES, "panel.csv", "repeats.csv", "results.json"], inputs
+    )
 
 
 def validation_destination(folder: Path, inputs: Sequence[Path]) -> Destination:
@@ -45,6 +47,8 @@ def save_run(findings: Findings, summary: object, report: Report, folder: Path, 
     with destination.writing() as scratch:
         (scratch / "results.json").write_text(json_text(summary), encoding="utf-8")
         write_csv(findings.predictions, scratch / "predictions.csv")
+        if (repeats := findings.repeats()) is not None:
+            write_csv(repeats, scratch / "repeats.csv")
         write_csv(panel_table(findings), scratch / "panel.csv")
         write_model(findings.model, scratch)
         write_report(report, scratch, page=page, png=png)

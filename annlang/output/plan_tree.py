@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rich.tree import Tree
 
+from annlang.engine.repeats import MOST_REPEATS
 from annlang.language.core_words import RoundRobin
 from annlang.language.plan import Plan, Select, Train
 from annlang.output.console import plain
@@ -75,13 +76,15 @@ def _add_fits(branch: Tree, plan: Plan, each: _Count) -> None:
     branch.add(plain(f"Final model: 1 fit on all training samples, {each}"))
     if validate.folds == "off":
         branch.add(plain("No outer loop, so no error"))
+    elif "validate" not in plan.spans:
+        branch.add(plain(f"Outer loop: 10 fits, each without its fold, in each of up to {MOST_REPEATS} repeats"))
     elif isinstance(validate.folds, int):
         branch.add(plain(f"Outer loop: {validate.folds * validate.repeats:,} fits, each without its fold"))
     else:
         branch.add(plain(f"Outer loop: 1 fit without each {validate.by or ('group' if plan.group else 'sample')}"))
     points = len(plan.gene_curve) + len(plan.sample_curve)
     further = {
-        "Inner loop: the recipe again in folds of each of these fits' samples": plan.recipe.decisions.need_inner_loop,
+        "Inner loop: the recipe again in folds of each of these fits' samples": plan.recipe.needs_inner_loop,
         "Inner loop: the recipe again in folds of the final model's samples": plan.target_kind == "survival",
         "Inner loop: the same in the outer folds of one repeat, to test survival `at`": plan.recipe.decisions.times
         and validate.folds != "off",
@@ -106,6 +109,7 @@ def _add_fits(branch: Tree, plan: Plan, each: _Count) -> None:
         )
         besides = ", besides those that selectors train" if twins else ""
         besides += ", besides the further fits above" if any(further.values()) else ""
+        besides += ", with one repeat" if "validate" not in plan.spans else ""
         branch.add(
             plain(f"In all: {counted(fits, 'fit')}, {_Count(each.fixed * fits, each.per_sample * fits)}{besides}")
         )

@@ -84,9 +84,22 @@ class Findings:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         roster = self.roster
-        return prediction_table(
-            roster.dataset.samples, roster.sets, roster.truth, self.scores.ballot, self.scores.folds
-        )
+        folds = self.scores.folds[: self.plan.validate.repeats]  # repeats.csv has those of unstated repeats
+        return prediction_table(roster.dataset.samples, roster.sets, roster.truth, self.scores.ballot, folds)
+
+    def repeats(self) -> pd.DataFrame | None:
+        """repeats.csv: each repeat's own predictions, which the figures count. predictions.csv has their means."""
+        roster, outer = self.roster, self.evidence.outer
+        if outer is None or len(outer.folds) == 1:
+            return None
+        tables = []
+        for repeat, folds in enumerate(self.scores.folds):
+            ballot = self.scores.ballot.blank(len(roster.sets))
+            ballot.put(roster.in_folds, outer.last.of_repeat(repeat))
+            table = prediction_table(roster.dataset.samples, roster.sets, roster.truth, ballot, folds[None])
+            table.insert(2, "repeat", repeat + 1)
+            tables.append(table[folds > 0])
+        return pd.concat(tables, ignore_index=True)
 
     @cached_property
     def cross_validation(self) -> Evaluation | None:

@@ -34,6 +34,8 @@ def formula_table(model: TrainedModel, formula: Formula) -> pd.DataFrame:
     names = [("gene", gene, "") for gene in model.panel]
     for one in model.covariates:
         names += [("category", one.name, level) for level in one.levels[1:]] or [("number", one.name, "")]
+    knots, covariates = model.predictor.scaling.knots, names[genes:]
+    names += [("above", covariates[column][1], "") for column, _ in knots]
     floor, plus = arithmetic.logged or (-np.inf, 0.0)
     is_gene, others = np.arange(len(names)) < genes, np.zeros(len(names) - genes)
     terms = pd.DataFrame(names, columns=["kind", "name", "category"]).assign(
@@ -48,6 +50,8 @@ def formula_table(model: TrainedModel, formula: Formula) -> pd.DataFrame:
         slope=linear.slopes,
         tanh=int(linear.limited),
     )
+    if knots:
+        terms.insert(3, "knot", [np.nan] * (len(names) - len(knots)) + [knot for _, knot in knots])
     terms[weight_columns(model)] = linear.weights.T
     answer = model.classes[1] if len(model.classes) == 2 else "" if model.classes else model.column or "risk"
     constants = [{"kind": "intercept", "name": answer, **dict(zip(weight_columns(model), linear.biases, strict=True))}]
@@ -75,7 +79,7 @@ def _lines(model: TrainedModel) -> list[str]:
     except NoFormula as cause:
         return [str(cause)]
     table = formula_table(model, formula)
-    terms = table[table["kind"].isin(["gene", "number", "category"])]
+    terms = table[table["kind"].isin(["gene", "number", "category", "above"])]
     genes, arithmetic = terms[terms["kind"] == "gene"], formula.arithmetic
     lines = []
     if arithmetic.logged:
@@ -96,6 +100,8 @@ def _lines(model: TrainedModel) -> list[str]:
 
 def _term(row: pd.Series, levelled: bool) -> str:
     name = f"[{row.name} is {row.category}]" if row.kind == "category" else row.name
+    if row.kind == "above":
+        name = f"max(0, {_sum([(1, name), (-row.knot, '')])})"
     value = _sum([(row.factor, name), (-1.0 * levelled, "level"), (-row.centre, "")])
     scaled = f"{row.slope:.4g} {_TIMES} ({value})"
     return f"tanh({scaled})" if row.tanh else scaled

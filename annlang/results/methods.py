@@ -10,6 +10,7 @@ from annlang.plugin import Aligner, Prepare, Word, counted
 from annlang.plugin.guard import Author
 from annlang.results.findings import Findings
 from annlang.results.stages import stages_of
+from annlang.targets.outcome import INNER_LOOP
 
 
 def blocks(findings: Findings) -> Iterator[Block]:
@@ -38,15 +39,22 @@ def _samples(findings: Findings) -> Iterator[str]:
     if roster.covariates:
         yield (
             f"Every model was also given {and_list([covariate.name for covariate in roster.covariates], 100)}, "
-            "standardised, with categories as indicators and gaps filled with the training mean."
+            "standardised, with categories as indicators and gaps filled with the training mean. In each fit, a "
+            "numeric covariate became a linear spline where a likelihood-ratio test showed a bend (p < 0.05)."
         )
+        names, knots = [name for one in roster.covariates for name in one.input_names], dict[str, list[str]]()
+        for column, knot in findings.model.predictor.scaling.knots:
+            knots.setdefault(names[column], []).append(f"{knot:g}")
+        for name, values in knots.items():
+            yield f"In the final model, {name} had knots at {and_list(values, 20)}."
 
 
 def _recipe(findings: Findings) -> Iterator[str]:
     before, segments = None, findings.plan.recipe.segments
     for steps, fitted, facts in zip(segments, findings.evidence.final.stages, stages_of(findings), strict=True):
         narrowings = iter(fitted.narrowings)
-        for step, choice in zip(steps, fitted.choices, strict=True):
+        for step in fitted.steps:
+            (choice,) = step.choices
             if isinstance(choice.action, Prepare | Aligner):
                 yield _sentence(choice.action, f"The values were prepared with `{step.text}`.")
             elif isinstance(choice.action, Select):
@@ -65,7 +73,13 @@ def _recipe(findings: Findings) -> Iterator[str]:
             yield _sentence(lesson.backend, f"The models were `{facts.backend}`.")
         if fitted.candidates:
             lists = and_list([f"`{step.text}`" for step in steps if len(step.choices) > 1])
-            yield f"Of the candidates in {lists}, `{fitted.chosen}` did best on samples that single models left out."
+            why = "did best on samples that single models left out"
+            if findings.plan.recipe.choose == "inner":
+                why = (
+                    f"was chosen in {INNER_LOOP}: of those whose {lesson.task.tuning_name} was within half a standard "
+                    "error of the best, it had the fewest genes"
+                )
+            yield f"Of the candidates in {lists}, `{fitted.chosen}` {why}."
         before = lesson
 
 

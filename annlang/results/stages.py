@@ -148,7 +148,7 @@ def curves(findings: Findings) -> dict[str, list[CurvePoint]] | None:
     samples = round(len(findings.roster.training) * (1 - 1 / (int(outer.folds.max()) + 1)))
     by_genes, by_samples = {}, []
     for variant in outer.ballots:
-        sizes = [outcome.sizes[variant] for outcome in outer.outcomes]
+        sizes = [outcome.sizes[variant] for outcome in outer.outcomes if variant in outcome.sizes]
         if variant.kind == "genes":
             size = int(np.median(sizes))
             by_genes[size] = CurvePoint(size, samples, 1.0, findings.variant(variant).figures)
@@ -246,7 +246,9 @@ def permutation_blocks(findings: Findings) -> Iterator[Block]:
     if test := permutation_test(findings):
         plain = ", without any calibration or cut-off" if findings.plan.recipe.decisions.need_inner_loop else ""
         runs = counted(test.runs, "random permutation")
-        yield Method(f"The whole procedure was repeated on {runs} of the outcomes{plain} ({p_text(test.p)}).")
+        repeated = findings.evidence.outer and len(findings.evidence.outer.folds) > findings.plan.validate.repeats
+        once = ", each with one round of cross-validation" if repeated else ""
+        yield Method(f"The whole procedure was repeated on {runs} of the outcomes{once}{plain} ({p_text(test.p)}).")
         yield Picture("permutation", lambda: _shuffles(findings, test))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from annlang.blocks import Block, Picture, charts
 from annlang.blocks.charts import ACCENT, WIDE, Axis, Box, Flow, ForestRow, Panel, Plot, Series, Style, dots, line
 from annlang.blocks.wording import p_text, sentences
+from annlang.engine.tuning import Candidate
 from annlang.plugin import counted, listing
 from annlang.results.findings import Findings
 from annlang.results.stages import permutation_test, stages_of
@@ -146,7 +147,7 @@ def _gene_ladder(findings: Findings) -> Plot | None:
     stages, measure = stages_of(findings), findings.outcome.measure
     ends = [(stage.genes, stage.single_model_apparent_error) for stage in stages]
     ladders = {
-        f"Stage {number}": ([(one.genes, one.single_model_error) for one in stage.tuning.candidates], stage.genes)
+        f"Stage {number}": ([(one.genes, _judged_by(one)) for one in stage.tuning.candidates], stage.genes)
         for number, stage in enumerate(stages, start=1)
         if stage.tuning and len({one.genes for one in stage.tuning.candidates}) > 1
     }
@@ -162,8 +163,22 @@ def _gene_ladder(findings: Findings) -> Plot | None:
         ]
         axes = Axis("Number of genes", log=True, ticks=list(best)), Axis(measure.title, percent=measure.is_loss)
         panels.append(Panel(title, *axes, series))
-    caption = f"Single models' {measure.name} on their validation samples, for each number of genes. {_APPARENT}"
-    return Plot(f"Single models' {measure.name} against the number of genes", caption, panels[-_MOST_PANELS:], 130)
+    caption = _candidates_caption(findings, "each number of genes", bool(ladders))
+    return Plot(f"{measure.title} against the number of genes", caption, panels[-_MOST_PANELS:], 130)
+
+
+def _judged_by(candidate: Candidate) -> float:
+    return candidate.single_model_error if candidate.inner_error is None else candidate.inner_error
+
+
+def _candidates_caption(findings: Findings, each: str, of_a_list: bool) -> str:
+    name = findings.outcome.measure.name
+    if of_a_list and findings.plan.recipe.choose == "inner":
+        return (
+            f"The {name} in the final model's inner loop, for {each}. The smallest candidate whose "
+            f"{findings.outcome.task.tuning_name} was within noise of the best went on."
+        )
+    return f"Single models' {name} on their validation samples, for {each}. {_APPARENT}"
 
 
 def _tuning(findings: Findings) -> Plot | None:
@@ -173,12 +188,10 @@ def _tuning(findings: Findings) -> Plot | None:
         if (tried := stage.tuning) is None or len({one.genes for one in tried.candidates}) == len(tried.candidates):
             continue
         wins, rows = tried.chosen_in_folds, []
-        for one in sorted(tried.candidates, key=lambda one: (one.single_model_error, one.genes))[:_MOST_CANDIDATES]:
+        for one in sorted(tried.candidates, key=lambda one: (_judged_by(one), one.genes))[:_MOST_CANDIDATES]:
             texts = {"Chosen in outer folds": f"{wins.get(one.label, 0):,} of {sum(wins.values()):,}"} if wins else {}
-            rows.append(ForestRow(one.label, measure.of(one.single_model_error), None, texts))
-        panel = charts.forest(Axis(f"{measure.title} of single models", percent=measure.is_loss), rows)
+            rows.append(ForestRow(one.label, measure.of(_judged_by(one)), None, texts))
+        panel = charts.forest(Axis(measure.title, percent=measure.is_loss), rows)
         panels.append(replace(panel, title=f"Stage {number}"))
-    caption = (
-        f"Single models' {measure.name} for the best {_MOST_CANDIDATES} or fewer candidates of a list. {_APPARENT}"
-    )
+    caption = _candidates_caption(findings, f"the best {_MOST_CANDIDATES} or fewer candidates of a list", True)
     return Plot("The values that were tried", caption, panels, 12, WIDE) if panels else None

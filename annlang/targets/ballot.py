@@ -24,6 +24,7 @@ class Ballot:
     leaning: Floats  # one for each possible call, of which the largest is made
     reasons: np.ndarray  # for each sample, why its answer is withheld; "" where it is given
     probabilities: Floats | None = None
+    distances: Floats | None = None  # under `reject`, where they are not from the ideal vote of the winner
 
     @classmethod
     def of(cls, votes: Floats, poll: Floats | None = None, scores: Floats | None = None) -> "Ballot":
@@ -45,6 +46,9 @@ class Ballot:
 
     def take(self, rows: Indices | Mask) -> "Ballot":
         return self._each(lambda array: array[:, rows] if self.reasons.ndim == 2 else array[rows])
+
+    def of_repeat(self, repeat: int) -> "Ballot":
+        return self._each(lambda array: array[repeat])
 
     def as_repeat(self) -> "Ballot":
         return self._each(lambda array: array[None])

@@ -69,7 +69,7 @@ class ClassOutcome(Outcome):
     def check_training(self, plan: Plan, target: Classes, groups: Indices) -> None:
         sizes, grouped = _sizes(target, groups), len(set(groups)) < len(groups)
         # An outer fold takes one, so does an inner fold, and a round robin needs two.
-        least = 2 + (plan.validate.folds != "off") + plan.recipe.decisions.need_inner_loop
+        least = 2 + (plan.validate.folds != "off") + plan.recipe.needs_inner_loop
         unit = "group" if grouped else "sample"
         if small := [f"{name} has {counted(size, unit)}" for name, size in sizes.items() if size < least]:
             others = [name if name.isalnum() else f'"{name}"' for name, size in sizes.items() if size >= least]
@@ -144,7 +144,8 @@ class ClassOutcome(Outcome):
 
     def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
         columns = {"truth": truth.labels.tolist(), "predicted": [self.classes[call] for call in ballot.calls]}
-        figures = {"diagnosed": ballot.given, "distance": distances(ballot.votes)}
+        distance = distances(ballot.votes) if ballot.distances is None else ballot.distances
+        figures = {"diagnosed": ballot.given, "distance": distance}
         for kind, values in (("vote", ballot.votes), ("probability", ballot.probabilities)):
             if values is not None:
                 figures |= {f"{kind}_{name}": values[:, column] for column, name in enumerate(self.classes)}

@@ -9,7 +9,7 @@ from annlang.plugin import Classes, Floats, Indices, Mask, counted, listing
 from annlang.plugin.matrices import gene_means
 from annlang.stats import accuracy, metrics
 from annlang.stats.discrimination import auc_of_votes
-from annlang.stats.estimates import Design, Statistic, estimate
+from annlang.stats.estimates import Design, Statistic, estimate, mean
 from annlang.targets.ballot import Ballot, Rule, winners
 from annlang.targets.decision import Calibration, ClassRule, fit_cut_off, fit_limits
 from annlang.targets.task import Figures, Measure, RuleInputs, Task, correlations, separates, shown
@@ -62,6 +62,7 @@ class ClassTask(Task[Classes, ClassFigures]):
     measure = Measure("error", is_loss=True)
     discrimination_name = "AUC"
     chance_discrimination = 0.5
+    tuning_name = "Brier score"
 
     @property
     def classes(self) -> Classes:
@@ -91,7 +92,7 @@ class ClassTask(Task[Classes, ClassFigures]):
         rule = ClassRule(fit_limits(inputs.held_out, labels, asked.reject) if asked.reject else None)
         if not asked.need_inner_loop:
             return rule
-        honest = inputs.inner()
+        honest, rule = inputs.inner(), replace(rule, rejects_by_call=True)
         if asked.calibrate:
             calibration = Calibration.fit(honest.scores, labels, asked.calibrate.prevalence)
             rule = self._calibrated(rule, calibration, inputs.balanced)
@@ -143,6 +144,10 @@ class ClassTask(Task[Classes, ClassFigures]):
 
     def headline(self, votes: Floats, design: Design) -> Statistic:
         return accuracy.proportion(self.mistakes(votes), design)
+
+    def tuning_loss(self, votes: Floats, design: Design) -> Statistic:
+        """The Brier score, since a count of errors is too coarse to tell candidates apart."""
+        return mean(np.square(votes - np.eye(votes.shape[2])[self.target.labels]).sum(axis=2), design)
 
     def is_repeated_by(self, inputs: Floats) -> bool:
         return separates(inputs, self.target.labels)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annlang.language.core_words import Threshold
-from annlang.plugin import Fitted, Floats, Indices, Mask, Percent
+from annlang.plugin import Fitted, Floats, Indices, Percent
 from annlang.plugin.voting import softmax
 from annlang.targets.ballot import Ballot, Rule, winners
 
@@ -75,6 +75,7 @@ class ClassRule(Rule):
     limits: Floats | None = None  # for each class, the distance beyond which a diagnosis is withheld
     calibration: Calibration | None = None
     cut_off: float | None = None  # the positive class is called above this probability, or else vote
+    rejects_by_call: bool = False  # a distance is from the class that is called, though another has more votes
 
     def decide(self, ballot: Ballot) -> Ballot:
         probabilities = self.calibration.apply(ballot.scores) if self.calibration else None
@@ -82,11 +83,12 @@ class ClassRule(Rule):
         if self.cut_off is not None:
             leaning = np.column_stack([np.full(len(leaning), self.cut_off), leaning[:, 1]])
         ballot = replace(ballot, leaning=leaning, probabilities=probabilities)
-        return ballot if self.limits is None else ballot.withholding(self._too_far(ballot.votes, self.limits), TOO_FAR)
-
-    @staticmethod
-    def _too_far(votes: Floats, limits: Floats) -> Mask:
-        return distances(votes) > limits[winners(votes)]
+        if self.limits is None:
+            return ballot
+        classes = ballot.calls if self.rejects_by_call else winners(ballot.votes)
+        found = distances(ballot.votes, classes)
+        ballot = replace(ballot, distances=found) if self.rejects_by_call else ballot
+        return ballot.withholding(found > self.limits[classes], TOO_FAR)
 
 
 def distances(votes: Floats, classes: Indices | None = None) -> Floats:

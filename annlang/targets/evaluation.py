@@ -64,8 +64,9 @@ class Evaluation:
         return self.take(self.task.target.known, with_unknown=self)
 
     def of(self, ballot: Ballot) -> "Evaluation":
-        """Another model on the same samples."""
-        return replace(self, ballot=ballot, with_unknown=None)
+        """Another model on the same samples. It may have been tested in the first repeats alone."""
+        folds = None if self.design.folds is None else self.design.folds[: len(ballot.votes)]
+        return replace(self, ballot=ballot, design=replace(self.design, folds=folds), with_unknown=None)
 
     def undecided(self) -> "Evaluation":
         """By the votes, before any calibration or cut-off."""

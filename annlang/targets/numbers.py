@@ -55,7 +55,7 @@ class NumberTask(Task[Numbers, NumberFigures]):
         is_loss=False,
         meaning="R\N{SUPERSCRIPT TWO} is the share of the values' variance that the predictions explain.",
     )
-    discrimination_name = measure.name
+    discrimination_name = tuning_name = measure.name
     chance_discrimination = 0.0
     directions = ("low values", "high values")
 

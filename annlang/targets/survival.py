@@ -77,7 +77,7 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
         is_loss=False,
         meaning="The concordance is how often, of two patients, the one whose event came first had the higher risk.",
     )
-    discrimination_name = measure.name
+    discrimination_name = tuning_name = measure.name
     chance_discrimination = 0.5
     directions = ("low risk", "high risk")
 

@@ -80,6 +80,7 @@ class Task(ABC, Generic[TargetT, FiguresT]):
     measure: ClassVar[Measure]
     discrimination_name: ClassVar[str]
     chance_discrimination: ClassVar[float]
+    tuning_name: ClassVar[str]  # of the figure behind `tuning_loss`
     directions: ClassVar[tuple[str, str]]  # where a gene is high if its effect is negative, and if it is positive
 
     @property
@@ -104,7 +105,7 @@ class Task(ABC, Generic[TargetT, FiguresT]):
 
     @abstractmethod
     def loss(self, leaning: Floats, design: Design) -> float:
-        """Lower is better. It ranks the candidates of a list, and shuffles."""
+        """Lower is better. It ranks shuffles, and under `choose apparent` the candidates of a list."""
 
     @abstractmethod
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
@@ -124,6 +125,11 @@ class Task(ABC, Generic[TargetT, FiguresT]):
     def headline(self, votes: Floats, design: Design) -> Statistic | None:
         """The figure of `measure`."""
         return self.discrimination(votes, design)
+
+    def tuning_loss(self, votes: Floats, design: Design) -> Statistic | None:
+        """By which a list chooses."""
+        found = self.discrimination(votes, design)
+        return found and Statistic(1 - found.value, -found.influence, design)
 
     @abstractmethod
     def is_repeated_by(self, inputs: Floats) -> bool:

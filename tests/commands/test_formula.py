@@ -17,6 +17,7 @@ STUDIES = {
     "three classes": "labels column stage; log2 floor 20; center; scale; ftest keep 4; backend centroid; calibrate",
     "survival": "target survival time event at 2; covariates age, stage; log2 plus 1; center; panel 4 alone",
     "number": "target number level; covariates stage; log2; scale; filter variance keep 30; impute; panel 3",
+    "a bent covariate": "target number level; covariates stage, dose; log2; panel 3",
 }
 
 
@@ -25,10 +26,12 @@ def run(request, tmp_path_factory):
     logs, sheet = followed()
     counts = np.ceil(100 * 2**logs).rename(columns={"g10": "=1+1", "g0": "-g0"})
     sheet["class"] = sheet["class"].replace({"B": "=B"})
+    sheet["dose"] = (np.sqrt(sheet["age"] - 20) * np.resize([1, -1], len(sheet)) + 20).round(1)
     folder = tmp_path_factory.mktemp("formula")
     study = f"validate off; {STUDIES[request.param]}; roundrobin 3"
     model = annlang.run(study, counts, labels=sheet, out=folder, report=False).model
     table = model.predict(counts[:3], labels=sheet)
+    assert "dose" not in study or "above,dose" in (folder / "formula.csv").read_text()
     return folder, counts[:3].join(sheet), table
 
 

@@ -45,7 +45,7 @@ def test_the_cut_off_reaches_its_aim_in_new_samples(asked):
 
 
 def test_the_figures_of_a_cut_off_follow_from_the_calls():
-    results = run("calibrate prevalence 10%; threshold sensitivity 80%", samples=80, effect=0.8)
+    results = run("validate 10; calibrate prevalence 10%; threshold sensitivity 80%", samples=80, effect=0.8)
     table, figures = results.predictions, results.summary["threshold"]
     found, cleared = ((table.query("truth == @name")["predicted"] == name).mean() for name in "BA")
     assert (figures["sensitivity"], figures["specificity"]) == pytest.approx((found, cleared))
@@ -79,3 +79,25 @@ def test_a_curve_gives_what_separate_studies_would_and_changes_nothing_else():
         assert (point["genes"], point["error"], point["auc"]) == (size, alone["error"], pytest.approx(alone["auc"]))
     few, whole = curved.summary["curves"]["samples"]
     assert (few["samples"], whole["samples"], whole["error"]) == (8, 36, plain.error)
+
+
+def test_reject_judges_a_vote_by_the_class_that_the_cut_off_calls():
+    from annlang.targets.ballot import Ballot
+    from annlang.targets.decision import ClassRule
+
+    positive = np.array([0.05, 0.25, 0.45, 0.9])  # the distance from a class is the square of the other's vote
+    ballot, limits = Ballot.of(np.column_stack([1 - positive, positive])), np.array([0.3, 0.6]) ** 2
+    assert ClassRule(limits, cut_off=0.2, rejects_by_call=True).decide(ballot).given.tolist() == [
+        True,
+        False,
+        True,
+        True,
+    ]
+    assert ClassRule(limits, cut_off=0.2).decide(ballot).given.tolist() == [True, True, False, True]  # a stored model
+
+    results = run("validate off; threshold sensitivity 90%; reject 80%", samples=80, effect=0.8)
+    table, limits = results.model.predict(simulated(300, effect=0.8, seed=1)[0]), results.summary["rejection"]["limits"]
+    against = np.where(table["predicted"] == "B", table["vote_A"], table["vote_B"])
+    assert (against > 0.5).any()
+    assert table["distance"].to_numpy() == pytest.approx(against**2, abs=1e-5)
+    assert table["reason"].str.contains("too far").equals(table["distance"] > table["predicted"].map(limits))

@@ -44,7 +44,7 @@ def test_predicted_survival_comes_true_in_new_patients(effect):
 
 
 def test_a_numbers_figures_agree_with_scikit_learn():
-    results = run(NUMBER)
+    results = run(f"{NUMBER}; validate 10")
     table, last = results.predictions, results.summary["stages"][-1]
     assert last["r2"] == pytest.approx(r2_score(table["truth"], table["value"]))
     assert last["mean_absolute_error"] == pytest.approx(mean_absolute_error(table["truth"], table["value"]))
