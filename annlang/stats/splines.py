@@ -20,6 +20,11 @@ def with_hinges(covariates: Floats, knots: Sequence[Knot]) -> Floats:
     return np.column_stack([covariates, *(np.maximum(covariates[:, column] - at, 0) for column, at in knots)])
 
 
+def to_adjust_for(covariates: Floats, target: Target, strata: list[Indices]) -> Floats:
+    """The covariates with their hinges and without gaps, so that a score which echoes a bend gets no credit."""
+    return _filled(with_hinges(covariates, choose_knots(covariates, target, strata)))
+
+
 def choose_knots(covariates: Floats, target: Target, strata: list[Indices]) -> tuple[Knot, ...]:
     """Each column in turn gets the spline with the least p against the model so far, if that is below LEVEL."""
     candidates = [_splines_for(column, values) for column, values in enumerate(covariates.T)]
@@ -33,8 +38,7 @@ def choose_knots(covariates: Floats, target: Target, strata: list[Indices]) -> t
         targets = [Classes(1 * (target.labels == label), ("", "")) for label in np.unique(target.labels)]
 
     def log_likelihoods(knots: tuple[Knot, ...]) -> Floats:
-        inputs = with_hinges(covariates, knots)
-        inputs = np.where(np.isnan(inputs), gene_means(inputs)[0], inputs)
+        inputs = _filled(with_hinges(covariates, knots))
         return np.array([regress(inputs, one, strata).log_likelihood for one in targets])
 
     chosen: tuple[Knot, ...] = ()
@@ -49,6 +53,10 @@ def choose_knots(covariates: Floats, target: Target, strata: list[Indices]) -> t
                     best, least = (chosen + spline, tried), p
         chosen, reached = best
     return chosen
+
+
+def _filled(inputs: Floats) -> Floats:
+    return np.where(np.isnan(inputs), gene_means(inputs)[0], inputs)
 
 
 def _splines_for(column: int, values: Floats) -> list[tuple[Knot, ...]]:

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from annlang.plugin import Classes, Numbers, Survival
-from annlang.stats.splines import choose_knots
+from annlang.stats.estimates import Design
+from annlang.stats.regression import hazard_ratio
+from annlang.stats.splines import choose_knots, to_adjust_for
 
 COUNT = 200
 TARGETS = {
@@ -30,6 +32,17 @@ def test_a_straight_effect_nearly_always_stays_straight(kind):
     random = np.random.default_rng(1)
     ages = random.normal(size=(100, COUNT))
     assert sum(bool(choose_knots(age[:, None], TARGETS[kind](age, random), EVERYONE)) for age in ages) <= 11
+
+
+def test_a_group_that_echoes_a_code_has_no_hazard_of_its_own():
+    random = np.random.default_rng(3)
+    hospital = random.integers(1, 5, (COUNT, 1)).astype(float)
+    worse = np.isin(hospital[:, 0], [1, 4])
+    follow_up, design = TARGETS["survival"](2.0 * worse, random), Design(np.arange(COUNT))
+    high = (worse ^ (random.random(COUNT) < 0.15))[None]
+    assert hazard_ratio(high, follow_up, design, hospital).interval[0] > 1.5
+    low, top = hazard_ratio(high, follow_up, design, to_adjust_for(hospital, follow_up, EVERYONE)).interval
+    assert low < 1 < top
 
 
 def test_the_middle_one_of_three_classes_is_a_bend():
