@@ -97,6 +97,7 @@ def log_rank(arms: Indices, survival: Survival, design: Design) -> tuple[float, 
     if freedom == 0:
         return None
     statistic = float(excess @ np.linalg.pinv(covariance, rcond=1e-9, hermitian=True) @ excess)
+    residuals -= residuals.mean(axis=2, keepdims=True)
     if independent := float(np.sum(residuals**2)) / len(arms):
         actual = sum(standard_error(Statistic(0, arm, design)) ** 2 for arm in residuals)
         statistic /= max(actual / independent, 1)

@@ -78,8 +78,11 @@ def test_the_baseline_hazard_is_efrons_as_in_survfit():
 def test_the_log_rank_test():
     arms = np.digitize(SCORE, [-0.5, 0.5])
     assert survival.log_rank(arms, FOLLOWED, UNSEEN)[0] == pytest.approx(R["log_rank"])
-    # These cohorts disagree, which only ever weakens the test.
-    assert survival.log_rank(1 * (SCORE > 0), FOLLOWED, BY_COHORT)[0] <= R["log_rank_by_cohort"] + 1e-6
+    # Twice the study, as two cohorts that agree: the stratified statistic doubles.
+    twice, cohorts = np.tile(np.arange(120), 2), Design(np.arange(240), cohorts=np.arange(240) // 120)
+    assert survival.log_rank(arms[:, twice], FOLLOWED.take(twice), cohorts)[0] == pytest.approx(2 * R["log_rank"])
+    # These cohorts disagree, which weakens the test.
+    assert survival.log_rank(1 * (SCORE > 0), FOLLOWED, BY_COHORT)[0] < R["log_rank_by_cohort"]
 
 
 @pytest.mark.parametrize(
