@@ -14,9 +14,11 @@ from annlang.blocks.parts import (
     Report,
     Row,
     Table,
+    estimated,
     identifier,
     methods_text,
     number,
+    p_value,
 )
 
 __all__ = [
@@ -33,7 +35,9 @@ __all__ = [
     "Report",
     "Row",
     "Table",
+    "estimated",
     "identifier",
     "methods_text",
     "number",
+    "p_value",
 ]

@@ -75,6 +75,9 @@ class Series:
     label: str = ""  # for the legend
 
 
+DIAGONAL = Series([0, 1], [0, 1], line(GREY, 0.7, (4, 2.5)))
+
+
 def across(y: float, label: str = "", style: Style = DASHED) -> Series:
     return Series([-np.inf, np.inf], [y, y], style, label)
 

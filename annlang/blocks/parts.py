@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from annlang.blocks.charts import Chart
 from annlang.blocks.wording import Interval, interval_text
@@ -12,7 +12,7 @@ from annlang.blocks.wording import Interval, interval_text
 
 @dataclass(frozen=True)
 class Answer:
-    """A reader's question. Wherever it stands among the blocks, the page shows it on its first screen."""
+    """A reader's question. The page's first screen has its short answer, and its text too while there is room."""
 
     question: str
     short: str
@@ -29,7 +29,7 @@ class Note:
 
 @dataclass(frozen=True)
 class Method:
-    """A sentence of the paragraph for a paper."""
+    """A sentence for a paper."""
 
     text: str
 
@@ -87,6 +87,15 @@ def number(value: float | None, form: str = ",", interval: Interval | None = Non
     return Cell(f"{value:{form}}{bounds}", float(value), interval)
 
 
+def estimated(estimate: Any, form: str) -> Cell:
+    """Of anything that has a `value` and an `interval`, or None."""
+    return number(estimate.value, form, estimate.interval) if estimate else Cell()
+
+
+def p_value(p: float | None) -> Cell:
+    return Cell("<0.0001", p) if p is not None and p < 1e-4 else number(p, ".2g")
+
+
 def identifier(text: str, link: str = "") -> Cell:
     return Cell(text, unbroken=True, link=link)
 
@@ -101,6 +110,8 @@ class Table:
     terminal_rows: int = 0  # how many of them the terminal shows
     page_only: Sequence[str] = ()  # headings that the terminal has no room for
     saved: bool = False  # it is also written to tables/NAME.csv
+    on_page: bool = True
+    sortable: bool = True  # on the page, if it has more than a few rows
 
     @cached_property
     def columns(self) -> dict[str, list[Cell]]:
@@ -113,8 +124,9 @@ class Table:
     def length(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def is_numeric(self, heading: str) -> bool:
-        return any(cell.value is not None for cell in self.columns[heading])
+    @cached_property
+    def numeric(self) -> set[str]:
+        return {heading for heading, cells in self.columns.items() if any(cell.value is not None for cell in cells)}
 
 
 def _as_cell(content: Cell | str) -> Cell:
@@ -146,4 +158,11 @@ class Report:
 
 
 def methods_text(blocks: Iterable[Block]) -> str:
-    return " ".join(block.text for block in blocks if isinstance(block, Method)).replace("`", '"')
+    """A paragraph for each section."""
+    paragraphs: list[list[str]] = [[]]
+    for block in blocks:
+        if isinstance(block, Heading):
+            paragraphs.append([])
+        elif isinstance(block, Method):
+            paragraphs[-1].append(block.text)
+    return "\n\n".join(" ".join(texts) for texts in paragraphs if texts).replace("`", '"')

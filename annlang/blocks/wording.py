@@ -28,6 +28,15 @@ def with_interval(value: float | None, bounds: Interval | None, form: str = ".1%
     return f"{value:{form}} (95% interval {interval_text(bounds, form)})" if bounds else f"{value:{form}}"
 
 
+def median_text(time: float | None) -> str:
+    return "not reached" if time is None else rounded(time)
+
+
+def rounded(value: float) -> str:
+    """To three significant digits, without an exponent where people would write none."""
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
 def p_text(p: float) -> str:
     return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
 

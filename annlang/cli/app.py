@@ -10,6 +10,7 @@ from annlang.cli.lsp import lsp
 from annlang.cli.new import new
 from annlang.cli.predict import predict
 from annlang.cli.run import run
+from annlang.cli.size import size
 from annlang.cli.study import check, plan
 from annlang.cli.words import words
 from annlang.language.vocabulary import annlang_version
@@ -36,5 +37,5 @@ def _annlang(
     """Gene-expression studies: a classifier, a marker panel and an honest error."""
 
 
-for command in (run, check, plan, inspect, new, predict, words, lsp):
+for command in (run, check, plan, inspect, new, predict, size, words, lsp):
     app.command()(completing_data(command))

@@ -14,7 +14,7 @@ from annlang.engine.stage import Stage, train_stage
 from annlang.engine.steps import Narrowing, Runner, State
 from annlang.engine.tuning import Candidate, Combination, Memory, Trial, choose, each_candidate, has_lists, label_of
 from annlang.language.core_words import RoundRobin
-from annlang.language.plan import Recipe, Step
+from annlang.language.plan import Decisions, Recipe, Step
 from annlang.model.covariates import CovariateScaling
 from annlang.model.predictor import Part, Predictor
 from annlang.plugin import Alignment, Indices
@@ -166,12 +166,22 @@ def _last_candidates(
         yield combination, _predictor(found, samples.matrix.shape[1], scaling)
 
 
-def without_genes(last: FittedStage, place: Place, parallel_map: Map) -> Predictor:
+def without_genes(last: FittedStage, asked: Decisions, final: bool, place: Place, parallel_map: Map) -> Predictor:
     """The same stage, trained on the covariates alone."""
     lesson, no_genes = last.stage.lesson, np.empty(0, np.intp)
     stage = train_stage(replace(lesson, values=lesson.values[:, :0]), place.at("covariates"), parallel_map, None)
     outputs, scaling = last.predictor.outputs, last.predictor.scaling
-    return Predictor(last.predictor.inputs, (), no_genes, None, stage.committee, outputs, _rule(stage), scaling=scaling)
+    plain = Predictor(
+        last.predictor.inputs, (), no_genes, None, stage.committee, outputs, _rule(stage), scaling=scaling
+    )
+
+    def honest_votes() -> Ballot:
+        """Nothing was selected, so its own round robin can stand in for an inner loop."""
+        scores = formula.scores(lesson.covariates) if (formula := plain.formula()) else None
+        return plain.rule.decide(Ballot.of(stage.held_out_votes, scores=scores))
+
+    inputs = RuleInputs(Decisions(asked.calibrate, times=asked.times), final, False, stage.held_out, honest_votes)
+    return replace(plain, rule=lesson.task.last_rule(plain.rule, inputs))
 
 
 def _predictor(state: State, inputs: int, scaling: CovariateScaling) -> Predictor:

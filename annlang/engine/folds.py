@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,12 +22,13 @@ from annlang.stats.seeds import Place
 from annlang.stats.splits import draw_folds, draw_share, number
 from annlang.targets import task_for
 from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.evaluation import GENES_SCORE
 
 
 class Variant(NamedTuple):
     """A model that every fold tests."""
 
-    kind: Literal["stage", "genes", "samples", "covariates", "one at a time"]
+    kind: Literal["stage", "genes", "samples", "covariates", "genes' score", "one at a time"]
     value: float = 0  # a stage's position, or a point of a curve
 
 
@@ -124,7 +126,9 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
 
     for size, recipe in job.gene_curve.items() if with_curves else ():
         test(Variant("genes", size), fitted(recipe).last.predictor)
-    whole = fitted(job.recipe if real else job.recipe.undecided)
+    # Survival `at` a time costs an inner loop, so only the first repeat tests it.
+    decisions = replace(job.recipe.decisions, times=()) if fold.repeat else job.recipe.decisions
+    whole = fitted(replace(job.recipe, decisions=decisions) if real else job.recipe.undecided)
     last, memory = whole.last, None
     for position, stage in enumerate(whole.stages):
         if fold.test.any() and (real or stage is last):
@@ -135,7 +139,9 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
             predictor = fitted(job.recipe.undecided, training.subset(rows)).last.predictor
             test(Variant("samples", share.share), predictor, int(rows.sum()))
         if training.covariates.shape[1]:
-            test(Variant("covariates"), without_genes(last, place, parallel_map))
+            test(Variant("covariates"), without_genes(last, decisions, False, place, parallel_map))
+            blank = replace(unseen, covariates=np.full_like(job.samples.covariates[fold.test], np.nan))
+            test(Variant(GENES_SCORE), last.predictor, given=blank)
         if last.predictor.alignment and job.validate.by:
             apart = replace(unseen, cohorts=np.arange(len(unseen.matrix)), in_study=False)
             test(Variant("one at a time"), last.predictor, given=apart)
@@ -161,18 +167,24 @@ class OuterLoop:
             patients = len(set(job.samples.groups[job.samples.task.classes.labels == (aim == "sensitivity")]))
             self.design = replace(self.design, cut_off_error=cut_off_error(wanted.share, patients))
         self.folds = folds  # repeats x samples
-        self.ballots: dict[Variant, Ballot] = {}  # repeats x samples
         self._curve_repeats = job.curve_repeats
         self._last = Variant("stage", len(job.recipe.segments) - 1)
         self._outcomes: dict[tuple[int, int], Outcome] = {}
 
     def add(self, fold: Fold, outcome: Outcome) -> None:
-        for variant, ballot in outcome.ballots.items():
-            if variant not in self.ballots:
-                repeats = self.folds[: self._curve_repeats] if variant.kind in ("genes", "samples") else self.folds
-                self.ballots[variant] = ballot.blank(*repeats.shape)
-            self.ballots[variant].put((fold.repeat, fold.test), ballot)
         self._outcomes[fold.repeat, fold.number] = outcome
+
+    @cached_property
+    def ballots(self) -> dict[Variant, Ballot]:
+        """Repeats x samples, once all folds are in. The first repeat comes first, as its ballots hold the most."""
+        gathered: dict[Variant, Ballot] = {}
+        for (repeat, fold), outcome in sorted(self._outcomes.items()):
+            for variant, ballot in outcome.ballots.items():
+                if variant not in gathered:
+                    repeats = self.folds[: self._curve_repeats] if variant.kind in ("genes", "samples") else self.folds
+                    gathered[variant] = ballot.blank(*repeats.shape)
+                gathered[variant].put((repeat, self.folds[repeat] == fold), ballot)
+        return gathered
 
     @property
     def last(self) -> Ballot:

@@ -10,17 +10,18 @@ from rich.text import Text
 from annlang.blocks import Answer, Block, Code, Heading, Note, Paragraph, Table
 from annlang.output.console import Terminal, console, plain
 
-_LONGEST_CELL = 64
+_LONGEST_CELL, _FEW_ANSWERS = 64, 4
 
 
 def show(blocks: Iterable[Block], on: Terminal) -> None:
-    notes, starts_section = [], False
+    answers, notes, starts_section = [], [], False
     for block in blocks:
         match block:
             case Answer():
                 on.print()
                 on.say(Text.assemble(plain(f"{block.question} "), plain(block.short, _style(block.warns, "bold"))))
                 on.say(plain(block.text))
+                answers.append(block)
             case Table(terminal_rows=rows) if rows and block.length:
                 on.print()
                 on.print(_table(block))
@@ -37,6 +38,11 @@ def show(blocks: Iterable[Block], on: Terminal) -> None:
         on.print()
     for note in dict.fromkeys(notes):
         on.say(Text.assemble(("Note: ", "bold"), plain(note)))
+    if len(answers) > _FEW_ANSWERS:  # the first have scrolled out of sight
+        summary = RichTable("In short", "", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for answer in answers:
+            summary.add_row(plain(answer.question), plain(answer.short, _style(answer.warns, "bold")))
+        on.print("", summary)
 
 
 def recorded(blocks: Iterable[Block]) -> Terminal:
@@ -52,7 +58,7 @@ def _table(table: Table) -> RichTable:
         name: cells[: table.terminal_rows] for name, cells in table.columns.items() if name not in table.page_only
     }
     for heading in columns:
-        made.add_column(plain(heading), justify="right" if table.is_numeric(heading) else "left", overflow="fold")
+        made.add_column(plain(heading), justify="right" if heading in table.numeric else "left", overflow="fold")
     for row in zip(*columns.values(), strict=True):
         texts = [plain(cell.text, _style(cell.warns)) for cell in row]
         for text, cell in zip(texts, row, strict=True):

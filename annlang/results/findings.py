@@ -24,7 +24,7 @@ from annlang.samples.assignment import Roster
 from annlang.stats.estimates import Design
 from annlang.targets import task_for
 from annlang.targets.ballot import Ballot
-from annlang.targets.evaluation import Evaluation
+from annlang.targets.evaluation import GENES_SCORE, Evaluation
 from annlang.targets.outcome import Outcome
 from annlang.targets.risk_groups import hazard_ranks
 
@@ -85,7 +85,9 @@ class Findings:
     def predictions(self) -> pd.DataFrame:
         roster = self.roster
         folds = self.scores.folds[: self.plan.validate.repeats]  # repeats.csv has those of unstated repeats
-        return prediction_table(roster.dataset.samples, roster.sets, roster.truth, self.scores.ballot, folds)
+        table = prediction_table(roster.dataset.samples, roster.sets, roster.truth, self.scores.ballot, folds)
+        self.outcome.add_columns_at(table, self.scores.ballot, self.model.predictor.rule)
+        return table
 
     def repeats(self) -> pd.DataFrame | None:
         """repeats.csv: each repeat's own predictions, which the figures count. predictions.csv has their means."""
@@ -115,7 +117,9 @@ class Findings:
             design=outer.design,
             cross_validated=True,
             variants={
-                one.kind: its for one, its in outer.ballots.items() if one.kind in ("covariates", "one at a time")
+                one.kind: its
+                for one, its in outer.ballots.items()
+                if one.kind in ("covariates", GENES_SCORE, "one at a time")
             },
             cohort_column=blocks.column or "cohort",
             cohorts=np.array(blocks.names)[blocks.numbers[rows]],
@@ -140,12 +144,18 @@ class Findings:
         if follow_up:
             classes = self.evidence.samples.task.classes
             ranks = hazard_ranks(classes.labels, len(classes.names), follow_up.take(roster.training))
+        variants = {}
+        if roster.covariates and (final := self.scores.final):
+            blank = np.full_like(roster.covariate_values[self.scores.by_final_model], np.nan)
+            score = self.model.predictor.ballot(final.panel, blank)
+            variants[GENES_SCORE] = score.take(np.searchsorted(self.scores.by_final_model, rows)).as_repeat()
         return self._evaluation(
             "Holdout",
             "the holdout",
             rows,
             ballot=self.scores.ballot.take(rows).as_repeat(),
             design=Design(roster.groups[rows], cohorts=cohorts if all_new else None),
+            variants=variants,
             cohort_column=f"held-out {roster.cohorts.column}",
             cohorts=np.array(roster.cohorts.names)[cohorts],
             class_hazard_ranks=ranks,
@@ -167,6 +177,7 @@ class Findings:
             dataset=roster.dataset,
             rows=rows,
             decisions=self.plan.recipe.decisions,
+            reporting=self.plan.reporting,
             covariates=roster.covariates,
             covariate_values=roster.covariate_values[rows],
             follow_up=roster.truth.follow_up and roster.truth.follow_up.take(rows),
@@ -217,12 +228,14 @@ def _score_samples(roster: Roster, evidence: Evidence, model: TrainedModel) -> S
     else:
         rows, inside = roster.in_folds, outer.last.over_repeats()
         folds[:, rows] = outer.folds + 1
-    ballot, final = inside.blank(count), None
-    ballot.put(rows, inside)
+    final = None
     if len(rest := np.setdiff1d(np.arange(count), rows)):
         matrix = roster.dataset.matrix[np.ix_(rest, locate(model.genes, roster.dataset.genes))]
         unseen = Unseen(matrix, roster.covariate_values[rest], roster.cohorts.numbers[rest], in_study=True)
         witnessed = model.screen.likeness.witnessed(roster.dataset.matrix, roster.dataset.genes)[:, rest]
         final = model.score(unseen, witnessed=witnessed)
+    ballot = (final.ballot if final else inside).blank(count)
+    ballot.put(rows, inside)
+    if final:
         ballot.put(rest, final.ballot)
     return SampleScores(ballot, folds, rest, final)

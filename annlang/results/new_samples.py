@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from annlang.language.check import reporting_in
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, counted, listing
 from annlang.reading import column_values
@@ -32,7 +33,8 @@ _TOO_MANY_TO_FILL = (
 def needed_columns(model: TrainedModel) -> list[str]:
     """Of the sheet. None of them is a gene."""
     follow_up = model.follow_up.columns if model.follow_up else ()
-    return list(filter(None, [model.column, model.batches, *follow_up, *(one.name for one in model.covariates)]))
+    described = [*(one.name for one in model.covariates), *reporting_in(model.study).subgroups]
+    return list(filter(None, [model.column, model.batches, *follow_up, *described]))
 
 
 def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, fill: bool) -> tuple[Floats, Mask]:

@@ -1,11 +1,12 @@
 """A saved model on new data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from annlang.language.check import reporting_in
 from annlang.model.predictor import Unseen
 from annlang.model.trained import Scored, TrainedModel
 from annlang.plugin import Dataset, Mistake, counted, listing
@@ -18,7 +19,7 @@ from annlang.samples import confounded_with, find_relatives, join
 from annlang.stats.estimates import Design
 from annlang.targets import task_for
 from annlang.targets.decision import TOO_FAR
-from annlang.targets.evaluation import Evaluation
+from annlang.targets.evaluation import GENES_SCORE, Evaluation
 from annlang.targets.outcome import has_columns
 
 
@@ -50,6 +51,9 @@ class Prediction:
 
 
 def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, request: Request) -> Prediction:
+    if request.at:
+        rule = outcome_of(model).rule_at(request.at, model.predictor.rule)
+        model = replace(model, predictor=replace(model.predictor, rule=rule))
     matrix, absent = model_matrix(model, dataset, request.id_column, request.fill_absent_genes)
     if reference and not model.predictor.alignment:
         raise Mistake("The model was trained without `align`, so it has no use for a reference.", "Leave it out.")
@@ -72,8 +76,7 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     known = truth.target.known
     sets = np.select([known, truth.labels != ""], ["holdout", "outsider"], "unlabelled")
     table = prediction_table(dataset.samples, sets, truth, ballot)
-    for name, chances in truth.outcome.columns_at(request.at, ballot, model.predictor.rule).items():
-        table.insert(table.columns.get_loc("diagnosed"), name, chances)
+    truth.outcome.add_columns_at(table, ballot, model.predictor.rule)
     if scored.panel.routes is not None:
         table["aligned_by"] = scored.panel.routes.tolist()
     if absent.any():
@@ -91,6 +94,9 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     if model.classes and (mirrored := confounded_with(dataset, rows, task.classes.labels, [truth.column or ""])):
         notes.append(confounding_text(mirrored))
     if (sets != "unlabelled").any() and not _all_unfit(scored):
+        variants = {}
+        if model.covariates:
+            variants[GENES_SCORE] = model.predictor.ballot(scored.panel, np.full_like(covariates, np.nan)).as_repeat()
         evaluation = Evaluation(
             "New samples",
             "the new samples",
@@ -100,6 +106,8 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
             model.predictor.rule,
             dataset,
             rows,
+            reporting=reporting_in(model.study),
+            variants=variants,
             covariates=model.covariates,
             covariate_values=covariates,
             follow_up=truth.follow_up,

@@ -10,7 +10,18 @@ from annlang.blocks import Answer, Block, Code, Facts, Heading, Method, Paragrap
 from annlang.blocks.wording import UNPROVEN, YES, and_list, p_text, sentences
 from annlang.language.plan import Plan
 from annlang.plugin import counted, listing
-from annlang.results import accuracy, added_value, formula, methods, notes, panel, panel_charts, stages, training_charts
+from annlang.results import (
+    accuracy,
+    analyses,
+    formula,
+    methods,
+    notes,
+    panel,
+    panel_charts,
+    participants,
+    stages,
+    training_charts,
+)
 from annlang.results.findings import Findings
 from annlang.results.provenance import without_folders
 from annlang.results.sample_table import sample_table
@@ -23,12 +34,13 @@ def run_report(findings: Findings) -> Report:
     results = [
         *methods.blocks(findings),
         *_confounding(findings),
+        *participants.of_run(findings.roster, findings.plan.reporting),
+        Heading("Accuracy"),
         _how_well(findings),
         _against_chance(findings),
-        Heading("Accuracy"),
         *accuracy.blocks(outcome, evaluations),
-        *added_value.blocks(outcome, evaluations),
         *stages.permutation_blocks(findings),
+        *analyses.blocks(outcome, evaluations),
         *notes.blocks(findings),
     ]
     blocks = [
@@ -130,6 +142,7 @@ def _samples(findings: Findings) -> Iterator[Block]:
     if outer:
         source = "A training sample shows the answer of the outer fold's model that had not seen it"
         source += ", as a mean over the repeats" if len(outer.folds) > 1 else ""
+        source += ", by its own cut-off" if findings.plan.recipe.decisions.threshold else ""
         source += ". The final model and its formula have seen it, and so give it another."
     else:
         source = "A training sample shows its answer in the last round robin, which flatters genes selected on it."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from annlang.blocks import Report
-from annlang.results import accuracy, added_value, panel, stages
+from annlang.results import accuracy, added_value, aim, panel, ratios, stages, subgroups, usefulness
 from annlang.results.findings import Findings
 from annlang.samples.assignment import SETS
 from annlang.targets.evaluation import Evaluation
@@ -14,7 +14,10 @@ from annlang.targets.outcome import Outcome
 
 FORMAT = 1
 # Every target's results have these keys, empty where they do not apply.
-_EMPTY: dict[str, Any] = {"by_cohort": [], **dict.fromkeys(["threshold", "survival", "added_value"])}
+_EMPTY: dict[str, Any] = {
+    **{key: [] for key in ("by_cohort", "subgroups", "ratios", "calibration", "decision_curve")},
+    **dict.fromkeys(["threshold", "survival", "added_value", "aim"]),
+}
 _EMPTY_IN_A_RUN: dict[str, Any] = {
     **{"classes": [], "class_sizes": {}, "possible_label_mistakes": []},
     **dict.fromkeys(["positive", "events", "guessing_error", "rejection"]),
@@ -70,7 +73,14 @@ def _analyses(outcome: Outcome, evaluation: Evaluation) -> dict[str, Any]:
     found = _EMPTY | outcome.facts(evaluation)
     if not evaluation:
         return found
-    return found | {"by_cohort": accuracy.cohort_facts(evaluation), "added_value": added_value.facts(evaluation)}
+    return found | {
+        "by_cohort": accuracy.cohort_facts(evaluation),
+        "added_value": added_value.facts(evaluation),
+        "aim": aim.facts(outcome, evaluation),
+        "subgroups": subgroups.facts(outcome, evaluation),
+        "ratios": ratios.facts(outcome, evaluation),
+        **usefulness.facts(outcome, evaluation),
+    }
 
 
 def _data(findings: Findings) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from annlang.blocks.wording import and_list, sentences
 from annlang.language.vocabulary import annlang_version
 from annlang.model.trained import TrainedModel
 from annlang.plugin import counted, listing
-from annlang.results import accuracy, added_value
+from annlang.results import accuracy, analyses, participants
 from annlang.results.new_samples import outcome_of
 from annlang.results.panel_charts import MOST_EFFECTS, effects_chart
 from annlang.results.prediction import Prediction
@@ -79,10 +79,11 @@ class Validation:
                 f"A model of {inputs}, fixed beforehand, was applied with annlang {annlang_version()} to "
                 f"{counted(len(self.table), 'sample')} without refitting. Its genes were {listing(model.panel, 40)}."
             ),
-            *self._answers(),
+            *participants.of_validation(outcome, evaluations, self.table["set"]),
             Heading("Accuracy"),
+            *self._answers(),
             *accuracy.blocks(outcome, evaluations),
-            *added_value.blocks(outcome, evaluations),
+            *analyses.blocks(outcome, evaluations),
             *map(Note, without_folders(self._prefixed(lambda one: one.notes[len(one.dataset.remarks) :]), files)),
         ]
         blocks = [

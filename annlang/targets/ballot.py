@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Ballot:
     scores: Floats  # what `calibrate` starts from: the votes' logs, or a linear committee's mean scores
     leaning: Floats  # one for each possible call, of which the largest is made
     reasons: np.ndarray  # for each sample, why its answer is withheld; "" where it is given
-    probabilities: Floats | None = None
+    probabilities: Floats | None = None  # of each class, or of the event by each time
     distances: Floats | None = None  # under `reject`, where they are not from the ideal vote of the winner
 
     @classmethod
@@ -61,14 +61,18 @@ class Ballot:
         )
 
     def put(self, place: Indices | Mask | tuple[int, Indices | Mask], part: "Ballot") -> None:
+        """What the part lacks becomes NaN."""
         for field in fields(self):
             if (array := getattr(self, field.name)) is not None:
-                array[place] = getattr(part, field.name)
+                array[place] = np.nan if (given := getattr(part, field.name)) is None else given
 
     def over_repeats(self) -> "Ballot":
         """The mean. An answer is given if most repeats give it."""
         reasons = np.where(self.given.mean(axis=0) > 0.5, "", self.reasons.max(axis=0)).astype(object)
-        return self._each(lambda array: reasons if array is self.reasons else array.mean(axis=0))
+        mean = self._each(lambda array: reasons if array is self.reasons else array.mean(axis=0))
+        if self.probabilities is not None and np.isnan(self.probabilities[-1]).all():  # only the first repeat has them
+            return replace(mean, probabilities=self.probabilities[0])
+        return mean
 
     def _each(self, change: Callable[[np.ndarray], np.ndarray]) -> "Ballot":
         return Ballot(**{name: None if array is None else change(array) for name, array in vars(self).items()})  # type: ignore[arg-type]

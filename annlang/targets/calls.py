@@ -8,7 +8,7 @@ import numpy as np
 
 from annlang.blocks import Answer, Block, Cell, Method, Note, Row, Table, identifier, number
 from annlang.blocks.charts import class_colours
-from annlang.blocks.wording import Interval, sentences, with_interval
+from annlang.blocks.wording import Interval, percent, sentences, with_interval
 from annlang.language.plan import Decisions
 from annlang.plugin import Classes, Mask, counted, listing
 from annlang.stats import accuracy, metrics
@@ -218,7 +218,9 @@ def _cut_off_blocks(found: dict[Evaluation, ThresholdMetrics]) -> Iterator[Block
     aim = f", which was chosen among the training samples for {stated.aim}" if stated.aim else ""
     rule = f"A sample is called {positive} if its {support} is above {stated.cut_off:.3g}{aim}."
     results = [_cut_off_text(one.place, its) for one, its in found.items()]
-    yield Answer("Where is the cut-off?", f"Above {stated.cut_off:.3g}", sentences(rule, *results))
+    short = f"Sensitivity {percent(stated.sensitivity)}, specificity {percent(stated.specificity)}"
+    where = f" in {first.place}" if len(found) > 1 else ""
+    yield Answer("How does it do at its cut-off?", short + where, sentences(rule, *results))
     yield from map(Method, results)
     yield Table(
         "cut-off",

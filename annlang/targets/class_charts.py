@@ -7,19 +7,14 @@ import numpy as np
 import pandas as pd
 
 from annlang.blocks import charts
-from annlang.blocks.charts import ACCENT, FAINT, GREY, INK, WIDE, Axis, Confusion, Panel, Plot, Series, dots, line
+from annlang.blocks.charts import FAINT, GREY, INK, WIDE, Axis, Confusion, Panel, Plot, Series, dots, line
 from annlang.blocks.wording import sentences
 from annlang.plugin import Floats, Mask
-from annlang.stats import accuracy, metrics
-from annlang.stats.estimates import Design, estimate
-from annlang.targets.ballot import Rule, winners
+from annlang.targets.ballot import Rule
 from annlang.targets.calls import at_cut_off
-from annlang.targets.decision import ClassRule
 from annlang.targets.evaluation import Evaluation, places
 
 _MOST_CURVES_NAMED = 10
-_SAMPLES_IN_A_BIN, _MOST_BINS = 15, 10
-_DIAGONAL = Series([0, 1], [0, 1], line(GREY, 0.7, (4, 2.5)))
 _SETS = {
     "train": ("Training", "square"),
     "holdout": ("Held out", "up"),
@@ -57,7 +52,7 @@ def roc(evaluations: Sequence[Evaluation]) -> Plot | None:
 
 
 def _roc_panel(evaluation: Evaluation) -> Panel:
-    target, series = evaluation.task.target, [_DIAGONAL]
+    target, series = evaluation.task.target, [charts.DIAGONAL]
     colours, many = list(charts.class_colours(target.names).values()), len(target.names) > 2
     dashes = cycle([(), (6, 2), (1.3, 1.3), (5, 1.3, 1.3, 1.3)])  # perfect curves lie on one another
     for label, pattern in zip(range(len(colours)) if many else [1], dashes, strict=False):
@@ -84,45 +79,6 @@ def roc_curve(scores: Floats, positive: Mask) -> tuple[Floats, Floats]:
     ends = np.flatnonzero(np.append(np.diff(scores[order]), 1))
     true, false = np.cumsum(positive[order])[ends], np.cumsum(~positive[order])[ends]
     return np.append(0, false / false[-1]), np.append(0, true / true[-1])
-
-
-def calibration(evaluations: Sequence[Evaluation]) -> Plot | None:
-    rule, names, panels = evaluations[0].rule, evaluations[0].task.target.names, []
-    if not (isinstance(rule, ClassRule) and rule.calibration):
-        return None
-    two, prevalence = len(names) == 2, rule.calibration.prevalence
-    x_axis = Axis(f"Probability of {names[1] if two else 'the call'}", (-0.06, 1.06), percent=True)
-    y_axis = Axis(f"Share that is {names[1] if two else 'right'}", (-0.06, 1.06), percent=True)
-    for one in evaluations:
-        assert one.ballot.probabilities is not None
-        chances, labels = one.ballot.probabilities.mean(axis=0), one.task.target.labels
-        said, hits = (chances[:, 1], labels == 1) if two else (chances.max(axis=1), winners(chances) == labels)
-        bins = calibration_bins(said, hits, metrics.prevalence_weights(labels, prevalence), one.design)
-        rug = Series(said, np.where(hits, 1.035, -0.035), dots(GREY, "tick", 4))
-        series = [_DIAGONAL, rug, *charts.with_whiskers(bins[0], bins[1], bins[2:].T, dots(ACCENT, size=5))]
-        panels.append(Panel(f"{one.name}: Brier score {one.figures.brier:.3f}", x_axis, y_axis, series))
-    ticks = f"{names[1]} above and {names[0]} below" if two else "right calls above and wrong ones below"
-    caption = sentences(
-        f"The samples of {places(evaluations)}, in bins of equal size by their probability. Each point has its 95% "
-        f"interval, and true probabilities lie on the diagonal. Ticks are single samples, {ticks}. The Brier score is "
-        "the probabilities' mean squared error, so lower is better.",
-        f"Samples are weighted to a prevalence of {100 * prevalence:.3g}%." if prevalence else "",
-    )
-    return Plot("Calibration", caption, panels)
-
-
-def calibration_bins(said: Floats, hits: Mask, weights: Floats, design: Design) -> Floats:
-    """Four rows: each bin's mean probability, its share of hits, and that share's interval."""
-    bins = int(np.clip(len(said) // _SAMPLES_IN_A_BIN, 2, _MOST_BINS))
-    # Equal probabilities stay in one bin, or the order of the samples would decide what it holds.
-    assigned = np.searchsorted(np.sort(said), said) * bins // len(said)
-    odds = weights[hits].mean() / weights[~hits].mean() if 0 < hits.sum() < len(hits) else 1.0
-    found = []
-    for rows in (assigned == one for one in np.unique(assigned)):
-        share = estimate(accuracy.proportion(hits[None, rows], Design(design.groups[rows])))
-        plain = np.array([share.value, *share.interval])
-        found.append([np.average(said[rows], weights=weights[rows]), *(odds * plain / (odds * plain + 1 - plain))])
-    return np.array(found).T
 
 
 def distances(classes: Sequence[str], predictions: pd.DataFrame, rules: Sequence[Rule | None], source: str) -> Plot:
@@ -174,6 +130,7 @@ def _in_bands(classes: Sequence[str], predictions: pd.DataFrame, rules: Sequence
         wrong=learnt & (predictions["truth"] != predictions["predicted"]),
         order=pd.Index(_SETS).get_indexer(predictions["set"]),
     ).sort_values(["wrong", "order", "limit"], kind="stable")
-    bands = samples.groupby("band")["sample"]
-    room = 0.84 / bands.transform("size")
-    return samples.assign(room=room, y=samples["band"] - 0.42 + room * (bands.cumcount() + 0.5))
+    # Each needs more room than a right call, for its ring.
+    claims = pd.Series(np.where(samples["wrong"], max(1, len(samples) / 25), 1.0), samples.index)
+    room = 0.84 * claims / claims.groupby(samples["band"]).transform("sum")
+    return samples.assign(room=room, y=samples["band"] - 0.42 + room.groupby(samples["band"]).cumsum() - room / 2)

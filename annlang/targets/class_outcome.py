@@ -12,10 +12,12 @@ from annlang.blocks import Block, Cell, Method, Note, Picture, Row, number
 from annlang.blocks.charts import class_colours
 from annlang.blocks.wording import count_of, percent, sentences, with_interval
 from annlang.language.plan import Decisions, Plan
-from annlang.plugin import Classes, Dataset, Indices, Mask, Mistake, counted, listing
+from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, counted, listing
 from annlang.plugin.errors import placed
 from annlang.reading.columns import column_values, label_column, positive_class, spelling
 from annlang.reading.follow_up import HORIZON_CLASSES, classes_at
+from annlang.stats import accuracy
+from annlang.stats.estimates import Estimate, estimate
 from annlang.stats.metrics import guessing_error
 from annlang.targets import calls, class_charts, risk_groups
 from annlang.targets.ballot import Ballot, Rule
@@ -23,6 +25,7 @@ from annlang.targets.classes import ClassTask
 from annlang.targets.decision import ClassRule, distances, samples_for
 from annlang.targets.evaluation import Evaluation
 from annlang.targets.outcome import INNER_LOOP, MOST_PANELS, Outcome, Truth, has_columns, no_labels
+from annlang.targets.risks import ClassRisks, Risks
 
 MOST_CLASSES = 100
 _MOST_VOTES_SHOWN = 4
@@ -34,6 +37,10 @@ class ClassOutcome(Outcome):
 
     kind = Classes.kind
     task = ClassTask
+    calibration_method = (
+        "Calibration was judged by logistic regression on the predicted log odds, whose slope was held at 1 for the "
+        "intercept."
+    )
     question = "How well does it classify?"
     guessing = "always naming the largest class"
     headline_chart = "errors"
@@ -138,6 +145,33 @@ class ClassOutcome(Outcome):
     def kinds(self, target: Classes) -> tuple[str, Indices, dict[str, str]]:
         return "Class", target.labels, self._colours
 
+    def trait(self, target: Classes) -> pd.Series:
+        return pd.Series(pd.Categorical.from_codes(target.labels, self.classes), name=self.column or "Outcome")
+
+    @property
+    def ratio_name(self) -> str:
+        return "odds ratio" if len(self.classes) == 2 else ""
+
+    def score(self, ballot: Ballot) -> Floats:
+        return ballot.scores[..., 1] - ballot.scores[..., 0]
+
+    def risks(self, evaluation: Evaluation) -> list[Risks]:
+        chances, labels, design = evaluation.ballot.probabilities, evaluation.task.target.labels, evaluation.design
+        if chances is None or len(np.unique(labels)) < 2:
+            return []
+        if len(self.classes) > 2:
+            mean = chances.mean(axis=0)
+            right = mean.argmax(axis=1) == labels
+            return [ClassRisks("a right call", mean.max(axis=1)[None], design, guides_treatment=False, happened=right)]
+        stated = evaluation.figures.brier_prevalence
+        return [ClassRisks(self.classes[1], chances[..., 1], design, prevalence=stated, happened=labels == 1)]
+
+    def rates(self, evaluation: Evaluation) -> dict[str, Estimate | None]:
+        if len(self.classes) > 2:
+            return {}
+        found = accuracy.rates(evaluation.ballot.calls == 1, evaluation.task.target.labels == 1, evaluation.design)
+        return {name: (its := getattr(found, name)) and estimate(its) for name in ("sensitivity", "specificity")}
+
     @property
     def response_name(self) -> str:
         return f"being {self.classes[1]}" if len(self.classes) == 2 else "the class in which it is highest"
@@ -233,7 +267,6 @@ class ClassOutcome(Outcome):
         yield from calls.blocks(evaluations)
         yield Picture("confusion", lambda: class_charts.confusion(drawn))
         yield Picture("roc", lambda: class_charts.roc(drawn))
-        yield Picture("calibration", lambda: class_charts.calibration(drawn))
         if self.follow_up:
             found = {one: groups for one in evaluations if (groups := self._survival(one))}
             yield from risk_groups.blocks(found, self.follow_up, {name: f"Predicted {name}" for name in self.classes})

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import Any, Final, ParamSpec, TypeVar
 
 import numpy as np
 
 from annlang.blocks.wording import and_list
-from annlang.language.plan import Decisions
+from annlang.language.plan import Decisions, Reporting
 from annlang.plugin import Dataset, Floats, Indices, Mask, Survival
 from annlang.reading.covariates import Covariate
 from annlang.stats.estimates import Design
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.task import Task
 
-Subject = TypeVar("Subject")
+GENES_SCORE: Final = "genes' score"  # a variant: the model with every covariate at its training mean
+Given = ParamSpec("Given")
 Found = TypeVar("Found")
 
 
@@ -31,6 +32,7 @@ class Evaluation:
     rows: Indices  # of the dataset
     cross_validated: bool = False
     decisions: Decisions = Decisions()
+    reporting: Reporting = Reporting()
     variants: Mapping[str, Ballot] = field(default_factory=dict)  # other models' predictions of the same samples
     cohort_column: str = "cohort"
     cohorts: np.ndarray | None = None  # each sample's, by name
@@ -89,14 +91,14 @@ class Evaluation:
         return len(self.ballot.votes) > 1
 
 
-def once(analysis: Callable[[Subject], Found]) -> Callable[[Subject], Found]:
-    """The result is kept with what was analysed, since results.json and the report both ask for it."""
+def once(analysis: Callable[Given, Found]) -> Callable[Given, Found]:
+    """The result is kept with what was analysed, the last argument: results.json and the report both ask for it."""
 
     @wraps(analysis)
-    def remembered(subject: Subject) -> Found:
-        found = vars(subject).setdefault("analyses", {})
+    def remembered(*given: Given.args, **named: Given.kwargs) -> Found:
+        found = vars(given[-1]).setdefault("analyses", {})
         if analysis not in found:
-            found[analysis] = analysis(subject)
+            found[analysis] = analysis(*given, **named)
         return found[analysis]
 
     return remembered

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from annlang.blocks import Block, Method, Picture, Row, number
 from annlang.blocks.charts import GREY, Axis, Panel, Plot, Series, dot_size, dots, line
@@ -105,6 +106,7 @@ class NumberTask(Task[Numbers, NumberFigures]):
 class NumberOutcome(Outcome):
     kind = Numbers.kind
     task = NumberTask
+    ratio_name = "difference"
     question = "How well does it predict?"
     guessing = "always predicting the mean"
     headline_chart = "r2"
@@ -131,6 +133,9 @@ class NumberOutcome(Outcome):
 
     def describe(self, target: Numbers) -> str:
         return f"from {target.values.min():g} to {target.values.max():g}"
+
+    def trait(self, target: Numbers) -> pd.Series:
+        return pd.Series(target.values, dtype=float, name=self.column)
 
     def kinds(self, target: Numbers) -> tuple[str, Indices, dict[str, str]]:
         limits = low, high = np.quantile(target.values, [1 / 3, 2 / 3], method="lower")

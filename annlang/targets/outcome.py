@@ -12,10 +12,12 @@ from annlang.blocks import Block, Cell, Row
 from annlang.blocks.wording import with_interval
 from annlang.language.plan import Decisions, Plan
 from annlang.language.target_words import FollowUp
-from annlang.plugin import Dataset, Indices, Mask, Mistake, Survival, counted
+from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Survival, counted
 from annlang.reading.follow_up import read_follow_up
+from annlang.stats.estimates import Estimate
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation
+from annlang.targets.risks import Risks
 from annlang.targets.task import Measure, Task
 
 FEWEST_SAMPLES = 10
@@ -52,6 +54,8 @@ class Outcome(ABC):
     guessing: ClassVar[str]  # what a model must beat, as in "always predicting the mean"
     headline_chart: ClassVar[str]  # the name of its file
     stage_columns: ClassVar[tuple[str, ...]]  # keys of results.json, for `Results.stages`
+    calibration_method: ClassVar[str] = ""  # a sentence, where it has `risks`
+    assumes_proportional_hazards: ClassVar[bool] = False
 
     @property
     def measure(self) -> Measure:
@@ -114,6 +118,27 @@ class Outcome(ABC):
     def kinds(self, target: Any) -> tuple[str, Indices, dict[str, str]]:
         """A few kinds of sample, to colour charts by: a heading, each sample's kind, and each kind's colour."""
 
+    @abstractmethod
+    def trait(self, target: Any) -> pd.Series:
+        """Each sample's outcome as a number or a category, for the table of participants."""
+
+    @property
+    @abstractmethod
+    def ratio_name(self) -> str:
+        """What a regression on the target gives, such as "odds ratio"; "" where there is none."""
+
+    def score(self, ballot: Ballot) -> Floats:
+        """Repeats x samples, on the scale of that regression's linear predictor."""
+        return ballot.votes[..., 0]
+
+    def risks(self, evaluation: Evaluation) -> list[Risks]:
+        """The absolute chances that the model gives, if it gives any."""
+        return []
+
+    def rates(self, evaluation: Evaluation) -> dict[str, Estimate | None]:
+        """The sensitivity and the specificity, where there are such."""
+        return {}
+
     @property
     @abstractmethod
     def response_name(self) -> str:
@@ -123,11 +148,12 @@ class Outcome(ABC):
     def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
         """Of predictions.csv, with `diagnosed` among them."""
 
-    def columns_at(self, times: Sequence[float], ballot: Ballot, rule: Rule) -> dict[str, Any]:
-        """Further columns of the final model's predictions. `times` are those of `--at`."""
-        if times:
-            raise Mistake("The model does not predict survival, so `--at` has no meaning.", "Leave it out.")
-        return {}
+    def rule_at(self, times: Sequence[float], rule: Rule) -> Rule:
+        """For the times of `--at`, in place of the study's."""
+        raise Mistake("The model does not predict survival, so `--at` has no meaning.", "Leave it out.")
+
+    def add_columns_at(self, table: pd.DataFrame, ballot: Ballot, rule: Rule) -> None:  # noqa: B027
+        """To predictions.csv, for each of the rule's times."""
 
     @abstractmethod
     def cells(self, sample: Mapping[str, Any], rule: Rule) -> Row:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.blocks import Answer, Block, Method, Note, Picture, charts
+from annlang.blocks import Answer, Block, Cell, Method, Note, Picture, Row, Table, charts, identifier, number
 from annlang.blocks.charts import GREY, MEDIUM, Axis, Panel, Plot, Series, dots, line
-from annlang.blocks.wording import UNPROVEN, YES, and_list, p_text, sentences, verdict, with_interval
+from annlang.blocks.wording import UNPROVEN, YES, and_list, median_text, p_text, sentences, verdict, with_interval
 from annlang.language.target_words import FollowUp
 from annlang.plugin import Floats, Indices, Survival, counted
-from annlang.plugin.matrices import gene_means
 from annlang.stats.discrimination import concordance
 from annlang.stats.estimates import Design, Estimate
 from annlang.stats.regression import hazard_ratio
+from annlang.stats.splines import to_adjust_for
 from annlang.stats.survival import kaplan_meier, log_rank
 from annlang.targets.ballot import winners
 from annlang.targets.evaluation import Evaluation, once
@@ -24,6 +24,13 @@ _MOST_AT_RISK_ROWS = 10
 
 
 @dataclass(frozen=True)
+class SurvivalAt:
+    time: float
+    survival: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
 class KaplanMeier:
     samples: int
     events: int
@@ -31,6 +38,9 @@ class KaplanMeier:
     survival: list[float]  # just after each time
     at_risk: list[int]  # just before each time
     censored_at: list[float]
+    at: list[SurvivalAt]  # for each of the stated times that the follow-up reaches
+    median: float | None  # None where it was not reached
+    median_interval: tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
@@ -119,10 +129,10 @@ def _by_group(
     else:
         index = concordance(by_patient(risks)[None], patients, Design(design.groups))
     ratio = hazard_ratio(arms == 1, patients, design) if test and len(names) == 2 else None
-    adjusted = None
+    adjusted, times = None, getattr(evaluation.rule, "at", [horizon] if horizon else [])
     if ratio and evaluation.covariates and evaluation.covariate_values is not None:
         values = evaluation.covariate_values[rows[first]]
-        adjusted = hazard_ratio(arms == 1, patients, design, np.where(np.isnan(values), gene_means(values)[0], values))
+        adjusted = hazard_ratio(arms == 1, patients, design, to_adjust_for(values, patients, design.strata))
     return SurvivalByGroup(
         samples=len(first),
         events=int(patients.events.sum()),
@@ -132,14 +142,24 @@ def _by_group(
         concordance=index.value if index else None,
         hazard_ratio=ratio,
         adjusted_hazard_ratio=adjusted,
-        groups={names[arm]: _kaplan_meier(patients.take(shown == arm)) for arm in np.unique(shown)},
+        groups={names[arm]: _kaplan_meier(patients.take(shown == arm), times) for arm in np.unique(shown)},
     )
 
 
-def _kaplan_meier(patients: Survival) -> KaplanMeier:
+def _kaplan_meier(patients: Survival, times: Sequence[float]) -> KaplanMeier:
     curve, censored_at = kaplan_meier(patients), np.sort(patients.times[~patients.events])
-    columns = (column.tolist() for column in (curve.times, curve.survival, curve.at_risk, censored_at))
-    return KaplanMeier(len(patients.times), int(patients.events.sum()), *columns)
+    median, low, high = curve.median()
+    return KaplanMeier(
+        samples=len(patients.times),
+        events=int(patients.events.sum()),
+        times=curve.times.tolist(),
+        survival=curve.survival.tolist(),
+        at_risk=curve.at_risk.tolist(),
+        censored_at=censored_at.tolist(),
+        at=[SurvivalAt(time, free.value, free.interval) for time in times if (free := curve.at(time))],
+        median=median,
+        median_interval=(low, high),
+    )
 
 
 def blocks(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles: Mapping[str, str]) -> Iterator[Block]:
@@ -170,7 +190,30 @@ def blocks(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles:
         f"and by Cox regression with Efron's method for ties{strata}."
     )
     yield Method(sentences(estimators, *results, resting))
+    caption = (
+        "Each group's Kaplan-Meier estimates, with 95% intervals on the log-log scale. A blank lies beyond the "
+        "group's follow-up."
+    )
+    rows = [
+        {"Group": titles[name], "Tested in": identifier(one.name if len(found) > 1 else ""), **_cells(group, named)}
+        for one, its in found.items()
+        for name, group in its.groups.items()
+    ]
+    yield Table("risk-groups", caption, rows, len(rows), page_only=["Patients", "Events"], saved=True)
     yield Picture("survival", lambda: _chart(found, named, titles))
+
+
+def _cells(group: KaplanMeier, named: FollowUp) -> Row:
+    low, high = (np.nan if limit is None else limit for limit in group.median_interval)
+    median = "{} ({} to {})".format(*map(median_text, [group.median, *group.median_interval]))
+    return {
+        "Patients": number(group.samples),
+        "Events": number(group.events),
+        f"Median, {named.unit}" if named.unit else "Median": Cell(
+            median_text(None) if np.isnan(low) else median, group.median, (low, high)
+        ),
+        **{f"Survival at {time_text(at.time, named)}": number(at.survival, ".0%", at.interval) for at in group.at},
+    }
 
 
 def _is_clear(ratio: Estimate) -> bool:

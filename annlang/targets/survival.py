@@ -50,7 +50,7 @@ class RiskRule(Rule):
     mean: float
     deviation: float
     cut: float  # the training samples' median risk, above which the group is `high`
-    # Only a final model has the rest, which comes from honest risks.
+    # The rest comes from honest risks, and only a final model or one that is tested `at` stated times has it.
     slope: float = 0.0  # the log hazard for one unit of risk
     event_times: Floats = field(default_factory=lambda: np.empty(0))
     hazards: Floats = field(default_factory=lambda: np.empty(0))  # cumulative, at a risk of 0
@@ -59,7 +59,9 @@ class RiskRule(Rule):
 
     def decide(self, ballot: Ballot) -> Ballot:
         risks = (ballot.votes - self.mean) / self.deviation
-        return replace(ballot, votes=risks, leaning=np.hstack([np.full_like(risks, self.cut), risks]))
+        chances = 1 - self.survival(risks[:, 0], self.at) if self.at else None
+        leaning = np.hstack([np.full_like(risks, self.cut), risks])
+        return replace(ballot, votes=risks, leaning=leaning, probabilities=chances)
 
     def baseline(self, times: Sequence[float]) -> Floats:
         """The cumulative hazard at a risk of 0."""
@@ -106,7 +108,7 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
 
     def last_rule(self, plain: Rule, inputs: RuleInputs) -> Rule:
         """A model's own risks are too far apart after a selection, so survival comes from the inner loop's."""
-        if not (inputs.final and isinstance(plain, RiskRule)):
+        if not ((inputs.final or inputs.asked.times) and isinstance(plain, RiskRule)):
             return plain
         risks = inputs.inner().votes
         slope = max(0.0, float(fit_cox(risks, self.target, 1.0)[0]))

@@ -1,22 +1,24 @@
 """Follow-up, from the sample sheet to the report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from annlang.blocks import Block, Cell, Method, Picture, Row, Table, charts, identifier, number
+from annlang.blocks import Block, Cell, Method, Paragraph, Picture, Row, Table, charts, identifier, number
 from annlang.blocks.charts import GREY, JOINED_DOTS, Axis, Panel, Plot
 from annlang.language.plan import Decisions, Plan
 from annlang.language.target_words import FollowUp
 from annlang.plugin import Dataset, Indices, Mask, Mistake, Survival, counted
 from annlang.stats.discrimination import compares_within_folds
+from annlang.stats.survival import kaplan_meier
 from annlang.targets import risk_groups
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
 from annlang.targets.outcome import INNER_LOOP, MOST_PANELS, Outcome, Truth, no_labels
+from annlang.targets.risks import EventRisks, Risks
 from annlang.targets.survival import RISK_GROUPS, RiskRule, SurvivalTask
 
 FEWEST_EVENTS = 5
@@ -32,6 +34,13 @@ class SurvivalOutcome(Outcome):
     headline_chart = "concordance"
     stage_columns = ("concordance",)
     response_name = "early events (martingale residuals)"
+    ratio_name = "hazard ratio"
+    assumes_proportional_hazards = True
+    calibration_method = (
+        "Calibration at a time was judged on the scale of the log cumulative hazard. The slope came from a Cox model "
+        "with follow-up cut at that time, and the intercept was the shift that brought the mean risk to the "
+        "Kaplan-Meier estimate."
+    )
 
     @property
     def _named(self) -> FollowUp:
@@ -71,7 +80,30 @@ class SurvivalOutcome(Outcome):
         return f"survival (`{self._named.time}`, `{self._named.event}`)"
 
     def describe(self, target: Survival) -> str:
-        return f"{counted(int(target.events.sum()), 'event')}, followed up to {self._time(target.times.max())}"
+        end = float(f"{target.times.max():.3g}")
+        return f"{counted(int(target.events.sum()), 'event')}, followed up to {self._time(end)}"
+
+    def trait(self, target: Survival) -> pd.Series:
+        return pd.Series(pd.Categorical.from_codes(1 * ~target.events, ["event", "censored"]), name="Outcome")
+
+    def risks(self, evaluation: Evaluation) -> list[Risks]:
+        """Of cross-validation, only the first repeat has them."""
+        chances, rule, follow_up = evaluation.ballot.probabilities, evaluation.rule, evaluation.task.target
+        if chances is None or np.isnan(chances[0]).any():
+            return []
+        assert isinstance(rule, RiskRule)
+        curve = kaplan_meier(follow_up)
+        return [
+            EventRisks(
+                f"the event by {self._time(time)}",
+                chances[:1, :, at],
+                evaluation.design,
+                time=time,
+                follow_up=follow_up,
+            )
+            for at, time in enumerate(rule.at)
+            if curve.at(time)
+        ]
 
     def kinds(self, target: Survival) -> tuple[str, Indices, dict[str, str]]:
         time = float(f"{np.median(target.times[target.events]):.2g}")
@@ -88,15 +120,19 @@ class SurvivalOutcome(Outcome):
             "diagnosed": ballot.given,
         }
 
-    def columns_at(self, times: Sequence[float], ballot: Ballot, rule: Rule) -> dict[str, Any]:
+    def rule_at(self, times: Sequence[float], rule: Rule) -> Rule:
         assert isinstance(rule, RiskRule)
         if beyond := [time for time in times if not 0 < time <= rule.followed_to]:
             followed = f"The training samples were followed from 0 to {self._time(rule.followed_to)}"
             hint = "Give times in the unit of the study's follow-up."
             raise Mistake(f"{followed}, so {beyond[0]:g} is out of reach.", hint)
-        times = sorted(set(times)) or rule.at
-        chances = rule.survival(ballot.votes[:, 0], times)
-        return {f"survival_{time:g}": column for time, column in zip(times, chances.T, strict=True)}
+        return replace(rule, at=tuple(sorted(set(times))))
+
+    def add_columns_at(self, table: pd.DataFrame, ballot: Ballot, rule: Rule) -> None:
+        assert isinstance(rule, RiskRule)
+        if ballot.probabilities is not None:
+            for time, chances in zip(rule.at, ballot.probabilities.T, strict=True):
+                table.insert(table.columns.get_loc("diagnosed"), f"survival_{time:g}", 1 - chances)
 
     def cells(self, sample: Mapping[str, Any], rule: Rule) -> Row:
         times = {name: float(name.removeprefix("survival_")) for name in sample if name.startswith("survival_")}
@@ -130,6 +166,11 @@ class SurvivalOutcome(Outcome):
         )
         found = {one: groups for one in evaluations if (groups := risk_groups.of_risk_groups(one))}
         yield from risk_groups.blocks(found, self._named, {name: f"{name.title()} risk" for name in RISK_GROUPS})
+        if evaluations[0].cross_validated and not evaluations[0].decisions.times:
+            yield Paragraph(
+                "To test the predicted survival itself in cross-validation, by its calibration and a decision curve, "
+                "state the times that matter, as in `target survival TIME EVENT at 2, 5`."
+            )
         yield Table(
             "time",
             "How well the risks tell who has had the event by a time: the time-dependent AUC, with its 95% interval.",
@@ -175,3 +216,6 @@ class SurvivalOutcome(Outcome):
             "samples, whose median parted the low-risk from the high-risk group. Survival at stated times came from a "
             f"Cox model of the risks in {INNER_LOOP}, with Efron's estimate of the baseline hazard."
         )
+        if decisions.times and tests and tests[0].cross_validated:
+            first = " of the first repeat" if tests[0].repeated else ""
+            yield Method(f"To test that survival, each outer fold{first} did the same with its own training samples.")

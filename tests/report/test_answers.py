@@ -162,8 +162,9 @@ def test_each_target_has_its_own_headline(prognosis, number, assay):
     short, long = answers_in(number.page)["How well does it predict?"]
     assert short == f"R²: {number.results.summary['stages'][-1]['r2']:.2f}"
     assert f"off by {number.results.summary['holdout']['mean_absolute_error']:.3g}" in long.partition("holdout")[2]
-    short, long = answers_in(assay.page)["Where is the cut-off?"]
-    assert short == f"Above {assay.results.summary['threshold']['cut_off']:.3g}"
+    short, long = answers_in(assay.page)["How does it do at its cut-off?"]
+    assert short.startswith(f"Sensitivity {assay.results.summary['threshold']['sensitivity']:.1%}, specificity")
+    assert f"above {assay.results.summary['threshold']['cut_off']:.3g}" in long
     assert "At a prevalence of 10%" in long
 
 

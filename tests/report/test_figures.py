@@ -15,15 +15,18 @@ from annlang.output.drawing import draw, save_png
 from annlang.output.drawing.canvas import Canvas
 from annlang.results.clustering import branches, classical_scaling, cut, leaf_order, pearson_tree
 from annlang.results.panel_charts import PanelCharts, thinned
+from annlang.results.usefulness import calibration_bins
 from annlang.stats.estimates import Design
 from annlang.stats.metrics import prevalence_weights
-from annlang.targets.class_charts import calibration_bins, roc_curve
+from annlang.targets.class_charts import roc_curve
+from annlang.targets.risks import ClassRisks
 from report_reading import texts_in
 
 CLASSES = {"errors", "distances", "workflow"}
 OF_A_PANEL = {"heat-map", "dendrogram", "mds"}
 VALIDATED = CLASSES | {"confusion", "roc"}
 OF_NETWORKS = {"learning-curves", "gene-ladder", "influence", "selection-frequency"}
+OF_RISKS = {"calibration", "decision-curve"}
 OTHER_TARGETS = {"workflow", "heat-map", "mds", "gene-effects", "gene-values", "selection-frequency", "permutation"}
 
 
@@ -46,20 +49,20 @@ def pixels_of(canvas, folder):
 @pytest.mark.parametrize(
     ("study", "expected"),
     [
-        ("khan", OF_A_PANEL | VALIDATED | OF_NETWORKS),
-        ("hostile", OF_A_PANEL | VALIDATED | OF_NETWORKS | {"tuning"}),
+        ("khan", OF_A_PANEL | VALIDATED | OF_NETWORKS | {"flow"}),
+        ("hostile", OF_A_PANEL | VALIDATED | OF_NETWORKS | {"tuning", "flow"}),
         ("one_gene", VALIDATED | {"learning-curves", "gene-values", "selection-frequency", "permutation", "survival"}),
         ("large", CLASSES - {"errors"} | OF_A_PANEL),
         (
             "assay",
             OF_A_PANEL
             | VALIDATED
-            | {"gene-values", "selection-frequency", "calibration", "curve-genes", "curve-samples"},
+            | {"gene-values", "selection-frequency", "flow", *OF_RISKS, "curve-genes", "curve-samples"},
         ),
-        ("horizon", OF_A_PANEL | VALIDATED | {"survival"}),
+        ("horizon", OF_A_PANEL | VALIDATED | {"survival", "flow"}),
         ("sites", OF_A_PANEL | VALIDATED | {"selection-frequency", "cohorts", "gene-effects"}),
-        ("prognosis", OTHER_TARGETS | {"concordance", "survival", "auc-over-time", "gene-ladder"}),
-        ("number", OTHER_TARGETS | {"r2", "predicted-against-true"}),
+        ("prognosis", OTHER_TARGETS | {"concordance", "survival", "auc-over-time", "gene-ladder", "flow", *OF_RISKS}),
+        ("number", OTHER_TARGETS | {"flow", "r2", "predicted-against-true"}),
     ],
 )
 def test_a_study_gets_the_figures_that_it_gives_meaning(study, expected, request):
@@ -69,9 +72,9 @@ def test_a_study_gets_the_figures_that_it_gives_meaning(study, expected, request
 @pytest.mark.parametrize(
     ("study", "files", "expected"),
     [
-        ("assay", ["<b>$x$", "a long name " * 9, "c"], {"errors", "confusion", "roc", "calibration"}),
-        ("horizon", ["a"], {"errors", "confusion", "roc", "survival"}),
-        ("prognosis", ["a", "b", "c"], {"concordance", "survival", "auc-over-time"}),
+        ("assay", ["<b>$x$", "a long name " * 9, "c"], {"errors", "confusion", "roc", "flow", *OF_RISKS}),
+        ("horizon", ["a"], {"errors", "confusion", "roc", "survival", "flow"}),
+        ("prognosis", ["a", "b", "c"], {"concordance", "survival", "auc-over-time", "flow", *OF_RISKS}),
         ("number", ["a"], {"r2", "predicted-against-true"}),
     ],
 )
@@ -155,14 +158,15 @@ def test_a_point_stands_at_the_ticks_of_its_values(x_axis, x, tick, tmp_path):
 
 def test_calibration_bins_are_scikit_learns_and_follow_a_stated_prevalence():
     random = np.random.default_rng(0)
-    said = random.random(150)
-    hits, design = random.random(150) < said, Design(np.arange(150))
-    means, found, lows, highs = calibration_bins(said, hits, np.ones(150), design)
+    said = random.random(250)
+    hits, design = random.random(250) < said, Design(np.arange(250))
+    means, found, lows, highs = calibration_bins(ClassRisks("", said[None], design, happened=hits)).T
     np.testing.assert_allclose([found, means], calibration_curve(hits, said, n_bins=10, strategy="quantile"))
     assert ((lows <= found) & (found <= highs)).all()
-    weights, bins = prevalence_weights(1 * hits, 0.1), np.argsort(said).reshape(10, 15)
+    weights, bins = prevalence_weights(1 * hits, 0.1), np.argsort(said).reshape(10, 25)
     expected = np.average(hits[bins], axis=1, weights=weights[bins])
-    np.testing.assert_allclose(calibration_bins(said, hits, weights, design)[1], expected)
+    stated = ClassRisks("", said[None], design, prevalence=0.1, happened=hits)
+    np.testing.assert_allclose(calibration_bins(stated)[:, 1], expected)
 
 
 def test_the_roc_curve_marks_each_evaluations_own_cut_off(assay):

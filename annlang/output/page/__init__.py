@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +10,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from annlang.blocks import Block, Code, Facts, Heading, Paragraph, Picture, Report, Table
+from annlang.blocks import Answer, Block, Code, Facts, Heading, Paragraph, Picture, Report, Table
 from annlang.output.console import printable
 from annlang.output.drawing import draw, save_png
+
+# The first screen of a laptop, in lines of text.
+_LINES_ON_SCREEN, _LINES_FOR_A_VERDICT, _CHARACTERS_IN_A_LINE = 23, 1.7, 76
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,13 @@ class Drawing:
 def write_page(report: Report, folder: Path, png: bool) -> None:
     sections: dict[str, list[Block | Drawing]] = {}
     section: list[Block | Drawing] = []
-    failures = []
+    failures, in_full = [], _told_in_full(report.answers)
     for block in report.blocks:
         if isinstance(block, Heading):
             section = sections.setdefault(block.text, [])
-        elif isinstance(block, Paragraph | Code | Facts) or (isinstance(block, Table) and block.length):
+        elif isinstance(block, Answer) and not sections:  # it has no section to go to
+            in_full.append(block)
+        elif _has_place(block, in_full):
             section.append(block)
         elif isinstance(block, Picture):
             try:
@@ -45,8 +51,26 @@ def write_page(report: Report, folder: Path, png: bool) -> None:
                 logging.getLogger("annlang").warning("warning: The figure `%s` was not drawn: %r", block.name, error)
                 failures.append(f"{block.name} ({type(error).__name__})")
     shown = {heading: blocks for heading, blocks in sections.items() if blocks}
-    text = _environment().get_template("report.html").render(report=report, sections=shown, failures=failures)
+    template = _environment().get_template("report.html")
+    text = template.render(report=report, in_full=in_full, sections=shown, failures=failures)
     (folder / "report.html").write_text(printable(text.replace("\r\n", "\n")) + "\n", encoding="utf-8", newline="\n")
+
+
+def _told_in_full(answers: list[Answer]) -> list[Answer]:
+    """The first answers, whose texts fit on one screen beside all the verdicts. The rest go to their sections."""
+    lines = _LINES_FOR_A_VERDICT * len(answers)
+    for position, answer in enumerate(answers):
+        lines += math.ceil(len(answer.text) / _CHARACTERS_IN_A_LINE)
+        if lines > _LINES_ON_SCREEN:
+            return answers[:position]
+    return answers
+
+
+def _has_place(block: Block, in_full: list[Answer]) -> bool:
+    """In its section. Pictures are drawn first, and notes and the methods are gathered elsewhere."""
+    if isinstance(block, Table):
+        return block.on_page and block.length > 0
+    return block not in in_full if isinstance(block, Answer) else isinstance(block, Paragraph | Code | Facts)
 
 
 def _drawn(picture: Picture, folder: Path, png: bool) -> list[Drawing]:
