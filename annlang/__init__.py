@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from annlang.api import check, load_model, plan, read, run
+    from annlang.api import check, compare, load_model, plan, read, run
     from annlang.api.classifier import RecipeClassifier
     from annlang.api.model import Model
     from annlang.api.results import Results
     from annlang.plugin import Mistake
 
-__all__ = ["Mistake", "Model", "RecipeClassifier", "Results", "check", "load_model", "plan", "read", "run"]
+__all__ = ["Mistake", "Model", "RecipeClassifier", "Results", "check", "compare", "load_model", "plan", "read", "run"]
 
 _HOMES = {
     "Mistake": "plugin",

@@ -15,7 +15,7 @@ from annlang.reading import read_text
 
 if TYPE_CHECKING:
     from annlang.api.model import Model
-    from annlang.api.results import Results
+    from annlang.api.results import Comparison, Results
     from annlang.samples.assignment import Roster
 
 Study = str | os.PathLike | Plan
@@ -102,11 +102,11 @@ def run(
     roster = assemble(planned, dataset)
     folder = None if out is None else Path(out).expanduser()
     if folder:
-        run_destination(folder, [*dataset.files, *planned.gene_list_files]).check()
+        run_destination(folder, [*dataset.files, *planned.gene_files]).check()
     watcher.loaded(planned, roster)
     versions = versions_of(planned, registry)
     resources = Resources(jobs, scheduler, journal_in(folder) if folder else None, watcher.progress)
-    evidence = gather_evidence(planned, roster, versions, resources)
+    evidence = gather_evidence(planned, roster, registry.readers, versions, resources)
     provenance = provenance_of(planned, dataset, versions, data, labels)
     results = Results(Findings.of(planned, roster, evidence, provenance, registry), registry)
     watcher.finished(results)
@@ -122,6 +122,13 @@ def load_model(path: str | os.PathLike, *, registry: Registry | None = None) -> 
 
     path, registry = Path(path).expanduser(), registry or default_registry()
     return Model(load(path / "model.annlang" if path.is_dir() else path, registry), registry)
+
+
+def compare(*results: str | os.PathLike) -> "Comparison":
+    """Finished runs on the same samples, side by side. Give the folder of each."""
+    from annlang.api.results import Comparison
+
+    return Comparison.of([Path(folder).expanduser() for folder in results])
 
 
 def default_folder(planned: Plan, *overrides: object) -> Path:

@@ -13,6 +13,7 @@ from annlang.language.registry import Registry
 from annlang.output.console import Terminal
 from annlang.output.files import json_text, save_run
 from annlang.output.terminal import recorded
+from annlang.results import comparison
 from annlang.results.findings import Findings
 from annlang.results.panel import panel_table
 from annlang.results.run_report import roster_blocks, run_report
@@ -82,3 +83,10 @@ class Results:
 
     def _repr_html_(self) -> str:
         return self._shown().export_html(inline_styles=True, code_format='<pre style="line-height:1.3">{code}</pre>')
+
+
+class Comparison(comparison.Comparison):
+    """`summary` has the figures, and `report` the blocks that are shown."""
+
+    def __repr__(self) -> str:
+        return recorded(self.report.blocks).export_text()

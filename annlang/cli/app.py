@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from annlang.cli.compare import compare
 from annlang.cli.completion import completing_data
 from annlang.cli.inspect import inspect
 from annlang.cli.lsp import lsp
@@ -37,5 +38,5 @@ def _annlang(
     """Gene-expression studies: a classifier, a marker panel and an honest error."""
 
 
-for command in (run, check, plan, inspect, new, predict, size, words, lsp):
+for command in (run, check, plan, inspect, new, predict, compare, size, words, lsp):
     app.command()(completing_data(command))

@@ -4,8 +4,8 @@ The final model, every outer and inner fold, every permutation and the scikit-le
 its own training samples and no others.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class FittedStage:
     narrowings: tuple[Narrowing, ...]  # those since the stage before
     steps: tuple[Step, ...]  # each with the one choice that won
     candidates: tuple[Candidate, ...]  # none without lists
+    substitutes: Mapping[int, Indices] = field(default_factory=dict)  # columns of the data, where they were asked for
+    substituted: Predictor | None = None  # with the leading gene that has a substitute replaced by it
 
     @property
     def chosen(self) -> str:
@@ -64,12 +66,13 @@ def fit(
     final: bool = True,
     parallel_map: Map = map,
     memory: Memory | None = None,
+    substitutes: bool = False,
 ) -> Fit:
     """The final fit is monitored, and stops at a selector's objection; any other fit must give an answer.
 
     Fits of like recipes on the same samples, at the same place, share their work through one `memory`.
     """
-    *stages, last = _stages(recipe, samples, place, final, parallel_map, memory)
+    *stages, last = _stages(recipe, samples, place, final, parallel_map, memory, substitutes)
 
     def honest_votes() -> Ballot:
         if memory:
@@ -86,7 +89,13 @@ def fit(
 
 
 def _stages(
-    recipe: Recipe, samples: Samples, place: Place, final: bool, parallel_map: Map, memory: Memory | None
+    recipe: Recipe,
+    samples: Samples,
+    place: Place,
+    final: bool,
+    parallel_map: Map,
+    memory: Memory | None,
+    substitutes: bool,
 ) -> Iterator[FittedStage]:
     if memory is not None and "start" not in memory:
         memory["start"] = _start(recipe, samples)
@@ -103,11 +112,25 @@ def _stages(
         ((_, state),) = each_candidate(runner, state, steps, memory)
         assert state.stage is not None
         predictor, narrowings = (
-            _predictor(state, samples.matrix.shape[1], scaling),
+            predictor_of(state, samples.matrix.shape[1], scaling),
             state.narrowings[earlier_narrowings:],
         )
-        yield FittedStage(steps[-1].text, state.stage, predictor, state.scheme, narrowings, steps, candidates)
+        fitted = FittedStage(steps[-1].text, state.stage, predictor, state.scheme, narrowings, steps, candidates)
         settled += steps
+        is_last = len(settled) == len(recipe.steps)
+        yield _with_substitutes(fitted, runner, state) if substitutes and is_last else fitted
+
+
+def _with_substitutes(fitted: FittedStage, runner: Runner, state: State) -> FittedStage:
+    found = runner.substitutes(state)
+    fitted = replace(fitted, substitutes={int(state.columns[gene]): state.columns[own] for gene, own in found.items()})
+    if runner.final or not found:
+        return fitted
+    gene, own = next(iter(found.items()))
+    substituted = predictor_of(
+        runner.substituted(state, gene, own[0]), fitted.predictor.inputs, fitted.predictor.scaling
+    )
+    return replace(fitted, substituted=substituted)
 
 
 def _start(recipe: Recipe, samples: Samples) -> tuple[State, CovariateScaling]:
@@ -163,7 +186,7 @@ def _last_candidates(
     for runner, steps in zip(earlier, segments, strict=False):
         ((_, state),) = each_candidate(runner, state, steps, None)
     for combination, found in each_candidate(last, state, segments[-1], None):
-        yield combination, _predictor(found, samples.matrix.shape[1], scaling)
+        yield combination, predictor_of(found, samples.matrix.shape[1], scaling)
 
 
 def without_genes(last: FittedStage, asked: Decisions, final: bool, place: Place, parallel_map: Map) -> Predictor:
@@ -184,7 +207,7 @@ def without_genes(last: FittedStage, asked: Decisions, final: bool, place: Place
     return replace(plain, rule=lesson.task.last_rule(plain.rule, inputs))
 
 
-def _predictor(state: State, inputs: int, scaling: CovariateScaling) -> Predictor:
+def predictor_of(state: State, inputs: int, scaling: CovariateScaling) -> Predictor:
     stage, alignment, aligned_genes = state.stage, None, None
     assert stage is not None
     if state.footing:

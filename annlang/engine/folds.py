@@ -9,12 +9,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from annlang.engine.fit import Fit, fit, without_genes
+from annlang.engine.rivals import tested_in, train_rivals
 from annlang.engine.samples import Samples
 from annlang.engine.tuning import Memory
 from annlang.language.core_words import Validate
 from annlang.language.plan import Recipe
 from annlang.model.predictor import Predictor, Unseen
-from annlang.plugin import Indices, Mask, Mistake, Percent, Target
+from annlang.plugin import Floats, Indices, Mask, Mistake, Percent, Target
 from annlang.plugin.training import Map
 from annlang.stats.accuracy import cut_off_error
 from annlang.stats.estimates import Design
@@ -23,6 +24,7 @@ from annlang.stats.splits import draw_folds, draw_share, number
 from annlang.targets import task_for
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import GENES_SCORE
+from annlang.targets.rivals import Rival
 
 
 class Variant(NamedTuple):
@@ -40,6 +42,7 @@ class Job:
     samples: Samples  # a fold scores those whose target is unknown too, such as patients censored before a horizon
     validate: Validate
     seed: int
+    rivals: tuple[Rival, ...] = ()
     gene_curve: Mapping[int, Recipe] = field(default_factory=dict)
     sample_curve: tuple[Percent, ...] = ()
     curve_repeats: int = sys.maxsize  # the curves are drawn in so many of the first repeats
@@ -66,6 +69,8 @@ class Outcome:
     apparent_loss: float
     forced: bool
     notes: tuple[str, ...]  # on aligning the test samples
+    rivals: list[Floats]  # the votes of those that this repeat tests
+    substituted: Floats | None  # the votes with a substitute in the panel
 
 
 def outer_folds(validate: Validate, samples: Samples, place: Place) -> Indices:
@@ -113,8 +118,10 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
     memory: Memory | None = {} if with_curves and job.gene_curve else None
     ballots, sizes, prepared, notes = {}, {}, {}, list[str]()
 
-    def fitted(recipe: Recipe, samples: Samples = training) -> Fit:
-        return fit(recipe, samples, place, final=False, parallel_map=parallel_map, memory=memory)
+    def fitted(recipe: Recipe, samples: Samples = training, substitutes: bool = False) -> Fit:
+        return fit(
+            recipe, samples, place, final=False, parallel_map=parallel_map, memory=memory, substitutes=substitutes
+        )
 
     def test(variant: Variant, predictor: Predictor, size: int | None = None, given: Unseen = unseen) -> None:
         if (key := (predictor.preparation, given)) not in prepared:
@@ -128,7 +135,10 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
         test(Variant("genes", size), fitted(recipe).last.predictor)
     # Survival `at` a time costs an inner loop, so only the first repeat tests it.
     decisions = replace(job.recipe.decisions, times=()) if fold.repeat else job.recipe.decisions
-    whole = fitted(replace(job.recipe, decisions=decisions) if real else job.recipe.undecided)
+    whole = fitted(
+        replace(job.recipe, decisions=decisions) if real else job.recipe.undecided,
+        substitutes=real and fold.repeat == 0,
+    )
     last, memory = whole.last, None
     for position, stage in enumerate(whole.stages):
         if fold.test.any() and (real or stage is last):
@@ -145,6 +155,8 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
         if last.predictor.alignment and job.validate.by:
             apart = replace(unseen, cohorts=np.arange(len(unseen.matrix)), in_study=False)
             test(Variant("one at a time"), last.predictor, given=apart)
+    tested = tested_in(fold.repeat, job.rivals) if real else []
+    rivals = train_rivals(tested, job.recipe, training, whole, place, parallel_map)
     return Outcome(
         ballots,
         sizes,
@@ -154,6 +166,8 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
         last.stage.apparent_loss if fold.number < 0 else np.nan,
         whole.forced,
         tuple(notes),
+        rivals.votes(unseen, training.scales, len(training.prepared_by)),
+        last.substituted.predict(unseen, len(training.prepared_by)).votes if last.substituted else None,
     )
 
 
@@ -168,10 +182,20 @@ class OuterLoop:
             self.design = replace(self.design, cut_off_error=cut_off_error(wanted.share, patients))
         self.folds = folds  # repeats x samples
         self._curve_repeats = job.curve_repeats
+        self.rivals: dict[Rival, Floats] = {}
+        repeated, outputs = tested_in(1, job.rivals), len(job.samples.task.classes.names)
+        for rival in job.rivals:
+            repeats = folds if rival in repeated else folds[:1]
+            self.rivals[rival] = np.empty((*repeats.shape, 1 if rival.kind == "score" else outputs))
+        self.substituted = np.full((1, folds.shape[1], outputs), np.nan)  # in the first repeat, where there was one
         self._last = Variant("stage", len(job.recipe.segments) - 1)
         self._outcomes: dict[tuple[int, int], Outcome] = {}
 
     def add(self, fold: Fold, outcome: Outcome) -> None:
+        for rival, votes in zip(tested_in(fold.repeat, list(self.rivals)), outcome.rivals, strict=True):
+            self.rivals[rival][fold.repeat, fold.test] = votes
+        if outcome.substituted is not None:
+            self.substituted[0, fold.test] = outcome.substituted
         self._outcomes[fold.repeat, fold.number] = outcome
 
     @cached_property

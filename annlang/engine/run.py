@@ -1,6 +1,6 @@
 """A study's fits: the final model, the outer loop and the permutations, as one flat set."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -9,23 +9,26 @@ from pathlib import Path
 import numpy as np
 
 from annlang.engine.cluster import connect, run_on_cluster
-from annlang.engine.fit import Fit, fit
+from annlang.engine.fit import Fit, fit, without_genes
 from annlang.engine.folds import Job, OuterLoop, each_fold, outer_folds
 from annlang.engine.gene_lists import read_gene_lists
 from annlang.engine.machine import available_cores
 from annlang.engine.memory import fits_at_once
 from annlang.engine.permutation import Permutations, Shuffle
 from annlang.engine.repeats import default_repeats, repeats_for_curves
+from annlang.engine.rivals import read_rivals, train_rivals
 from annlang.engine.samples import Samples
 from annlang.engine.steps import fit_prepare
 from annlang.engine.workers import Workers
 from annlang.language.options import Repeats
 from annlang.language.plan import Plan, Recipe
 from annlang.model.predictor import prepare
-from annlang.plugin import Keep, Prepare, Scale
+from annlang.model.rivals import Rivals
+from annlang.plugin import Indices, Keep, Prepare, Reader, Scale
 from annlang.plugin.errors import placed
 from annlang.plugin.guard import frozen
 from annlang.plugin.scales import common_scale
+from annlang.plugin.training import Map
 from annlang.samples.assignment import Roster
 from annlang.stats.seeds import Place
 from annlang.stats.splits import number
@@ -45,13 +48,14 @@ class Resources:
 class Evidence:
     samples: Samples  # those that the final model trained on
     final: Fit
+    rivals: Rivals  # of the final model
     outer: OuterLoop | None
     shuffles: list[Shuffle]
     resumed: int  # shuffles taken from the journal
 
 
-def make_job(plan: Plan, roster: Roster) -> Job:
-    rows = roster.in_folds
+def make_job(plan: Plan, roster: Roster, readers: Sequence[Reader] = ()) -> Job:
+    rows, lists = roster.in_folds, read_gene_lists(plan, roster.dataset, readers)
     samples = Samples(
         frozen(roster.dataset.matrix[rows]),
         roster.target.take(rows),
@@ -59,11 +63,13 @@ def make_job(plan: Plan, roster: Roster) -> Job:
         roster.covariate_values[rows],
         roster.blocks.numbers[rows],
         roster.cohorts.numbers[rows],
-        read_gene_lists(plan, roster.dataset.genes),
-        scales=_cohort_scales(roster),
+        lists,
+        tuple(column for selector in plan.recipe.selectors for column in lists.get(selector.required, ())),
+        scales=cohort_scales(roster, rows),
     )
     samples = _prepared_once(plan.recipe, samples)
-    job = Job(plan.recipe, samples, plan.validate, plan.seed, plan.gene_curve, plan.sample_curve)
+    rivals = read_rivals(plan, roster, readers)
+    job = Job(plan.recipe, samples, plan.validate, plan.seed, rivals, plan.gene_curve, plan.sample_curve)
     if "validate" in plan.spans:
         return job
     curves = [*plan.gene_curve.values(), *(plan.recipe.undecided for _ in plan.sample_curve)]
@@ -71,9 +77,9 @@ def make_job(plan: Plan, roster: Roster) -> Job:
     return replace(job, validate=validate, curve_repeats=repeats_for_curves(curves, *samples.matrix.shape))
 
 
-def _cohort_scales(roster: Roster) -> tuple[Scale | None, ...]:
-    """For each of the roster's cohorts or batches, the scale of the files that its samples came from."""
-    dataset, rows = roster.dataset, roster.in_folds
+def cohort_scales(roster: Roster, rows: Indices) -> tuple[Scale | None, ...]:
+    """For each of the roster's cohorts or batches, the scale of the files that these samples came from."""
+    dataset = roster.dataset
     scales = np.full(len(rows), dataset.scale)
     if dataset.cohort_scales:
         scales = np.array([dataset.cohort_scales[dataset.sample_annotations["cohort"][row]] for row in rows])
@@ -96,8 +102,21 @@ def _prepared_once(recipe: Recipe, samples: Samples) -> Samples:
     return samples
 
 
-def gather_evidence(plan: Plan, roster: Roster, versions: dict[str, str], resources: Resources) -> Evidence:
-    job = make_job(plan, roster)
+def _final_fit(job: Job, samples: Samples, parallel_map: Map) -> tuple[Fit, Rivals]:
+    place = Place(job.seed).at("final")
+    fitted = fit(job.recipe, samples, place, parallel_map=parallel_map, substitutes=True)
+    rivals = train_rivals(job.rivals, job.recipe, samples, fitted, place, parallel_map)
+    if samples.covariates.shape[1]:
+        rivals = replace(
+            rivals, covariates_alone=without_genes(fitted.last, job.recipe.decisions, True, place, parallel_map)
+        )
+    return fitted, rivals
+
+
+def gather_evidence(
+    plan: Plan, roster: Roster, readers: Sequence[Reader], versions: dict[str, str], resources: Resources
+) -> Evidence:
+    job = make_job(plan, roster, readers)
     samples = job.samples.subset(job.samples.target.known)
     room = fits_at_once(plan.recipe, samples)
     threads = resources.jobs or available_cores()
@@ -117,7 +136,7 @@ def gather_evidence(plan: Plan, roster: Roster, versions: dict[str, str], resour
     with ExitStack() as stack:
         client = stack.enter_context(connect(resources.scheduler)) if resources.scheduler else None
         workers = stack.enter_context(Workers(threads))
-        final = workers.start(fit, plan.recipe, samples, Place(plan.seed).at("final"))
+        final = workers.start(_final_fit, job, samples)
         final.add_done_callback(lambda future: workers.stop() if future.cancelled() or future.exception() else None)
         if room < threads and not client:
             final.result()
@@ -132,6 +151,6 @@ def gather_evidence(plan: Plan, roster: Roster, versions: dict[str, str], resour
         except Exception:
             final.result()  # the final fit's own mistake is the clearer one, and the same on every run
             raise
-        fitted = final.result()
+        fitted, rivals = final.result()
     report(total, total)
-    return Evidence(samples, fitted, outer, permutations.shuffles, permutations.resumed)
+    return Evidence(samples, fitted, rivals, outer, permutations.shuffles, permutations.resumed)

@@ -62,6 +62,14 @@ def save_validation(validation: Validation, destination: Destination, png: bool)
         write_report(validation.report, scratch, page=True, png=png)
 
 
+def save_comparison(summary: object, report: Report, folder: Path) -> None:
+    destination = Destination(folder, "comparison", ["report.html", "methods.txt", "comparison.json"])
+    destination.check()
+    with destination.writing() as scratch:
+        (scratch / "comparison.json").write_text(json_text(summary), encoding="utf-8")
+        write_report(report, scratch, page=True, png=False)
+
+
 def save_table(table: pd.DataFrame, path: Path, inputs: Sequence[Path]) -> None:
     if is_stream(path):
         write_csv(table, path)

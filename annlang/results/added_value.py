@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from annlang.blocks import Answer, Block, Method
+from annlang.blocks import Answer, Block, Method, Table, identifier, number, p_value
 from annlang.blocks.wording import Interval, and_list, p_text, sentences, verdict, with_interval
 from annlang.stats.comparisons import added_value
 from annlang.stats.discrimination import compares_within_folds
@@ -52,3 +52,17 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     short = verdict([added.interval[0] > 0 for added in found.values()])
     yield Answer(f"Do the genes add to {names}?", short, sentences(*results))
     yield from map(Method, results)
+    rows = (
+        {
+            "Tested in": identifier(cohort.name),
+            "Covariates alone": number(added.covariates_alone, ".2f"),
+            "With the genes": number(added.with_genes, ".2f"),
+            "Difference": number(added.difference, "+z.3f", added.interval),
+            "p": p_value(added.p),
+        }
+        for one in found
+        for cohort in one.by_cohort
+        if (added := facts(cohort))
+    )
+    caption = f"The {outcome.task.discrimination_name} in each {evaluations[0].cohort_column}, with 95% intervals."
+    yield Table("added-value-by-cohort", caption, rows, saved=True)

@@ -1,6 +1,6 @@
 """What a run found: its final model, what was said of every sample, and the tests of the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlang.engine.fit import Fit
 from annlang.engine.folds import Variant
-from annlang.engine.run import Evidence
+from annlang.engine.run import Evidence, cohort_scales
 from annlang.language.plan import Plan
 from annlang.language.vocabulary import Vocabulary
 from annlang.model.predictor import Unseen
@@ -27,6 +26,7 @@ from annlang.targets.ballot import Ballot
 from annlang.targets.evaluation import GENES_SCORE, Evaluation
 from annlang.targets.outcome import Outcome
 from annlang.targets.risk_groups import hazard_ranks
+from annlang.targets.rivals import RivalVotes
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Findings:
     def of(
         cls, plan: Plan, roster: Roster, evidence: Evidence, provenance: Provenance, vocabulary: Vocabulary
     ) -> "Findings":
-        model = _final_model(plan, roster, evidence.final, vocabulary)
+        model = _final_model(plan, roster, evidence, vocabulary)
         return cls(plan, roster, evidence, provenance, model, _score_samples(roster, evidence, model))
 
     @property
@@ -61,7 +61,7 @@ class Findings:
 
     @property
     def input_files(self) -> list[Path]:
-        return [*self.roster.dataset.files, *self.plan.gene_list_files]
+        return [*self.roster.dataset.files, *self.plan.gene_files]
 
     @property
     def group_count(self) -> int | None:
@@ -121,6 +121,7 @@ class Findings:
                 for one, its in outer.ballots.items()
                 if one.kind in ("covariates", GENES_SCORE, "one at a time")
             },
+            rivals=RivalVotes(outer.rivals, self._batches(rows)),
             cohort_column=blocks.column or "cohort",
             cohorts=np.array(blocks.names)[blocks.numbers[rows]],
         )
@@ -149,13 +150,19 @@ class Findings:
             blank = np.full_like(roster.covariate_values[self.scores.by_final_model], np.nan)
             score = self.model.predictor.ballot(final.panel, blank)
             variants[GENES_SCORE] = score.take(np.searchsorted(self.scores.by_final_model, rows)).as_repeat()
+        rivals, unseen = (
+            self.model.rivals,
+            Unseen(roster.dataset.matrix[rows], roster.covariate_values[rows], cohorts, True),
+        )
+        votes = rivals.votes(unseen, cohort_scales(roster, rows)) if len(rows) and rivals.entries else []
         return self._evaluation(
             "Holdout",
             "the holdout",
             rows,
             ballot=self.scores.ballot.take(rows).as_repeat(),
             design=Design(roster.groups[rows], cohorts=cohorts if all_new else None),
-            variants=variants,
+            variants=variants | rivals.variants(unseen),
+            rivals=RivalVotes.once(rivals.entries[: len(votes)], votes, self._batches(rows)),
             cohort_column=f"held-out {roster.cohorts.column}",
             cohorts=np.array(roster.cohorts.names)[cohorts],
             class_hazard_ranks=ranks,
@@ -166,6 +173,9 @@ class Findings:
     def evaluations(self) -> list[Evaluation]:
         """Those that have samples. The first gives the headline."""
         return [one for one in (self.cross_validation, self.holdout) if one]
+
+    def _batches(self, rows: Indices) -> Indices | None:
+        return self.roster.cohorts.numbers[rows] if self.plan.recipe.aligner else None
 
     def _evaluation(self, name: str, place: str, rows: Indices, **details: Any) -> Evaluation:
         roster = self.roster
@@ -185,15 +195,15 @@ class Findings:
         ).known()
 
 
-def _final_model(plan: Plan, roster: Roster, final: Fit, vocabulary: Vocabulary) -> TrainedModel:
+def _final_model(plan: Plan, roster: Roster, evidence: Evidence, vocabulary: Vocabulary) -> TrainedModel:
     """A final fit, cut down to what prediction needs."""
-    needed, predictor = final.last.predictor.restricted()
+    needed, predictor = evidence.final.last.predictor.restricted()
     dataset, aligner = roster.dataset, plan.recipe.aligner
     training = TrainingValues(
         dataset.matrix, dataset.genes, roster.training, roster.groups, roster.cohorts.numbers, dataset.repeated_genes
     )
     plugins = {}
-    for part in predictor.parts:
+    for part in (*predictor.parts, *evidence.rivals.parts):
         entry = vocabulary.entry(part.author.kind, part.author.word)
         assert entry is not None
         plugins[part.author] = entry.distribution, entry.version
@@ -212,6 +222,7 @@ def _final_model(plan: Plan, roster: Roster, final: Fit, vocabulary: Vocabulary)
         predictor=predictor,
         screen=Screen.fit(training, needed, predictor),
         plugins=plugins,
+        rivals=replace(evidence.rivals, genes=dataset.genes if evidence.rivals.entries else ()),
     )
 
 

@@ -106,6 +106,14 @@ def _validation(findings: Findings) -> Iterator[str]:
             f"The {name} was estimated by {findings.outer_loop}, with every step above{selection} repeated on each "
             "fold's training samples alone."
         )
+    for selector in findings.plan.recipe.selectors[-1:]:
+        if selector.excluded:
+            yield f"The selection left out {and_list(selector.excluded)}."
+        if selector.required:
+            yield (
+                f"The panel was required to hold {and_list(selector.required)}. If that choice came from a look at "
+                f"these same samples, it is a leak, and the {name} is optimistic."
+            )
     if lists:
         yield (
             f"The genes listed in {and_list(lists)} were fixed beforehand, and not chosen inside the folds; if they "

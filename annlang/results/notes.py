@@ -24,10 +24,10 @@ def _why_fewer(findings: Findings) -> str:
 
 def _on_validation(findings: Findings) -> Iterator[str]:
     plan, outer, name = findings.plan, findings.evidence.outer, findings.outcome.measure.name
-    if plan.gene_list_files:
+    if plan.gene_list_files or any(selector.required for selector in plan.recipe.selectors):
         yield (
-            f"The listed genes were not chosen inside the folds, so the {name} is honest only if they were chosen "
-            "without looking at these samples."
+            f"The genes that the study names were not chosen inside the folds, so the {name} is honest only if they "
+            "were chosen without looking at these samples."
         )
     if outer is None:
         yield (

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from textwrap import shorten
 from typing import Any
@@ -10,13 +11,14 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from annlang.blocks import Answer, Cell, Row, Table, identifier, number
+from annlang.blocks import Answer, Block, Cell, Paragraph, Row, Table, identifier, number
 from annlang.blocks.charts import class_colours
-from annlang.blocks.wording import sentences
+from annlang.blocks.wording import sentences, with_interval
 from annlang.engine.fit import Fit
 from annlang.plugin import Floats, counted, listing
 from annlang.results.findings import Findings
 from annlang.stats import metrics
+from annlang.stats.estimates import difference
 from annlang.targets.evaluation import once
 
 _GENES_NAMED, _GENES_IN_TERMINAL, _MOST_GENES, _MOST_ANNOTATIONS = 4, 10, 1000, 3
@@ -50,6 +52,7 @@ def panel_table(findings: Findings) -> pd.DataFrame:
         "class": [high_in[gene] for gene in order],
         "frequency": frequency[columns],
         "selection_rank": pd.array(selection_ranks[order], dtype="Int64"),
+        "substitutes": ["; ".join(dataset.genes[other] for other in last.substitutes.get(one, ())) for one in columns],
     }
     cohorts = evidence.samples.cohorts
     for cohort in np.unique(cohorts) if np.ptp(cohorts) else ():
@@ -76,7 +79,36 @@ def facts(findings: Findings) -> dict[str, Any]:
     outer, model, stability = findings.evidence.outer, findings.model, None
     if outer and _varies_by_fold(findings):
         stability = metrics.stability([one.panel for one in outer.outcomes], len(findings.roster.dataset.genes))
-    return {"genes": len(model.predictor.genes), "genes_to_measure": len(model.genes), "stability": stability}
+    sizes = {"genes": len(model.predictor.genes), "genes_to_measure": len(model.genes)}
+    return {**sizes, "stability": stability, "substitution": _substitution(findings)}
+
+
+def _substitution(findings: Findings) -> dict[str, Any] | None:
+    """What a substitute changes, on the samples of the first repeat whose fold found one."""
+    outer, tested = findings.evidence.outer, findings.cross_validation
+    if outer is None or tested is None or not findings.evidence.final.last.substitutes:
+        return None
+    known = findings.roster.target.known[findings.roster.in_folds]
+    votes = outer.substituted[:, known]
+    if not (rows := ~np.isnan(votes[0, :, 0])).any():
+        return None
+    part = tested.take(rows)
+    design = replace(part.design, folds=outer.folds[:1, known][:, rows])
+    after, before = (part.task.discrimination(one, design) for one in (votes[:, rows], part.ballot.votes[:1]))
+    return {"samples": len(part), **vars(difference(after, before))} if after and before else None
+
+
+def substitute_blocks(findings: Findings) -> Iterator[Block]:
+    if not findings.evidence.final.last.substitutes:
+        return
+    text = "A substitute can take its gene's place with the rest unchanged: ask for it with `panel … with … without …`."
+    if cost := facts(findings)["substitution"]:
+        name, change = (
+            findings.outcome.task.discrimination_name,
+            with_interval(cost["difference"], cost["interval"], "+z.3f"),
+        )
+        text += f" In cross-validation, replacing the leading gene by its substitute changed the {name} by {change}."
+    yield Paragraph(text, in_terminal=True)
 
 
 def _annotations(findings: Findings) -> list[str]:
@@ -136,6 +168,7 @@ def gene_table(findings: Findings) -> Table:
                 "Score": number(gene["score"], "#.3g"),
                 "Selector's rank": number(gene["selection_rank"]),
                 "Folds": number(gene["frequency"] if in_folds else None, ".0%"),
+                "Substitutes": gene["substitutes"].replace(";", ","),
                 **{name: gene[name] for name in annotations[:_MOST_ANNOTATIONS]},
             }
 

@@ -14,6 +14,7 @@ from annlang.reading import column_values
 from annlang.reading.covariates import read_covariates
 from annlang.results.new_samples import batches_of, model_matrix, outcome_of, respellings, truth_of, witnessed_in
 from annlang.results.notes import confounding_text
+from annlang.results.rivals import on_new_samples
 from annlang.results.sample_table import prediction_table
 from annlang.samples import confounded_with, find_relatives, join
 from annlang.stats.estimates import Design
@@ -54,6 +55,9 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     if request.at:
         rule = outcome_of(model).rule_at(request.at, model.predictor.rule)
         model = replace(model, predictor=replace(model.predictor, rule=rule))
+        if alone := model.rivals.covariates_alone:
+            alone = replace(alone, rule=outcome_of(model).rule_at(request.at, alone.rule))
+            model = replace(model, rivals=replace(model.rivals, covariates_alone=alone))
     matrix, absent = model_matrix(model, dataset, request.id_column, request.fill_absent_genes)
     if reference and not model.predictor.alignment:
         raise Mistake("The model was trained without `align`, so it has no use for a reference.", "Leave it out.")
@@ -94,7 +98,7 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     if model.classes and (mirrored := confounded_with(dataset, rows, task.classes.labels, [truth.column or ""])):
         notes.append(confounding_text(mirrored))
     if (sets != "unlabelled").any() and not _all_unfit(scored):
-        variants = {}
+        variants = model.rivals.variants(unseen)
         if model.covariates:
             variants[GENES_SCORE] = model.predictor.ballot(scored.panel, np.full_like(covariates, np.nan)).as_repeat()
         evaluation = Evaluation(
@@ -108,6 +112,7 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
             rows,
             reporting=reporting_in(model.study),
             variants=variants,
+            rivals=on_new_samples(model, dataset, request.id_column, unseen),
             covariates=model.covariates,
             covariate_values=covariates,
             follow_up=truth.follow_up,

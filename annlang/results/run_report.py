@@ -52,6 +52,7 @@ def run_report(findings: Findings) -> Report:
         Heading("Panel"),
         panel.which_genes(findings),
         panel.gene_table(findings),
+        *panel.substitute_blocks(findings),
         *panel_charts.blocks(findings),
         Heading("Curves"),
         *stages.curve_blocks(findings),

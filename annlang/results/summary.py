@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from annlang.blocks import Report
-from annlang.results import accuracy, added_value, aim, panel, ratios, stages, subgroups, usefulness
+from annlang.results import accuracy, added_value, aim, panel, ratios, rivals, stages, subgroups, usefulness
 from annlang.results.findings import Findings
 from annlang.samples.assignment import SETS
 from annlang.targets.evaluation import Evaluation
@@ -15,8 +15,8 @@ from annlang.targets.outcome import Outcome
 FORMAT = 1
 # Every target's results have these keys, empty where they do not apply.
 _EMPTY: dict[str, Any] = {
-    **{key: [] for key in ("by_cohort", "subgroups", "ratios", "calibration", "decision_curve")},
-    **dict.fromkeys(["threshold", "survival", "added_value", "aim"]),
+    **{key: [] for key in ("by_cohort", "against", "subgroups", "ratios", "calibration", "decision_curve")},
+    **dict.fromkeys(["threshold", "survival", "added_value", "random_panels", "aim"]),
 }
 _EMPTY_IN_A_RUN: dict[str, Any] = {
     **{"classes": [], "class_sizes": {}, "possible_label_mistakes": []},
@@ -73,9 +73,10 @@ def _analyses(outcome: Outcome, evaluation: Evaluation) -> dict[str, Any]:
     found = _EMPTY | outcome.facts(evaluation)
     if not evaluation:
         return found
+    cohorts = zip(accuracy.cohort_facts(evaluation), evaluation.by_cohort, strict=True)
     return found | {
-        "by_cohort": accuracy.cohort_facts(evaluation),
-        "added_value": added_value.facts(evaluation),
+        "by_cohort": [own | _comparisons(cohort) for own, cohort in cohorts],
+        **_comparisons(evaluation),
         "aim": aim.facts(outcome, evaluation),
         "subgroups": subgroups.facts(outcome, evaluation),
         "ratios": ratios.facts(outcome, evaluation),
@@ -83,8 +84,15 @@ def _analyses(outcome: Outcome, evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
+def _comparisons(evaluation: Evaluation) -> dict[str, Any]:
+    return {"added_value": added_value.facts(evaluation), **rivals.facts(evaluation)}
+
+
 def _data(findings: Findings) -> dict[str, Any]:
     roster = findings.roster
+    by_group: dict[int, list[str]] = {}
+    for sample, group in zip(roster.dataset.samples, roster.groups.tolist(), strict=True):
+        by_group.setdefault(group, []).append(sample)
     counts = {name: np.sum(roster.sets == name) for name in SETS}
     return {
         "genes": len(roster.dataset.genes),
@@ -92,6 +100,7 @@ def _data(findings: Findings) -> dict[str, Any]:
         "column": roster.truth.column,
         "groups": findings.group_count,
         "copies": len({row for kinship in roster.kinships for rows in kinship.sets for row in rows[1:]}),
+        "related": [sorted(members) for members in by_group.values() if len(members) > 1],
         "grouped_by": [kinship.cause for kinship in roster.kinships],
         "covariates": [covariate.name for covariate in roster.covariates],
         "sets": {name: count for name, count in counts.items() if count or name != "relative"},

@@ -185,6 +185,13 @@ class ClassOutcome(Outcome):
                 figures |= {f"{kind}_{name}": values[:, column] for column, name in enumerate(self.classes)}
         return {**columns, **figures}
 
+    def from_columns(self, samples: pd.DataFrame) -> tuple[Classes, Floats, Floats]:
+        # A name that a spreadsheet would run, such as "+ve", was written after an apostrophe.
+        places = {mark + name: label for mark in ("'", "") for label, name in enumerate(self.classes)}
+        truth, calls = (np.array([places[name] for name in samples[column]]) for column in ("truth", "predicted"))
+        votes = samples[[f"vote_{name}" for name in self.classes]].to_numpy(float)
+        return Classes(truth, self.classes), votes, np.eye(len(self.classes))[calls]
+
     def cells(self, sample: Mapping[str, Any], rule: Rule) -> Row:
         truth, call, colours = sample["truth"], sample["predicted"], self._colours
         support = _support(rule)

@@ -13,6 +13,7 @@ from annlang.plugin import Dataset, Floats, Indices, Mask, Survival
 from annlang.reading.covariates import Covariate
 from annlang.stats.estimates import Design
 from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.rivals import RivalVotes
 from annlang.targets.task import Task
 
 GENES_SCORE: Final = "genes' score"  # a variant: the model with every covariate at its training mean
@@ -34,6 +35,7 @@ class Evaluation:
     decisions: Decisions = Decisions()
     reporting: Reporting = Reporting()
     variants: Mapping[str, Ballot] = field(default_factory=dict)  # other models' predictions of the same samples
+    rivals: RivalVotes = field(default_factory=RivalVotes)
     cohort_column: str = "cohort"
     cohorts: np.ndarray | None = None  # each sample's, by name
     covariates: tuple[Covariate, ...] = ()
@@ -54,6 +56,7 @@ class Evaluation:
             design=self.design.take(rows),
             rows=self.rows[rows],
             variants={name: ballot.take(rows) for name, ballot in self.variants.items()},
+            rivals=self.rivals.take(rows),
             cohorts=None if self.cohorts is None else self.cohorts[rows],
             covariate_values=None if self.covariate_values is None else self.covariate_values[rows],
             follow_up=self.follow_up and self.follow_up.take(rows),

@@ -145,6 +145,10 @@ class NumberOutcome(Outcome):
     def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
         return {"truth": truth.target.values, "value": ballot.votes[:, 0], "diagnosed": ballot.given}
 
+    def from_columns(self, samples: pd.DataFrame) -> tuple[Numbers, Floats, Floats]:
+        values = samples[["value"]].to_numpy(float)
+        return Numbers(samples["truth"].to_numpy(float)), values, values
+
     def cells(self, sample: Mapping[str, Any], rule: Rule) -> Row:
         value, truth = sample["value"], sample["truth"]
         return {

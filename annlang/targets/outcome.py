@@ -148,6 +148,10 @@ class Outcome(ABC):
     def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
         """Of predictions.csv, with `diagnosed` among them."""
 
+    @abstractmethod
+    def from_columns(self, samples: pd.DataFrame) -> tuple[Any, Floats, Floats]:
+        """The target, the votes and what leads the calls, from rows of predictions.csv as text."""
+
     def rule_at(self, times: Sequence[float], rule: Rule) -> Rule:
         """For the times of `--at`, in place of the study's."""
         raise Mistake("The model does not predict survival, so `--at` has no meaning.", "Leave it out.")

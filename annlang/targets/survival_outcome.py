@@ -11,7 +11,7 @@ from annlang.blocks import Block, Cell, Method, Paragraph, Picture, Row, Table, 
 from annlang.blocks.charts import GREY, JOINED_DOTS, Axis, Panel, Plot
 from annlang.language.plan import Decisions, Plan
 from annlang.language.target_words import FollowUp
-from annlang.plugin import Dataset, Indices, Mask, Mistake, Survival, counted
+from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Survival, counted
 from annlang.stats.discrimination import compares_within_folds
 from annlang.stats.survival import kaplan_meier
 from annlang.targets import risk_groups
@@ -119,6 +119,10 @@ class SurvivalOutcome(Outcome):
             "group": [RISK_GROUPS[call] for call in ballot.calls],
             "diagnosed": ballot.given,
         }
+
+    def from_columns(self, samples: pd.DataFrame) -> tuple[Survival, Floats, Floats]:
+        risks = samples[["risk"]].to_numpy(float)
+        return Survival(samples["time"].to_numpy(float), samples["event"].to_numpy(float) == 1), risks, risks
 
     def rule_at(self, times: Sequence[float], rule: Rule) -> Rule:
         assert isinstance(rule, RiskRule)

@@ -55,6 +55,7 @@ class SearchAlone:
         counted = are_log_counts(matrix)
         thinned = np.square(noise_weights * thinning_errors(_means(matrix)[None])) if counted else np.zeros_like(within)
         self._merits = _merits(statistics.centroids[:, :genes], within + penalties + thinned)
+        self._merits[list(context.required)] = np.inf
         short = self._shortlist = np.sort(np.argpartition(-self._merits, min(SHORTLIST, genes) - 1)[:SHORTLIST])
         if counted:
             thinned[short] = np.square(noise_weights[short] * thinning_errors(matrix.take(short, axis=1)))
@@ -68,7 +69,9 @@ class SearchAlone:
         statistics.penalties[: len(short)] = penalties[short]
         drifts = np.zeros_like(statistics.penalties)[None]
         drifts[0, : len(short)] = responses[short] * np.sqrt(LEVEL_VARIANCE / typical)
-        self._search = Search(replace(statistics, drifts=drifts))
+        self._search = Search(
+            replace(statistics, drifts=drifts), np.flatnonzero(np.isin(short, context.required)).tolist()
+        )
 
     def best(self, keep: int) -> Indices:
         genes = self._shortlist[self._search.best(keep)]
@@ -76,6 +79,10 @@ class SearchAlone:
             return genes
         others = np.argsort(-self._merits, kind="stable")
         return np.append(genes, others[~np.isin(others, genes)])[:keep]
+
+    def substitutes(self, panel: Indices) -> dict[int, Indices]:
+        found = self._search.substitutes(self._search.best(len(panel)))
+        return {self._shortlist[gene]: self._shortlist[others] for gene, others in found.items()}
 
     def transform(self, genes: Indices) -> OwnLevel:
         genes = np.sort(genes)

@@ -27,6 +27,16 @@ class Panel(Selector):
         False,
         help="The panel normalises itself, so only its genes need measuring. Give it log or Ct values, not normalised.",
     )
+    with_: tuple[str, ...] = option((), help='Genes that must be among them, by name or in a "file".')
+    without: tuple[str, ...] = option((), help="Genes that must not, such as those that have no working primer.")
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        return self.with_
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        return self.without
 
     @property
     def stands_alone(self) -> bool:
@@ -41,11 +51,14 @@ class Panel(Selector):
         return chosen + centred if self.alone else chosen
 
     def select(self, context: Context) -> Selection:
+        if (count := len(context.required)) > self.keep:
+            raise Mistake(f"`with` names {count:,} genes, and the panel holds {self.keep:,}.", "Keep more genes.")
         if self.alone and not context.drift:  # an aligner that gives a drift has seen to the samples' levels
             return self._select_alone(context)
-        genes = context.shared("panel", lambda: Search(gene_statistics(context))).best(self.keep)
-        levelled = context.drift is not None and len(genes) < 2
-        return Selection(genes, len(genes), objection=_too_few() if levelled else None)
+        search = context.shared("panel", lambda: Search(gene_statistics(context), context.required))
+        genes = search.best(self.keep)
+        objection = _too_few() if context.drift is not None and len(genes) < 2 else None
+        return Selection(genes, len(genes), "", objection, substitutes=lambda: search.substitutes(genes))
 
     def _select_alone(self, context: Context) -> Selection:
         search = context.shared("panel alone", lambda: SearchAlone(context))
@@ -57,7 +70,15 @@ class Panel(Selector):
                 "`panel … alone` needs log or Ct values, and these are not logged.",
                 "Put `log2` before it, or `log2 plus 1` for counts.",
             )
-        return Selection(genes, len(genes), objection=objection, transform=search.transform(genes))
+        return Selection(
+            genes,
+            len(genes),
+            "",
+            objection,
+            search.transform(genes),
+            lambda: search.substitutes(genes),
+            search.transform,
+        )
 
 
 def _too_few() -> Mistake:

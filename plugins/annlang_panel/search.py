@@ -7,10 +7,13 @@ With the covariances of genes and target for d, the one distance is what a ridge
 One new row of the Cholesky factor of W + P updates every gene's gain, so a step is one pass over the matrix.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from annlang.plugin import Floats, Indices
 from annlang_panel.evidence import GeneStatistics
+from annlang_panel.substitutes import find_substitutes
 
 STEEPNESS = 0.4
 SAME_GENE = 0.95  # a correlation within classes above which a gene only repeats another
@@ -22,7 +25,7 @@ FRESH, REPEAT, CONSTANT, TAKEN = 0, 2, 4, 6  # tiers: a gene of a lower one goes
 class Search:
     """It goes only as far as it is asked, and goes on from there, so that panels of several sizes share the work."""
 
-    def __init__(self, statistics: GeneStatistics) -> None:
+    def __init__(self, statistics: GeneStatistics, required: Sequence[int] = ()) -> None:
         self._statistics = statistics
         self._first, self._second = np.nonzero(~np.tri(len(statistics.sizes), dtype=bool))
         self._log_confusions = np.log(statistics.sizes[self._first] * statistics.sizes[self._second]) / 2
@@ -35,10 +38,10 @@ class Search:
         self._tiers = np.where(np.isfinite(self._variances), FRESH, CONSTANT).astype(np.float32)
         self._genes, columns = len(statistics.scaler.means), len(statistics.within)
         self._most_steps = min(MOST_STEPS, int((self._tiers[: self._genes] == FRESH).sum()))
-        self._factor = np.empty((columns - self._genes + self._most_steps, columns), np.float32)
+        self._factor = np.empty((columns - self._genes + len(required) + self._most_steps, columns), np.float32)
         self._taken: list[int] = []
-        for covariate in range(self._genes, columns):
-            self._take(covariate)
+        for column in (*range(self._genes, columns), *required):
+            self._take(column)
 
     def best(self, keep: int) -> Indices:
         """Up to `keep` genes, in the order of their choice."""
@@ -50,6 +53,9 @@ class Search:
             others = np.lexsort((self._confusion_left(), self._tiers))[: self._genes - len(chosen)]
             chosen = np.concatenate([chosen, others])
         return chosen[:keep]
+
+    def substitutes(self, panel: Indices) -> dict[int, Indices]:
+        return find_substitutes(self._statistics, panel, STEEPNESS) if len(panel) <= MOST_STEPS else {}
 
     def _confusion_left(self) -> Floats:
         """From 0 to 1 for each gene, were it the next."""
