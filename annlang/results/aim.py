@@ -27,9 +27,7 @@ def facts(outcome: Outcome, evaluation: Evaluation) -> dict[str, Any] | None:
     return {
         "verdict": _verdict(aim.rates, rates),
         **{name: {"aim": wanted, **(vars(rates[name]) if rates[name] else {})} for name, wanted in aim.rates.items()},
-        "by_cohort": [
-            {"name": one.name, "verdict": _verdict(aim.rates, outcome.rates(one))} for one in evaluation.by_cohort
-        ],
+        "by_cohort": {one.name: _verdict(aim.rates, outcome.rates(one)) for one in evaluation.by_cohort},
     }
 
 
@@ -49,11 +47,8 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         "and as missed where one lay wholly below."
     ]
     for one in evaluations:
-        found = [
-            f"the {name} was {with_interval(its.value, its.interval)}"
-            for name in aim.rates
-            if (its := rates[one][name])
-        ]
+        cells = {name: estimated(rates[one][name], ".1%") for name in aim.rates}
+        found = [f"the {name} was {with_interval(cell.value, cell.interval)}" for name, cell in cells.items()]
         texts.append(f"In {one.place}, {and_list(found)}, so the aim is {verdicts[one]}.")
         for kind in (MET, MISSED, UNPROVEN):
             if names := [cohort.name for cohort in one.by_cohort if verdicts[cohort] == kind]:
@@ -71,6 +66,4 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         }
         for part, its in rates.items()
     ]
-    yield Table(
-        "aim", f"Against the aim of {wanted}, with 95% intervals.", rows, len(rows) if len(rows) > 1 else 0, saved=True
-    )
+    yield Table("aim", f"The aim was {wanted}. The intervals are 95%.", rows, saved=True)

@@ -1,18 +1,17 @@
 """Who took part: the flow from samples read to samples analysed, and their characteristics."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from annlang.blocks import Block, Cell, Heading, Method, Paragraph, Picture, Row, Table, number
+from annlang.blocks import Block, Heading, Method, Paragraph, Picture, Row, Table, number
 from annlang.blocks.charts import Box, Flow
-from annlang.blocks.wording import and_list, median_text, rounded
+from annlang.blocks.wording import and_list, median_text, rounded, sentences
 from annlang.language.plan import Reporting
+from annlang.language.target_words import FollowUp
 from annlang.plugin import Dataset, Indices, Mask, Survival, counted
 from annlang.reading.covariates import MOST_LEVELS, Covariate
 from annlang.samples.assignment import Roster
@@ -22,157 +21,129 @@ from annlang.targets.evaluation import Evaluation
 from annlang.targets.outcome import Outcome
 
 _DEMOGRAPHIC = re.compile(r"age([ _.(].*)?|sex|gender", re.IGNORECASE)  # REMARK asks for these in any study
+_ANALYSED = {"train": "Training", "holdout": "Holdout"}
 _LEFT_OUT = {"unlabelled": "with no known outcome", "outsider": "of other classes", "relative": "related to training"}
 _MOST_COLUMNS = 10  # on the page
-_GAP = "missing"
+_GAP = "no value"
 
 
 @dataclass(frozen=True, eq=False)
 class Participants:
-    """The samples of one analysis, such as the training samples."""
+    """The samples of one analysis, such as the training samples, or a part of those."""
 
-    name: str
     traits: pd.DataFrame  # the outcome comes first
     groups: Indices
     follow_up: Survival | None
-    cohorts: np.ndarray | None
+    cohorts: np.ndarray
 
-    def take(self, rows: Mask, name: str) -> "Participants":
-        return Participants(
-            name, self.traits[rows], self.groups[rows], self.follow_up and self.follow_up.take(rows), None
-        )
+    def take(self, rows: Mask) -> "Participants":
+        follow_up = self.follow_up and self.follow_up.take(rows)
+        return Participants(self.traits[rows], self.groups[rows], follow_up, self.cohorts[rows])
 
 
 def of_run(roster: Roster, asked: Reporting) -> Iterator[Block]:
-    outcome, follow_up, parts = roster.truth.outcome, roster.truth.follow_up, []
-    for name, kind in (("Training", "train"), ("Holdout", "holdout")):
-        if len(rows := np.flatnonzero(roster.sets == kind)):
-            table = _traits(outcome, roster.target.take(rows), roster.dataset, rows, roster.covariates, asked)
-            cohorts = np.array(roster.cohorts.names)[roster.cohorts.numbers[rows]]
-            parts.append(Participants(name, table, roster.groups[rows], follow_up and follow_up.take(rows), cohorts))
-    return _blocks(outcome, parts, roster.dropped | _left_out(roster.sets))
+    outcome, cohorts = roster.truth.outcome, np.array(roster.cohorts.names)[roster.cohorts.numbers]
+    table = _traits(outcome.trait(roster.target), roster.dataset, np.arange(len(cohorts)), roster.covariates, asked)
+    everyone = Participants(table, roster.groups, roster.truth.follow_up, cohorts)
+    parts = {name: everyone.take(roster.sets == kind) for kind, name in _ANALYSED.items() if kind in roster.sets}
+    return _blocks(outcome, parts, roster.dropped | _left_out(roster.sets.tolist()))
 
 
-def of_validation(outcome: Outcome, evaluations: Sequence[Evaluation], sets: Sequence[str]) -> Iterator[Block]:
-    parts = [
-        Participants(
-            one.name,
-            _traits(outcome, one.task.target, one.dataset, one.rows, one.covariates, one.reporting),
-            one.design.groups,
-            one.follow_up,
-            one.cohorts,
-        )
-        for one in evaluations
-    ]
-    refused = list(sets).count("holdout") - sum(map(len, evaluations))
+def of_validation(outcome: Outcome, evaluations: Sequence[Evaluation], sets: Iterable[str]) -> Iterator[Block]:
+    parts, sets = {}, list(sets)
+    for one in evaluations:
+        table = _traits(outcome.trait(one.task.target), one.dataset, one.rows, one.covariates, one.reporting)
+        parts[one.name] = Participants(table, one.design.groups, one.follow_up, np.full(len(one), ""))
+    refused = sets.count("holdout") - sum(map(len, evaluations))
     return _blocks(outcome, parts, _left_out(sets) | {"in a refused file": refused}) if parts else iter(())
 
 
-def _left_out(sets: Any) -> dict[str, int]:
-    counts = Counter(sets)
-    return {reason: counts[kind] for kind, reason in _LEFT_OUT.items()}
+def _left_out(sets: list[str]) -> dict[str, int]:
+    return {reason: sets.count(kind) for kind, reason in _LEFT_OUT.items()}
 
 
 def _traits(
-    outcome: Outcome, target: Any, dataset: Dataset, rows: Indices, covariates: Sequence[Covariate], asked: Reporting
+    answers: pd.Series, dataset: Dataset, rows: Indices, covariates: Sequence[Covariate], asked: Reporting
 ) -> pd.DataFrame:
-    names = [
-        *filter(_DEMOGRAPHIC.fullmatch, dataset.sample_annotations),
-        *(one.name for one in covariates),
-        *asked.subgroups,
-    ]
-    table, answer = traits(dataset, names, asked).iloc[rows].reset_index(drop=True), outcome.trait(target)
+    demographic = filter(_DEMOGRAPHIC.fullmatch, dataset.sample_annotations)
+    table = traits(dataset, [*demographic, *(one.name for one in covariates), *asked.subgroups], asked).iloc[rows]
     few = [name for name, its in table.items() if its.dtype == float or its.nunique() <= MOST_LEVELS]
-    return pd.concat([answer, table[few].drop(columns=answer.name, errors="ignore")], axis=1)
+    return pd.concat([answers, table[[name for name in few if name != answers.name]].reset_index(drop=True)], axis=1)
 
 
-def _blocks(outcome: Outcome, parts: Sequence[Participants], left_out: Mapping[str, int]) -> Iterator[Block]:
-    left_out = {reason: count for reason, count in left_out.items() if count}
-    analysed = sum(len(part.groups) for part in parts)
-    read, reasons = analysed + sum(left_out.values()), [f"{count:,} {reason}" for reason, count in left_out.items()]
+def _blocks(outcome: Outcome, parts: Mapping[str, Participants], left_out: Mapping[str, int]) -> Iterator[Block]:
     yield Heading("Participants")
-    if left_out:
-        yield Method(f"Of {counted(read, 'sample')} read, {analysed:,} were analysed, leaving out {and_list(reasons)}.")
-    steps = {"Read": read, **{f"Left out: {reason}": count for reason, count in left_out.items()}, "Analysed": analysed}
-    steps |= {f"Analysed: {part.name}": len(part.groups) for part in parts}
-    yield Table(
-        "flow",
-        "",
-        [{"Step": step, "Samples": number(count)} for step, count in steps.items()],
-        saved=True,
-        on_page=False,
-    )
-    if left_out or len(parts) > 1:
-        yield Picture("flow", lambda: _flow(read, reasons, parts))
-
-    by_cohort, by_outcome = [], []
-    for part in parts:
-        prefix, answers = f"{part.name}: " if len(parts) > 1 else "", part.traits.iloc[:, 0]
-        cohorts = list(dict.fromkeys(() if part.cohorts is None else part.cohorts.tolist()))
-        by_cohort += [part, *(part.take(part.cohorts == name, prefix + name) for name in cohorts if len(cohorts) > 1)]
+    yield from _flow_blocks(parts, {reason: count for reason, count in left_out.items() if count})
+    by_cohort, by_outcome = dict[str, Participants](), dict[str, Participants]()
+    for name, part in parts.items():
+        prefix, answers = f"{name}: " if len(parts) > 1 else "", part.traits.iloc[:, 0]
+        by_cohort[name if prefix else "All samples"] = part
+        if len(cohorts := dict.fromkeys(part.cohorts.tolist())) > 1:
+            by_cohort |= {prefix + cohort: part.take(part.cohorts == cohort) for cohort in cohorts}
         if answers.dtype != float and part.traits.shape[1] > 1:
-            by_outcome += [
-                part.take((answers == name).to_numpy(), prefix + name)
-                for name in answers.dropna().unique().sort_values()
-            ]
-    caption = "Numbers are medians with their quartiles, and categories are counts with their share of the samples."
-    if parts[0].follow_up:
-        caption += " The median follow-up is the reverse Kaplan-Meier estimate."
+            kinds = answers.unique().sort_values()
+            by_outcome |= {prefix + kind: part.take((answers == kind).to_numpy()) for kind in kinds}
+    caption = sentences(
+        "The samples that were analysed. Numbers are medians with their quartiles. Categories are counts, with their",
+        "share of the samples that have a value.",
+        "The median follow-up is the reverse Kaplan-Meier estimate." if outcome.follow_up else "",
+    )
     # Without more to tell, the opening of the page has said it all.
-    tells_more = len(by_cohort) > 1 or parts[0].traits.shape[1] > 1 or parts[0].follow_up is not None
-    for name, title, columns, rows in (
-        ("participants", f"The samples that were analysed. {caption}", by_cohort, _rows(outcome, by_cohort, 0)),
-        ("participants-by-outcome", "The same samples, by their outcome.", by_outcome, _rows(outcome, by_outcome, 1)),
-    ):
-        yield Table(name, title, rows, saved=True, on_page=tells_more and len(columns) <= _MOST_COLUMNS, sortable=False)
-        if len(columns) > _MOST_COLUMNS:
+    tells_more = len(by_cohort) > 1 or part.traits.shape[1] > 1 or part.follow_up is not None
+    tables = {
+        "participants": (caption, by_cohort, _rows(by_cohort, outcome.follow_up, 0)),
+        "participants-by-outcome": ("The same samples, by their outcome.", by_outcome, _rows(by_outcome, None, 1)),
+    }
+    for name, (caption, columns, rows) in tables.items():
+        fits = len(columns) <= _MOST_COLUMNS
+        yield Table(name, caption, rows, saved=True, on_page=tells_more and fits, sortable=False)
+        if not fits:
             yield Paragraph(f"`tables/{name}.csv` has {len(columns)} columns, too many for this page.")
 
 
-def _rows(outcome: Outcome, parts: Sequence[Participants], first_trait: int) -> Iterator[Row]:
+def _flow_blocks(parts: Mapping[str, Participants], left_out: Mapping[str, int]) -> Iterator[Block]:
+    sizes = {name: len(part.groups) for name, part in parts.items()}
+    analysed, reasons = sum(sizes.values()), [f"{count:,} {reason}" for reason, count in left_out.items()]
+    read = analysed + sum(left_out.values())
+    steps = {"Read": read, **{f"Left out: {reason}": count for reason, count in left_out.items()}}
+    steps |= {"Analysed": analysed, **{f"Analysed: {name}": size for name, size in sizes.items()}}
+    rows: list[Row] = [{"Step": step, "Samples": number(count)} for step, count in steps.items()]
+    yield Table("flow", "", rows, saved=True, on_page=False)
+    if left_out:
+        yield Method(f"Of {counted(read, 'sample')} read, {analysed:,} were analysed, leaving out {and_list(reasons)}.")
+    if left_out or len(parts) > 1:
+        boxes = [
+            Box(f"{counted(read, 'sample')} read", right=[Box("Left out", reasons)] if reasons else []),
+            Box(f"{analysed:,} analysed", [f"{name}: {size:,}" for name, size in sizes.items()], "result"),
+        ]
+        yield Picture("flow", lambda: Flow("The flow of samples", "The counts are in `tables/flow.csv`.", boxes))
+
+
+def _rows(parts: Mapping[str, Participants], named: FollowUp | None, first_trait: int) -> Iterator[Row]:
     """The classic table 1: a column for each part, and a row for each number or category."""
     cells: dict[str, dict[str, dict[str, str]]] = {}  # by trait, row and column
-    for part in parts:
+    for column, part in parts.items():
         described = {"Samples": {"": f"{len(part.groups):,}"}}
-        if any(len(set(one.groups.tolist())) < len(one.groups) for one in parts):
-            described["Patients or groups"] = {"": f"{len(set(part.groups.tolist())):,}"}
-        if part.follow_up and outcome.follow_up and not first_trait and part.follow_up.known.any():
+        if any(len(np.unique(one.groups)) < len(one.groups) for one in parts.values()):
+            described["Patients or groups"] = {"": f"{len(np.unique(part.groups)):,}"}
+        if named and part.follow_up and part.follow_up.known.any():
             known = part.follow_up.take(part.follow_up.known)
             median = kaplan_meier(Survival(known.times, ~known.events)).median()[0]
-            described[f"Median follow-up, {outcome.follow_up.unit or 'as in the sheet'}"] = {"": median_text(median)}
+            described[f"Median follow-up ({named.unit or named.time})"] = {"": median_text(median)}
         described |= {str(name): _described(values) for name, values in part.traits.iloc[:, first_trait:].items()}
         for trait, texts in described.items():
             for row, text in texts.items():
-                cells.setdefault(trait, {}).setdefault(row, {})[part.name] = text
+                cells.setdefault(trait, {}).setdefault(row, {})[column] = text
     for trait, rows in cells.items():
         for row in sorted(rows, key=lambda row: row == _GAP):
-            blank = "0" if row else ""
-            texts = {part.name: rows[row].get(part.name, blank) for part in parts}
-            yield {
-                "Characteristic": f"{trait}: {row}" if row else trait,
-                **{name: Cell(text, unbroken=True) for name, text in texts.items()},
-            }
+            texts = {column: rows[row].get(column, "0" if row else "") for column in parts}
+            yield {"Characteristic": f"{trait}: {row}" if row else trait, **texts}
 
 
 def _described(values: pd.Series) -> dict[str, str]:
-    counts, texts = {_GAP: int(values.isna().sum())} if values.hasnans else {}, {}
-    if values.dtype != float:
-        counts = values.value_counts(sort=False).to_dict() | counts
-    elif values.count():
-        texts[""] = "{} ({} to {})".format(*map(rounded, values.quantile([0.5, 0.25, 0.75])))
-    return texts | {name: f"{count:,} ({count / len(values):.0%})" if count else "0" for name, count in counts.items()}
-
-
-def _flow(read: int, reasons: Sequence[str], parts: Sequence[Participants]) -> Flow:
-    lines = []
-    for part in parts:
-        answers = part.traits.iloc[:, 0]
-        counts = {} if answers.dtype == float else answers.value_counts(sort=False).to_dict()
-        lines.append(f"{part.name}: {counted(len(answers), 'sample')}")
-        if 0 < len(counts) <= 4:
-            lines.append(f"({', '.join(f'{name} {count:,}' for name, count in counts.items())})")
-    boxes = [
-        Box(f"{counted(read, 'sample')} read", right=[Box("Left out", reasons)] if reasons else []),
-        Box(f"{sum(len(part.groups) for part in parts):,} analysed", lines, "result"),
-    ]
-    return Flow("The flow of samples", "The counts are in `tables/flow.csv`.", boxes)
+    gaps, known = {_GAP: f"{values.isna().sum():,}"} if values.hasnans else {}, values.count()
+    if not known:
+        return gaps
+    if values.dtype == float:
+        return {"": "{} ({} to {})".format(*map(rounded, values.quantile([0.5, 0.25, 0.75]))), **gaps}
+    return {name: f"{count:,} ({count / known:.0%})" for name, count in values.value_counts(sort=False).items()} | gaps

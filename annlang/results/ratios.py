@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.blocks import Block, Cell, Method, Row, Table, estimated, identifier, number, p_value
-from annlang.blocks.wording import and_list, capitalised, p_text, sentences, with_interval
+from annlang.blocks.wording import and_list, capitalised, interval_text, p_text, sentences
 from annlang.plugin import Floats, counted
 from annlang.stats.proportional_hazards import proportional_hazards
 from annlang.stats.regression import Ratio, ratios
@@ -56,7 +56,7 @@ def facts(outcome: Outcome, evaluation: Evaluation) -> list[Term]:
     if knots := choose_knots(values, target, design.strata):
         found[0] = ratios(score, with_hinges(values, knots), target, design)[0]
     bent, terms = {column + 1 for column, _ in knots}, []
-    for place, (name, unit) in enumerate([("The genes' score", "per standard deviation"), *columns]):
+    for place, (name, unit) in enumerate([("the genes' score", "per standard deviation"), *columns]):
         alone, adjusted = found[place] if columns else (found[place][0], None)
         checked = _known(related[place]), _known(checks[place])
         terms.append(Term(name, unit, len(tested), alone, adjusted, *checked, place in bent))
@@ -97,16 +97,16 @@ def _round_step(values: Floats) -> float:
 def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Block]:
     if not (found := {one: terms for one in evaluations if (terms := facts(outcome, one))}):
         return
-    adjusting = "The genes' score was the model's own, on the scale of its linear predictor."
+    adjusting = "The genes' score was the model's risk."
     if evaluations[0].covariates:
         adjusting = (
             "The genes' score was the model's with every covariate held at its training mean, so that it depends on "
             "the genes alone. Adjusted figures come from one regression on all the variables, without the samples "
             "that have a gap."
         )
-    if bent := list(dict.fromkeys(term.name for terms in found.values() for term in terms if term.bends)):
+    if bent := [term for terms in found.values() for term in terms if term.bends]:
         adjusting += (
-            f" The effect of {and_list(bent)} was no straight line, so the score was adjusted for a linear spline; "
+            f" The effect of {_names(bent)} was no straight line, so the score was adjusted for a linear spline; "
             "such a variable's own ratio is only an overall trend."
         )
     checking = ""
@@ -133,22 +133,20 @@ def _result(name: str, evaluation: Evaluation, terms: Sequence[Term]) -> str:
     score, place = terms[0], f"{evaluation.place} ({counted(terms[0].samples, 'sample')})"
     if score.alone is None:
         return f"In {place}, the {name} of the genes' score could not be estimated."
-    text = f"In {place}, one standard deviation of the genes' score had the {name} {_ratio_text(score.alone)}"
+    text = f"In {place}, the {name} per standard deviation of the genes' score was {_ratio_text(score.alone)}"
     if score.adjusted:
-        others = and_list(list(dict.fromkeys(term.name for term in terms[1:])))
-        text += f", and {_ratio_text(score.adjusted)} adjusted for {others}"
-    changing = list(
-        dict.fromkeys(
-            term.name.lower() if term is score else term.name
-            for term in terms
-            if (term.proportional_hazards_p or 1) < 0.05
-        )
-    )
-    return f"{text}." + (f" The hazards were not proportional for {and_list(changing)}." if changing else "")
+        text += f", and {_ratio_text(score.adjusted)} adjusted for {_names(terms[1:])}"
+    if changing := [term for term in terms if (term.proportional_hazards_p or 1) < 0.05]:
+        text += f". The hazards were not proportional for {_names(changing)}"
+    return f"{text}."
+
+
+def _names(terms: Sequence[Term]) -> str:
+    return and_list(list(dict.fromkeys(term.name for term in terms)))
 
 
 def _ratio_text(ratio: Ratio) -> str:
-    return f"{with_interval(ratio.value, ratio.interval, 'z.2f')[:-1]}; {p_text(ratio.p)})"
+    return f"{ratio.value:z.2f} (95% interval {interval_text(ratio.interval, 'z.2f')}; {p_text(ratio.p)})"
 
 
 def _row(place: str, term: Term, heading: str, is_adjusted: bool) -> Row:

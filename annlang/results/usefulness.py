@@ -17,7 +17,7 @@ from annlang.targets.outcome import MOST_PANELS, Outcome
 from annlang.targets.risks import Risks
 
 THRESHOLDS = np.arange(1, 100) / 100
-_SAMPLES_IN_A_BIN, _MOST_BINS = 25, 10
+_SAMPLES_IN_A_BIN, _MOST_BINS, _SHORTEST_RANGE = 25, 10, 3
 _STRATEGIES = {
     "treat_all": ("Treat all", line(GREY)),
     "covariates": ("Covariates alone", line(ALARM, 1, (4, 2))),
@@ -171,16 +171,15 @@ def _best_range(tested: Tested) -> str:
     others = np.max([its for name, its in tested.benefits.items() if name != "model"], axis=0).clip(0)
     best = tested.benefits["model"] > others + 1e-9
     runs = [list(run) for is_best, run in groupby(range(len(best)), best.__getitem__) if is_best]
-    if not runs:
-        return "at no threshold"
-    longest = max(runs, key=len)
+    if len(longest := max(runs, key=len, default=[])) < _SHORTEST_RANGE:
+        return "over no range of thresholds"
     return f"from {THRESHOLDS[longest[0]]:.0%} to {THRESHOLDS[longest[-1]]:.0%}"
 
 
 def _decision_chart(tested: Sequence[Tested], weighted: str) -> Plot:
     panels = []
     for one in tested:
-        series, top = [charts.across(0, "Treat none", line(INK, 0.6))], 1.08 * one.line.observed
+        series, top = [charts.across(0, "Treat none", line(INK, 0.7, (1, 2)))], 1.08 * one.line.observed
         for name, (label, style) in _STRATEGIES.items():
             if (benefits := one.benefits.get(name)) is not None:
                 # A curve stops just after it has left the frame, or it would run along the foot.
