@@ -22,6 +22,7 @@ from annlang.blocks import (
     Report,
     Table,
     estimated,
+    identifier,
     number,
     p_value,
 )
@@ -217,8 +218,10 @@ class Comparison:
 
         if not (found := winners_figure(merits, self.groups, Place(DEFAULT_SEED).at("compare").random())):
             return None
-        low, high = sorted(sign * limit for limit in found.interval)
-        return Estimate(sign * found.value, (low, high))
+        # Choosing cannot have harmed the figure, and the bootstrap does not see that the folds overlap.
+        own = self.contests[0].figures[self.order[0]]
+        limits = [*own.interval, *(sign * limit for limit in found.interval)]
+        return Estimate(sign * min(found.value, sign * own.value), (min(limits) + 0.0, max(limits)))
 
     @property
     def tied(self) -> list[str]:
@@ -270,9 +273,10 @@ class Comparison:
                 f"The best of several figures is partly luck. Allowing for the choice, the {measure.name} is {value}."
             )
             yield Answer("What is the best one's figure worth?", measure.text(corrected.value), text)
-        rows = [{"Run": self.runs[run].name} | self._cells(run, best) for run in self.order]
+        rows = [{"Run": identifier(self.runs[run].name)} | self._cells(run, best) for run in self.order]
         caption = "With 95% intervals. Each p is paired by sample, and adjusted for the number of pairs of runs."
-        yield Table("runs", caption, rows, len(rows), saved=True)
+        wide = [f"Less the best {one.measure.name}" for one in self.contests[1:]]
+        yield Table("runs", caption, rows, len(rows), page_only=wide, saved=True)
         methods = Method(
             f"{opening} All pairs were compared by their paired differences, with p-values adjusted by Holm's method. "
             "The best run's figure was corrected for its selection by bootstrap bias-corrected cross-validation "
@@ -282,6 +286,8 @@ class Comparison:
         folds = [design.folds[0] for *_, design in self._tests if design.folds is not None]
         if any(not np.array_equal(own, folds[0]) for own in folds):
             yield Note("The runs drew different folds, which blurs their differences. Give them the same `seed`.")
+        if all(run.summary["data"]["groups"] and "related" not in run.summary["data"] for run in self.runs):
+            yield Note("The runs do not list their related samples, so all that shared their folds count as related.")
         if self.averaged:
             yield Note("Not every run kept its repeats apart, so these figures are of their mean votes, which flatter.")
 

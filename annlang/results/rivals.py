@@ -38,7 +38,8 @@ from annlang.targets.evaluation import Evaluation, once
 from annlang.targets.outcome import Outcome
 from annlang.targets.rivals import Rival, RivalVotes
 
-BETTER, LEVEL, WORSE, BACKWARDS = "better", "cannot be told apart", "worse", "the score runs backwards"
+BETTER, LEVEL, WORSE = "clearly better", "not clearly different", "clearly worse"
+BACKWARDS = "not compared: the score runs backwards"
 _MOST_NAMED, _MOST_DRAWN, _ROWS_IN_TERMINAL = 3, 15, 8
 
 
