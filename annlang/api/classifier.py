@@ -86,6 +86,6 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
                 raise Mistake(f"`{word}` has no meaning in a scikit-learn classifier.", "Give steps alone.", span)
         if plan.recipe.aligner or ((calibrate := plan.recipe.decisions.calibrate) and calibrate.prevalence):
             raise Mistake("A scikit-learn classifier knows no cohorts, and no prevalence.", "Use `annlang.run`.")
-        if plan.gene_list_files:
-            raise Mistake("A scikit-learn classifier reads no gene list.", "Select those columns before it.")
+        if plan.gene_list_files or any(one.required or one.excluded for one in plan.recipe.selectors):
+            raise Mistake("A scikit-learn classifier knows no gene by name.", "Select those columns before it.")
         return plan

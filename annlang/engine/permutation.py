@@ -27,7 +27,7 @@ class Shuffle:
 
 class Permutations:
     def __init__(self, job: Job, runs: int, journal: Path | None, versions: object) -> None:
-        self._job, self._runs, self._journal = job, runs, journal
+        self._job, self._runs, self._journal = replace(job, rivals=()), runs, journal
         self._key = _fingerprint(job, versions) if journal and runs else ""
         self._finished = self._read_journal()
         self._under_way: dict[int, OuterLoop] = {}

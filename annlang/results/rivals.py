@@ -191,7 +191,12 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     if _design(first) is not first.design:
         caption += f" A fixed score is not aligned, so here each {name} is the mean of the cohorts' own."
     rows = [row for one in found for row in _rows(one)]
-    wide = ["Adjusted p" if len(rows) < 3 else "p", "Absent genes", *(["Tested in"] if len(found) == 1 else [])]
+    wide = [
+        "p" if any(its.standings[1:] for its in found.values()) else "",
+        "Kind",
+        "Absent genes",
+        *(["Tested in"] if len(found) == 1 else []),
+    ]
     yield Table("against", caption, rows, _ROWS_IN_TERMINAL, page_only=wide, saved=True)
     by_cohort = (row for one in found for cohort in one.by_cohort for row in _rows(cohort))
     yield Table("against-by-cohort", f"The same in each {first.cohort_column}.", by_cohort, saved=True)
@@ -253,8 +258,8 @@ def _spread(evaluation: Evaluation, found: Contest) -> str:
     if not len(found.random) or found.model.interval[0] <= floor:
         return ""
     if found.median - floor >= (found.model.value - floor) / 2:
-        others = "though the chosen genes do better" if found.random_p <= 0.05 else "and many other genes would serve"
-        return f"Most random panels carry much of the signal, so it is widespread, {others}."
+        serve = ", and other genes would serve" if found.as_good > 0.05 * len(found.random) else ""
+        return f"Most random panels carry much of the signal, so it is widespread{serve}."
     return "Most random panels miss the signal, so the choice of genes matters." if found.random_p <= 0.05 else ""
 
 
@@ -284,7 +289,8 @@ def _rows(evaluation: Evaluation) -> Iterator[Row]:
 
 def _genes(rival: Rival) -> dict[str, Cell | str]:
     total = len(rival.columns) + len(rival.absent)
-    return {"Genes": f"{len(rival.columns):,} of {total:,}", "Absent genes": listing(rival.absent, 8)}
+    kind = "gene list, trained here" if rival.kind == "list" else "fixed score"
+    return {"Kind": kind, "Genes": f"{len(rival.columns):,} of {total:,}", "Absent genes": listing(rival.absent, 8)}
 
 
 def _chart(evaluation: Evaluation, found: Contest) -> Plot:

@@ -113,10 +113,11 @@ def test_a_list_gets_the_figure_of_a_study_of_its_genes(steps):
 
 def test_rivals_change_nothing_of_the_model():
     matrix, sheet = simulated(60)
-    study = f"filter variance keep 10; {RECIPE}; holdout 10"
+    study = f"filter variance keep 10; {RECIPE}; holdout 10; permute 2"
     with_rivals = run(f'{study}; against "list.txt"; against "score.tsv"; against random 5', matrix, sheet)
     alone = run(study, matrix, sheet)
     pd.testing.assert_frame_equal(with_rivals.predictions, alone.predictions)
+    assert with_rivals.summary["permutation"] == alone.summary["permutation"]
     assert with_rivals.model.genes == alone.model.genes
 
 

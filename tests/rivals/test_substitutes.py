@@ -86,5 +86,11 @@ def test_the_cost_of_a_substitute_is_measured_on_unseen_samples(target):
     assert far.summary["panel"]["substitution"]["difference"] == pytest.approx(lost)
 
 
+def test_a_classifier_knows_no_gene_by_name():
+    matrix, sheet = simulated()
+    with pytest.raises(annlang.Mistake, match="no gene by name"):
+        annlang.RecipeClassifier("panel 2 with g1; roundrobin 3").fit(matrix, sheet["class"])
+
+
 def test_noise_has_no_substitutes():
     assert not any(substitutes(run(f"panel 10; {TRAIN}", *simulated(60, genes=5000, effect=0))).values())
