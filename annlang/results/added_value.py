@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from annlang.blocks import Answer, Block, Method, Table, identifier, number, p_value
 from annlang.blocks.wording import Interval, and_list, p_text, sentences, verdict, with_interval
-from annlang.stats.comparisons import added_value
+from annlang.stats.comparisons import LOWER_INFLATION, added_value
 from annlang.stats.discrimination import compares_within_folds
 from annlang.targets.evaluation import Evaluation, once
 from annlang.targets.outcome import Outcome
@@ -52,6 +52,10 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     short = verdict([added.interval[0] > 0 for added in found.values()])
     yield Answer(f"Do the genes add to {names}?", short, sentences(*results))
     yield from map(Method, results)
+    if any(one.design.has_random_folds for one in found):
+        yield Method(
+            f"For its lower limit and p, the cross-validated variance was {LOWER_INFLATION} times the textbook's."
+        )
     rows = (
         {
             "Tested in": identifier(cohort.name),

@@ -1,26 +1,31 @@
 """Comparisons beyond one paired difference: with the covariates alone, with many rivals, and among finished runs."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from annlang.plugin import Floats, Indices
-from annlang.stats.estimates import Difference, Estimate, Statistic, difference
+from annlang.stats.estimates import INFLATION, Difference, Estimate, Statistic, estimate, p_value
 
 BOOTSTRAPS = 1000
+# For the lower limit of added value. Genes lose more than covariates by a fold's fewer samples.
+LOWER_INFLATION = 2
 
 
 def added_value(with_genes: Statistic, without: Statistic, chance: float) -> Difference:
     """The genes must beat chance too, as cross-validation can put useless covariates far below it.
 
-    So the lower limit is the lower of two (an intersection-union test). p is 1 where the genes lead in neither.
+    So the lower limit is the lower of two (an intersection-union test). p is 1 unless the genes lead in both.
     """
-    guessing = replace(without, value=chance, influence=np.zeros_like(without.influence))
-    over_covariates, over_chance = difference(with_genes, without), difference(with_genes, guessing)
-    p = max(lead.p if lead.difference > 0 else 1.0 for lead in (over_covariates, over_chance))
-    low = min(over_covariates.interval[0], over_chance.interval[0])
-    return Difference(over_covariates.difference, (low, over_covariates.interval[1]), p)
+    leads = [with_genes.minus(without), replace(with_genes, value=with_genes.value - chance, scale="linear")]
+    difference, high = leads[0].value, estimate(leads[0]).interval[1]
+    if leads[0].design.has_random_folds:
+        narrowing = math.sqrt(LOWER_INFLATION / INFLATION)
+        leads = [replace(lead, influence=narrowing * lead.influence) for lead in leads]
+    p = max(p_value(lead) if lead.value > 0 else 1.0 for lead in leads)
+    return Difference(difference, (min(estimate(lead).interval[0] for lead in leads), high), p)
 
 
 def holm(p_values: Sequence[float]) -> Floats:

@@ -32,6 +32,10 @@ class Design:
         return replace(self, groups=self.groups[rows], folds=folds, cohorts=cohorts)
 
     @property
+    def has_random_folds(self) -> bool:
+        return self.folds is not None and self.cohorts is None
+
+    @property
     def inflation(self) -> float:
         """Each sample trains the models that test the others, so cross-validated outcomes are not independent.
 
@@ -160,8 +164,7 @@ def _log_interval(value: float, below: float, above: float) -> Interval:
 
 def _loss_interval(value: float, margin: float, design: Design) -> Interval:
     """A number's errors fall steeply once a selection finds its genes, and the final model has more samples."""
-    random_folds = design.folds is not None and design.cohorts is None
-    return _log_interval(value, 2 * margin if random_folds else margin, margin)
+    return _log_interval(value, 2 * margin if design.has_random_folds else margin, margin)
 
 
 def _freedom(statistic: Statistic) -> float:
