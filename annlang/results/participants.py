@@ -73,7 +73,9 @@ def _traits(
 
 def _blocks(outcome: Outcome, parts: Mapping[str, Participants], left_out: Mapping[str, int]) -> Iterator[Block]:
     yield Heading("Participants")
-    yield from _flow_blocks(parts, {reason: count for reason, count in left_out.items() if count})
+    # Without more to tell than the classes' sizes, the rest of the page has said it all.
+    on_page = any(one.traits.shape[1] > 1 or one.follow_up or len(set(one.cohorts)) > 1 for one in parts.values())
+    yield from _flow_blocks(parts, {reason: count for reason, count in left_out.items() if count}, on_page)
     by_cohort, by_outcome = dict[str, Participants](), dict[str, Participants]()
     for name, part in parts.items():
         prefix, answers = f"{name}: " if len(parts) > 1 else "", part.traits.iloc[:, 0]
@@ -88,20 +90,18 @@ def _blocks(outcome: Outcome, parts: Mapping[str, Participants], left_out: Mappi
         "share of the samples that have a value.",
         "The median follow-up is the reverse Kaplan-Meier estimate." if outcome.follow_up else "",
     )
-    # Without more to tell, the opening of the page has said it all.
-    tells_more = len(by_cohort) > 1 or part.traits.shape[1] > 1 or part.follow_up is not None
     tables = {
         "participants": (caption, by_cohort, _rows(by_cohort, outcome.follow_up, 0)),
         "participants-by-outcome": ("The same samples, by their outcome.", by_outcome, _rows(by_outcome, None, 1)),
     }
     for name, (caption, columns, rows) in tables.items():
         fits = len(columns) <= _MOST_COLUMNS
-        yield Table(name, caption, rows, saved=True, on_page=tells_more and fits, sortable=False)
+        yield Table(name, caption, rows, saved=True, on_page=on_page and fits, sortable=False)
         if not fits:
             yield Paragraph(f"`tables/{name}.csv` has {len(columns)} columns, too many for this page.")
 
 
-def _flow_blocks(parts: Mapping[str, Participants], left_out: Mapping[str, int]) -> Iterator[Block]:
+def _flow_blocks(parts: Mapping[str, Participants], left_out: Mapping[str, int], drawn: bool) -> Iterator[Block]:
     sizes = {name: len(part.groups) for name, part in parts.items()}
     analysed, reasons = sum(sizes.values()), [f"{count:,} {reason}" for reason, count in left_out.items()]
     read = analysed + sum(left_out.values())
@@ -111,7 +111,7 @@ def _flow_blocks(parts: Mapping[str, Participants], left_out: Mapping[str, int])
     yield Table("flow", "", rows, saved=True, on_page=False)
     if left_out:
         yield Method(f"Of {counted(read, 'sample')} read, {analysed:,} were analysed, leaving out {and_list(reasons)}.")
-    if left_out or len(parts) > 1:
+    if drawn and (left_out or len(parts) > 1):
         boxes = [
             Box(f"{counted(read, 'sample')} read", right=[Box("Left out", reasons)] if reasons else []),
             Box(f"{analysed:,} analysed", [f"{name}: {size:,}" for name, size in sizes.items()], "result"),

@@ -153,7 +153,7 @@ def _samples(findings: Findings) -> Iterator[Block]:
     rules: list[Rule | None] = [
         rule if not fold else of_folds[fold - 1] if of_folds else None for fold in scores.folds[0]
     ]
-    yield from findings.outcome.sample_blocks(findings.predictions, rules, source)
+    yield from findings.outcome.sample_blocks(findings.predictions, rules, "" if outer else source)
 
     doubtful = set(findings.outcome.doubtful_samples(findings.evaluations))
     remarks = {

@@ -27,7 +27,8 @@ _MOST_RINGED, _MOST_NAMED = 300, 30  # more would hide the points
 
 def confusion(evaluations: Sequence[Evaluation]) -> Confusion:
     caption = sentences(
-        f"The calls in {places(evaluations)}, before any was withheld. Shading is the share of the true class.",
+        f"The calls in {places(evaluations)}. Shading is the share of the true class.",
+        "" if all(one.ballot.given.all() for one in evaluations) else "Calls that were withheld are counted too.",
         "The counts of cross-validation are means over its repeats." if evaluations[0].repeated else "",
     )
     colours = charts.class_colours(evaluations[0].task.target.names)
@@ -110,10 +111,10 @@ def distances(classes: Sequence[str], predictions: pd.DataFrame, rules: Sequence
     )
     caption = sentences(
         "Each sample lies in the band of the class that it was called, in the colour of its true class. At zero, all "
-        f"of the vote went to one class, whether or not that was the right one. {source}",
+        f"of the vote went to one class, right or wrong. {source}",
         "A call is withheld beyond the limit of the model that made it." if len(limits) else "",
     )
-    height = float(np.clip(260 / len(classes), 36 if len(classes) <= 10 else 6, 80))
+    height = float(np.clip(200 / len(classes), 36 if len(classes) <= 10 else 6, 80))
     panel = Panel("", x_axis, y_axis, series, labels=labels)
     return Plot("Distance from the ideal vote", caption, [panel], height, WIDE, keys)
 

@@ -49,8 +49,8 @@ def pixels_of(canvas, folder):
 @pytest.mark.parametrize(
     ("study", "expected"),
     [
-        ("khan", OF_A_PANEL | VALIDATED | OF_NETWORKS | {"flow"}),
-        ("hostile", OF_A_PANEL | VALIDATED | OF_NETWORKS | {"tuning", "flow"}),
+        ("khan", OF_A_PANEL | VALIDATED | OF_NETWORKS),
+        ("hostile", OF_A_PANEL | VALIDATED | OF_NETWORKS | {"tuning"}),
         ("one_gene", VALIDATED | {"learning-curves", "gene-values", "selection-frequency", "permutation", "survival"}),
         ("large", CLASSES - {"errors"} | OF_A_PANEL),
         (

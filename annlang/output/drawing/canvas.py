@@ -29,16 +29,16 @@ _CORNERS = {
 
 
 class Canvas:
-    def __init__(self, width: float) -> None:
-        self.width = width
+    def __init__(self, width: float, left: float = 0) -> None:
+        self.width, self._left = width, left
         self.bottom: float = MARGIN  # of all that is placed so far
         self._root = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": _FONTS, "fill": INK})
-        self._add("rect", width="100%", height="100%", fill="white")
+        self._add("rect", x=left, width="100%", height="100%", fill="white")
 
     def svg(self) -> str:
         height = round(self.bottom + MARGIN)
         self._root.attrib |= {"width": f"{self.width}pt", "height": f"{height}pt"}
-        self._root.set("viewBox", f"0 0 {self.width} {height}")
+        self._root.set("viewBox", f"{self._left:g} 0 {self.width} {height}")
         return tostring(self._root, encoding="unicode")
 
     def reach(self, y: float) -> None:

@@ -13,7 +13,10 @@ _PAINT = {"plain": ("#f4f5f7", FAINT), "step": ("white", GREY), "result": ("#e8f
 
 
 def draw_flow(flow: Flow) -> Canvas:
-    canvas, top = Canvas(WIDE), float(MARGIN)
+    # A side without branches is cut off.
+    first = 0 if any(box.left for box in flow.boxes) else _LEFT - MARGIN
+    last = WIDE if any(box.right for box in flow.boxes) else _LEFT + _MIDDLE + MARGIN
+    canvas, top = Canvas(last - first, first), float(MARGIN)
     reached = {"left": 0.0, "right": 0.0}  # the bottom of each side's last branch
     for framed, run in groupby(flow.boxes, lambda box: box.kind == "step"):
         for boxes in [list(run)] if framed else [[box] for box in run]:

@@ -16,7 +16,7 @@ _MOST_CLASSES_COUNTED = 25
 
 def draw_heat_map(chart: HeatMap) -> Canvas:
     canvas, rows = Canvas(WIDE), len(chart.values)
-    pitch = float(np.clip(360 / rows, 5.4, 11.5))
+    pitch = float(np.clip(280 / rows, 5.4, 10))
     size, height = size_for(pitch) or SMALLEST, pitch * rows
     texts = {heading: [fitted(text, 105, size) for text in column] for heading, column in chart.row_texts.items()}
     widths = {heading: max(widest(column, size), widest([heading], SMALL)) + 6 for heading, column in texts.items()}
@@ -87,7 +87,7 @@ def draw_confusion(chart: Confusion) -> Canvas:
         names = [fitted(name, 65 if few else 100) for name in chart.colours]
         start = position % columns * canvas.width / columns
         left = start + 30 + widest(names)
-        side = min((58 if few else 24) * len(names), start + canvas.width / columns - left - MARGIN)
+        side = min(max(90, (38 if few else 24) * len(names)), start + canvas.width / columns - left - MARGIN)
         canvas.heading(left, top, title, side, position if several else None)
         _matrix(canvas, counts, names, list(chart.colours.values()), left, top, side)
     return canvas
