@@ -114,7 +114,7 @@ class PanelCharts:
             texts["Description"] = [descriptions[gene] for gene in order]
         caption = (
             f"Rows are {self._which_genes(count)}, and columns {self._which_samples()}. Both are clustered by average "
-            "linkage of Pearson correlations. Beside each gene are where it is highest and its rank."
+            "linkage of Pearson correlations."
         )
         return HeatMap(
             "Clustered heat map of the panel",
@@ -328,7 +328,7 @@ class PanelCharts:
         if not self.selected and not (self._ranked and shown < len(self.panel)):
             return ""
         fair = "; the held-out samples had no part in that" if self.held_out.any() else ""
-        return f"These genes were selected on the same training samples, which flatters the picture{fair}."
+        return f"The genes were selected on the training samples, which flatters the picture{fair}."
 
 
 def effects_chart(genes: Sequence[str], effects: Mapping[str, Floats], response: str, opening: str) -> Plot | None:

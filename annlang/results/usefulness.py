@@ -68,7 +68,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     stated = tested[0].risks.prevalence
     weighted = f"Samples were weighted to a prevalence of {100 * stated:.3g}%." if stated else ""
     faults = list(dict.fromkeys(fault for one in tested for fault in _faults(one.line)))
-    undetermined = all(one.line.slope is None for one in tested)
+    undetermined = all(one.line.slope is None or one.line.slope.interval[0] <= 0 for one in tested)
     short = capitalised(and_list(faults)) or ("Cannot tell" if undetermined else "No clear sign of error")
     results = sentences(*map(_calibration_text, tested))
     yield Heading("Risks")

@@ -166,8 +166,8 @@ def blocks(evaluations: Sequence[Evaluation]) -> Iterator[Block]:
     if doubtful := doubtful_labels(evaluations):
         named = [f"{one.sample} ({one.truth}, called {one.predicted})" for one in doubtful[:5]]
         yield Note(
-            f"Possible label mistakes: nearly every model disagrees with {counted(len(doubtful), 'label')}, "
-            f"{'most of all ' if len(doubtful) > len(named) else 'of '}{listing(named)}. The report's table of "
+            f"Possible label mistakes: nearly every model disagrees with {counted(len(doubtful), 'label')}"
+            f"{', most of all' if len(doubtful) > len(named) else ':'} {listing(named)}. The report's table of "
             "samples marks each one."
         )
     first = evaluations[0]

@@ -203,7 +203,7 @@ class ClassOutcome(Outcome):
         judged = truth in colours and sample["diagnosed"]
         return {
             "Predicted": Cell(call, colour=colours[call]),
-            "Call": "" if not judged else "right" if call == truth else Cell("wrong", warns=True),
+            "Call": Cell("wrong", warns=True) if judged and call != truth else "",
             "Truth": Cell(truth, colour=colours.get(truth, "")),
             **{heading: number(share, ".3f") for heading, share in shares.items()},
             "Distance": number(sample["distance"] if _rejects(rule) else None, ".3f"),

@@ -4,6 +4,10 @@ import shutil
 
 import pytest
 
+import annlang
+from report_reading import answers_in
+from synthetic import followed
+
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 
 
@@ -57,7 +61,7 @@ def test_on_a_phone_ids_stay_whole_and_in_sight_beside_the_call(browser, assay):
     gene, cells = page.locator("#gene-table td").first, page.locator("#sample-table tbody tr:first-child td")
     assert gene.inner_text().startswith("ENSG")
     assert gene.locator("a").evaluate(lines) == cells.first.evaluate(lines) == 1
-    assert cells.nth(2).inner_text() in ("right", "wrong")
+    assert cells.nth(2).inner_text() in ("", "wrong")
     assert cells.nth(2).evaluate("cell => cell.getBoundingClientRect().right") <= 360
     page.locator("#samples .table").evaluate("box => box.scrollLeft = 1000")
     assert cells.first.bounding_box()["x"] >= 0
@@ -95,3 +99,18 @@ def test_no_label_of_a_figure_is_cut_off_or_covered(browser, study, request):
     for path in request.getfixturevalue(study).folder.glob("figures/*.svg"):
         page.goto(path.as_uri())
         assert page.evaluate(CUT_OFF_OR_OVERLAPPING) == [], path.name
+
+
+def test_every_verdict_is_on_the_first_screen_and_leads_to_its_text(browser, draw):
+    matrix, sheet = followed(120, 12)
+    study = """labels column class; survival time event; covariates age; validate by batch; holdout 30; subgroups stage
+        panel 3; backend discriminant; roundrobin 2; calibrate; aim sensitivity 80%"""
+    drawn = draw(annlang.run(study, matrix, labels=sheet))
+    page = browser.new_page(offline=True, viewport={"width": 1280, "height": 800})
+    page.goto((drawn.folder / "report.html").as_uri())
+    answers = drawn.results.report.answers
+    assert page.locator(".answer").count() == len(answers) >= 10
+    assert page.locator(".answer").last.evaluate("row => row.getBoundingClientRect().bottom") <= 800
+    assert len(answers_in(drawn.page)) == len(answers)
+    for link in page.locator(".answer a").all():
+        assert page.locator(link.get_attribute("href")).count() == 1

@@ -99,9 +99,9 @@ def test_the_heat_map_shows_each_named_genes_own_values(khan):
 
 def test_pictures_of_selected_genes_say_so(khan, large):
     for name in OF_A_PANEL:
-        assert "selected on the same training samples" in khan.charts[name].caption
+        assert "selected on the training samples" in khan.charts[name].caption
         assert "the 100 best-ranked of the panel's 1,200 genes" in large.charts[name].caption
-        assert "selected on the same training samples" in large.charts[name].caption
+        assert "selected on the training samples" in large.charts[name].caption
     assert "of the 1,100 training samples" in large.charts["heat-map"].caption
     assert "first 1,000 of 1,200 genes" in large.page
 
