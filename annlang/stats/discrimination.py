@@ -38,7 +38,9 @@ def auc_of_votes(votes: Floats, labels: Indices, design: Design, *, within_folds
     if not (areas := [area for area in each if area]):
         return None
     value, influence = np.mean([area.value for area in areas]), np.mean([area.influence for area in areas], axis=0)
-    return Statistic(float(value), influence, design, "proportion", trials=min(area.trials for area in areas))
+    return Statistic(
+        float(value), influence, design, "proportion", trials=float(np.mean([area.trials for area in areas]))
+    )
 
 
 def concordance(risks: Floats, survival: Survival, design: Design) -> Statistic | None:
@@ -75,7 +77,9 @@ def _ordered_share(scores: Floats, order: _Order, design: Design, within_folds: 
         for folds in choices:
             if found := _mean_over(strata, scores, order, folds):
                 sides = order.weights > 0, order.places > order.places.min()
-                trials = min(len(np.unique(design.groups[side])) for side in sides)
+                high, low = (len(np.unique(design.groups[side])) for side in sides)
+                # What Newcombe's variance of an AUC comes to near 1.
+                trials = min(4 * high * low / (high + low), high * low, len(np.unique(design.groups)))
                 return Statistic(*found, design, "proportion", trials=trials)
     return None
 

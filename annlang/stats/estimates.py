@@ -65,7 +65,7 @@ class Statistic:
     design: Design
     scale: Literal["linear", "proportion", "ratio", "loss", "1 - loss"] = "linear"  # on which its interval is made
     freedom: float = math.inf  # of Student's t, where the textbook uses that
-    trials: float = 1  # the independent trials that a proportion of exactly 0 or 1 is worth
+    trials: float = 1  # the independent trials that a proportion is nominally worth
     cut_off_variance: float = 0
 
     def minus(self, other: "Statistic") -> "Statistic":
@@ -100,10 +100,9 @@ def estimate(statistic: Statistic) -> Estimate:
             low, high = _loss_interval(1 - value, margin, statistic.design)
             return Estimate(value, (1 - high, 1 - low))
         case "proportion":
-            if margin > 1e-9 and 0 < value < 1:
-                trials = value * (1 - value) * (Z_95 / margin) ** 2
-            else:
-                trials = statistic.trials / statistic.design.inflation
+            # A share near 0 or 1 says little of its own variance, so one more trial leans towards the nominal number.
+            lean, variance = 1 / statistic.trials, (margin / Z_95) ** 2
+            trials = (value * (1 - value) + lean) / (variance + statistic.design.inflation * lean**2)
             return Estimate(value, wilson_interval(value, trials))
 
 

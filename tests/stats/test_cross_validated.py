@@ -95,6 +95,14 @@ def test_a_cut_off_from_few_patients_leaves_the_other_class_unsure_however_large
     assert width(found) == pytest.approx(np.ptp(np.quantile(ndtr(cut_offs), [0.025, 0.975])), rel=0.1)
 
 
+def test_a_perfect_auc_has_an_interval_like_its_neighbours_and_its_errors():
+    scores, positive = np.arange(80.0)[None], np.arange(80) >= 40
+    one_swap = np.where(np.arange(80) == 39, 40.5, scores)
+    perfect, nearly = (estimate(discrimination.auc(one, positive, folded(80))) for one in (scores, one_swap))
+    assert perfect.interval[0] == pytest.approx(1 - share(scores < 0, folded(80)).interval[1])
+    assert perfect.interval[0] == pytest.approx(nearly.interval[0], abs=0.01)
+
+
 def test_cohorts_that_disagree_widen_the_interval():
     cohorts = Design(np.arange(600), np.arange(600)[None] // 150, np.arange(600) // 150)
     even, lopsided = np.arange(600)[None] % 8 == 0, np.arange(600)[None] < 75

@@ -20,8 +20,8 @@ def repeats_of(folder, study, matrix, sheet, **options):
     return summary, [part.set_index("sample") for _, part in table.groupby(table.get("repeat", lambda row: 1))]
 
 
-def wilson(theta, s, q=Z):
-    m = theta * (1 - theta) * (Z / (q * s)) ** 2
+def wilson(theta, s, m0, q=Z, c=3):
+    m = (theta * (1 - theta) + 1 / m0) / ((q * s / Z) ** 2 + c / m0**2)
     return (theta + Z**2 / (2 * m) + np.array([-Z, Z]) * np.sqrt(theta * (1 - theta) / m + Z**2 / (4 * m**2))) / (
         1 + Z**2 / m
     )
@@ -62,7 +62,7 @@ def test_the_error_and_the_auc_with_related_samples(tmp_path):
     for figure, key, interval in figures:
         theta, u = over_repeats(figure, repeats)
         s = np.sqrt(3 * np.sum(np.bincount(sheet["patient"], u) ** 2))
-        assert [last[key], *last[interval]] == pytest.approx([theta, *wilson(theta, s, q)], abs=1e-3)
+        assert [last[key], *last[interval]] == pytest.approx([theta, *wilson(theta, s, 30, q)], abs=1e-3)
 
 
 def test_the_specificity_under_a_threshold(tmp_path):
@@ -71,7 +71,7 @@ def test_the_specificity_under_a_threshold(tmp_path):
     theta, u = over_repeats(lambda table: rate(table.query("truth == 'A'")["predicted"] == "A"), repeats)
     delta = np.sqrt(0.8 * 0.2 / 40) / stats.norm.pdf(stats.norm.ppf(0.8))
     change = np.ptp(stats.norm.cdf(stats.norm.ppf(theta) + np.array([-delta, delta])))
-    expected = wilson(theta, np.sqrt(3 * u @ u + (change / 2) ** 2))
+    expected = wilson(theta, np.sqrt(3 * u @ u + (change / 2) ** 2), 40)
     assert summary["threshold"]["specificity_interval"] == pytest.approx(expected, abs=1e-4)
 
 
@@ -86,7 +86,7 @@ def test_the_concordance(tmp_path):
     theta, u = over_repeats(concordance, repeats)
     last = summary["stages"][-1]
     assert [last["concordance"], *last["interval"]] == pytest.approx(
-        [theta, *wilson(theta, np.sqrt(3 * u @ u))], abs=1e-4
+        [theta, *wilson(theta, np.sqrt(3 * u @ u), 80)], abs=1e-4
     )
 
 
@@ -115,4 +115,6 @@ def test_the_error_of_left_out_cohorts(tmp_path, spoilt):
     tau2 = max(0, (sum(w * (own - theta) ** 2) - sum(w * (1 - w) * v)) / sum(w * (1 - w)))
     between, overlap = sum(w**2 * (v + tau2)), (1 + 3 / 8) * u @ u
     assert (between > overlap) == bool(spoilt)
-    assert summary["stages"][-1]["interval"] == pytest.approx(wilson(theta, np.sqrt(max(between, overlap))), abs=1e-4)
+    assert summary["stages"][-1]["interval"] == pytest.approx(
+        wilson(theta, np.sqrt(max(between, overlap)), 150, c=1 + 3 / 8), abs=1e-4
+    )
