@@ -77,7 +77,8 @@ def measure(reader: str, case: Case, path: Path) -> tuple[float, int, float]:
 
     import annlang
 
-    annlang.read(pd.DataFrame({"TP53": [1.5]}))  # loads the plugins
+    (small := path.with_name("small.csv")).write_text("gene,S1,S2\nTP53,1.5,2\nMYC,3,4\n")
+    annlang.read(small)  # loads the plugins and the libraries
     memory, start = peak_bytes(), time.process_time()
     if reader == "annlang":
         values = annlang.read(path).matrix

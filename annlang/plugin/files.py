@@ -112,7 +112,7 @@ class DataFile:
                 yield block.replace("\ufeff", "").removesuffix("\n")
                 if size == _FIRST_BLOCK:
                     self._scan()
-                size = 2 * _BLOCK
+                size = _BLOCK
 
     @contextmanager
     def _opened(self) -> Iterator[IO[bytes]]:

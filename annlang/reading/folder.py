@@ -4,15 +4,15 @@ import glob
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
 
-from annlang.plugin import Dataset, Floats, Mistake, Scale, check_size, counted, did_you_mean, listing
+from annlang.plugin import Dataset, Floats, Mask, Mistake, check_size, counted, did_you_mean, listing
 from annlang.reading import names
 from annlang.reading.columns import folded, spelt
 from annlang.reading.header import Header
@@ -39,6 +39,8 @@ _TOOLS_OWN_NAME = re.compile(r"(^|[/._]?)(ReadsPerGene\.out\.tab|quant(\.genes)?
 _OF_GENES = re.compile(
     r"\.genes\.(?=results|sf)"
 )  # RSEM, and salmon with a gene map, write these beside the transcripts
+# A tool's logs and summaries may look like plain tables, so only the files that are told most surely count.
+_CERTAINTIES = ("plate", "plate by hand", "vendor", "unnamed counts", "table")
 
 Opener = Callable[[Path], Header]
 
@@ -49,11 +51,11 @@ class _File:
 
     path: Path
     kind: str
-    rank: int  # a tool's logs may look like plain tables, so only the files of the lowest rank count
+    certainty: str  # one of _CERTAINTIES
     vendor: Vendor | None = None
     names: tuple[str, ...] = ()
     id_column: int = 0
-    measures: tuple[tuple[str, int], ...] = ()  # names and columns, the default first
+    measures: Mapping[str, int] = field(default_factory=dict)  # their columns, the default first
     separator: str = "\t"
     skipped: int = 0  # lines before the first gene
 
@@ -97,8 +99,8 @@ def _find_files(place: Path, opener: Opener, others: Collection[Path]) -> tuple[
     if not files:
         hint = "Each file must hold one sample's ids and values. For a table of all samples, name the file itself."
         raise Mistake(f"No file in {place} holds a sample's values.", hint)
-    lowest = min(file.rank for file in files)
-    files = _genes_before_transcripts([file for file in files if file.rank == lowest])
+    surest = min((file.certainty for file in files), key=_CERTAINTIES.index)
+    files = _genes_before_transcripts([file for file in files if file.certainty == surest])
     if other := next((file for file in files if file.kind != files[0].kind and not file.is_plate), None):
         kinds = f"{files[0].path} is of {files[0].kind}, and {other.path} of {other.kind}"
         raise Mistake(f"The files in {place} are of different kinds: {kinds}.", _PATTERN_HINT)
@@ -138,35 +140,34 @@ def _files_in(path: Path, depth: int = 0) -> Iterator[Path]:
 def _recognised(path: Path, header: Header) -> _File | None:
     """None unless the file is a plate, or a table of ids and numbers."""
     vendor, headings = header.vendor, header.names
-    if vendor and vendor.shape in ("plate", "unusable"):
-        return _File(path, vendor.name, 0 if vendor.by_hand else -1, vendor) if vendor.shape == "plate" else None
-    genes = [(row[0], cells) for row, cells in header.first_rows if not COUNTER.match(cells[0])]
-    if not genes or len(genes[0][1]) < 2:
+    if vendor and vendor.shape == "plate":
+        return _File(path, vendor.name, "plate by hand" if vendor.by_hand else "plate", vendor)
+    genes = [(line, cells) for (line, _), cells in header.first_rows if not COUNTER.match(cells[0])]
+    if not genes or len(genes[0][1]) < 2 or (vendor and vendor.shape == "unusable"):
         return None
-    rows = [cells for _, cells in genes[:9] if len(cells) >= len(genes[0][1])]
-    numeric = [x for x in range(1, min(len(rows[0]), len(headings))) if any(is_number(row[x]) for row in rows)]
-    found = _File(path, "text", 3, vendor, tuple(headings), 0, (), header.source.table.separator, genes[0][0] - 1)
+    line, first = genes[0]
+    file = _File(
+        path, "text", "table", vendor, tuple(headings), separator=header.source.table.separator, skipped=line - 1
+    )
+    if vendor:
+        file = replace(file, kind=vendor.name, certainty="vendor")
     if vendor and vendor.shape == "sample":
         columns = {folded(name): column for column, name in enumerate(headings)}
-        measures = tuple((name, columns[folded(name)]) for name in vendor.measures if folded(name) in columns)
-        return replace(found, kind=vendor.name, rank=1, measures=measures)
-    if not numeric or is_word(rows[0][numeric[-1]]):
+        return replace(file, measures={x: columns[folded(x)] for x in vendor.measures if folded(x) in columns})
+
+    rows = [cells for _, cells in genes[:9] if len(cells) >= len(first)]
+    numeric = [x for x in range(1, min(len(first), len(headings))) if any(is_number(row[x]) for row in rows)]
+    if not numeric or is_word(first[numeric[-1]]):
         return None
-    if header.headless or not any(headings[: numeric[-1]]):  # HTSeq writes attributes, unnamed, before the count
-        is_htseq = len(numeric) == 1 or is_word(rows[0][numeric[-1] - 1])
-        if header.headless or is_htseq:
-            return replace(found, kind="HTSeq", rank=2, measures=(("count", numeric[-1]),)) if is_htseq else None
-    numeric = [
-        x for x in numeric if headings[x] not in names.ABOUT_GENES and not names.is_id_name(headings[x])
-    ] or numeric
-    if (
-        (headings[0] in names.NO_NAME or headings[0] in names.ROW_NUMBER)
-        and is_number(rows[0][0])
-        and is_word(rows[0][1])
-    ):
-        found = replace(found, id_column=1)
-    found = replace(found, measures=tuple((headings[column], column) for column in numeric))
-    return replace(found, kind=vendor.name, rank=1) if vendor else found
+    if not any(headings[: numeric[-1]]) and (len(numeric) == 1 or is_word(first[numeric[-1] - 1])):
+        # HTSeq names no column but perhaps the count, and may write attributes before it.
+        return replace(file, kind="HTSeq", certainty="unnamed counts", measures={"count": numeric[-1]})
+    if header.headless:
+        return None
+    amounts = [x for x in numeric if headings[x] not in names.ABOUT_GENES and not names.is_id_name(headings[x])]
+    is_numbered = (headings[0] in names.NO_NAME or headings[0] in names.ROW_NUMBER) and is_number(first[0])
+    id_column = 1 if is_numbered and is_word(first[1]) else 0
+    return replace(file, id_column=id_column, measures={headings[x]: x for x in amounts or numeric})
 
 
 def _genes_before_transcripts(files: list[_File]) -> list[_File]:
@@ -195,91 +196,88 @@ def _samples_dataset(files: list[_File], opener: Opener, hints: ReadHints, place
     if not samples:
         raise Mistake("`ignore` leaves no sample.", "Name only those to leave out.")
 
-    first = next(iter(samples.values()))
-    scaling = first.vendor.length_scaling if first.vendor and not _OF_GENES.search(first.path.name) else None
-    asks_for_scaling = folded(options.measure or LENGTH_SCALED) == folded(LENGTH_SCALED)
-    scaling = scaling if asks_for_scaling and (hints.sums_transcripts or options.measure) else None
-    wanted = [None, scaling[0]] if scaling else [None if asks_for_scaling else options.measure]
-    measure = _measure(first, wanted[0])[0]
-    ids, notes, _ = _read_whole(first, opener, wanted, hints, length=scaling[1] if scaling else None)
-    controls, remarks = find_controls(ids, notes, hints)  # left out now, since that would later copy the matrix
+    files = list(samples.values())
+    first, vendor = files[0], files[0].vendor
+    typed = None if folded(options.measure or "") == folded(LENGTH_SCALED) else options.measure
+    is_scaled = typed is None and (hints.sums_transcripts or options.measure) and not _OF_GENES.search(first.path.name)
+    tpm, length = vendor.length_scaling if is_scaled and vendor and vendor.length_scaling else ("", "")
+    wanted = [None, tpm] if tpm else [typed]
+
+    ids, about, _ = _read_whole(first, opener, wanted, hints, length)
+    controls, remarks = find_controls(ids, about, hints)  # left out now, since that would later copy the matrix
     is_gene = ~np.isin(np.arange(len(ids)), list(controls))
-    check_size(str(place), len(samples), int(is_gene.sum()))
+    check_size(str(place), len(files), int(is_gene.sum()))
+    matrix = np.empty((len(files), is_gene.sum()))
+    for row, values in enumerate(_values_of(files, ids, is_gene, opener, wanted, hints)):
+        matrix[row] = values[:, -1]
+        if tpm:  # as tximport's scaledTPM: a count that does not grow with the transcript's length
+            matrix[row] *= np.nansum(values[:, 0]) / (np.nansum(values[:, 1]) or 1)
 
-    matrix = np.empty((len(samples), is_gene.sum()))
-    counters = next(row for row, name in enumerate(ids) if not COUNTER.match(name))
-    as_bytes = np.array([name.encode(errors="replace") for name in ids[counters:]])
-    for row, file in enumerate(samples.values()):
-        if is_measure(own := _measure(file, wanted[0])[0]) and folded(own) != folded(measure):
-            raise Mistake(f"{first.path} holds `{measure}`, but {file.path} `{own}`.", "Quantify all alike.")
-        quick = _read_if_alike(file, as_bytes, wanted)
-        values = (
-            _reordered(file, first, ids, opener, wanted, hints)[is_gene] if quick is None else quick[is_gene[counters:]]
-        )
-        # tximport's scaledTPM: a count that does not grow with the transcript's length.
-        matrix[row] = (
-            values[:, 1] * (np.nansum(values[:, 0]) / (np.nansum(values[:, 1]) or 1)) if scaling else values[:, 0]
-        )
-        if np.isnan(matrix[row]).all():
-            raise Mistake(f"{file.path} has no values.", "Make it again.")
-
-    about = {name: tuple(compress(cells, is_gene)) for name, cells in notes.items()}
-    genes = tuple(compress(ids, is_gene))
-    if options.id and folded(options.id) != folded(first.names[first.id_column]):
-        genes, about[first.names[first.id_column] or "id"] = (
-            about.pop(spelt(options.id, about, f"{first.path} has")),
-            genes,
-        )
-    scale: Scale | None = (first.vendor.measures.get(measure) or first.vendor.scale) if first.vendor else None
-    measure = LENGTH_SCALED if scaling else measure
-    if rivals := [name for name, _ in first.measures if name != measure]:
+    columns = {
+        name: tuple(compress(own, is_gene))
+        for name, own in {first.names[first.id_column] or "id": ids, **about}.items()
+    }
+    genes = columns.pop(spelt(options.id, columns, f"{first.path} has") if options.id else next(iter(columns)))
+    measure = _measure(first, typed)
+    scale = vendor.measures.get(measure, vendor.scale) if vendor else None
+    measure = LENGTH_SCALED if tpm else measure
+    if rivals := [name for name in first.measures if name != measure]:
         remarks.insert(0, f"The values are those of {measure}; `measure` chooses {listing(rivals)} instead.")
-    read_as = replace(options, measure=measure if rivals else None)
-    paths = tuple(file.path for file in samples.values())
-    return Dataset(
-        matrix, tuple(samples), genes, {}, about, remarks=tuple(remarks), files=paths, read_as=read_as, scale=scale
+    dataset = Dataset(matrix, tuple(samples), genes, {}, columns, remarks=tuple(remarks), scale=scale)
+    return replace(
+        dataset, files=tuple(x.path for x in files), read_as=replace(options, measure=measure if rivals else None)
     )
 
 
-def _measure(file: _File, typed: str | None) -> tuple[str, int]:
-    choices = [name for name, _ in file.measures]
+def _values_of(
+    files: list[_File], ids: list[str], is_gene: Mask, opener: Opener, wanted: Sequence[str | None], hints: ReadHints
+) -> Iterator[Floats]:
+    """For each file, genes x wanted measures. `ids` are the rows of the first file, which may start with counters."""
+    first, measure = files[0], _measure(files[0], wanted[0])
+    start = next(row for row, name in enumerate(ids) if not COUNTER.match(name))
+    as_bytes = np.array([name.encode(errors="replace") for name in ids[start:]])
+    for file in files:
+        if is_measure(own := _measure(file, wanted[0])) and folded(own) != folded(measure):
+            raise Mistake(f"{first.path} holds `{measure}`, but {file.path} `{own}`.", "Quantify all alike.")
+        values = _read_if_alike(file, as_bytes, wanted)
+        if values is None:
+            values = _reordered(file, first, ids, opener, wanted, hints)[start:]
+        if np.isnan(values).all():
+            raise Mistake(f"{file.path} has no values.", "Make it again.")
+        yield values[is_gene[start:]]
+
+
+def _measure(file: _File, typed: str | None) -> str:
+    choices = list(file.measures)
     if typed is None and len(choices) > 1 and not (file.vendor and file.vendor.measures):
         message = f"{file.path} has several columns of numbers: {listing(choices)}."
         raise Mistake(message, "Each file must hold one sample. Name the column to read with `measure`.")
-    for name, column in file.measures:
-        if typed is None or folded(name) == folded(typed):
-            return name, column
+    if fitting := [name for name in choices if typed is None or folded(name) == folded(typed)]:
+        return fitting[0]
     hint = f"{did_you_mean(typed or '', choices)} `measure` may be {listing(choices)}."
     raise Mistake(f"{file.path} has no measure `{typed}`.", hint.strip())
 
 
 def _read_whole(
-    file: _File, opener: Opener, wanted: Sequence[str | None], hints: ReadHints, length: str | None = None
-) -> tuple[list[str], dict[str, Sequence[str]], Floats]:
-    """The ids, the columns about the genes, and a column of values for each measure that is wanted."""
-    grid, columns = parse(opener(file.path)), np.array([_measure(file, typed)[1] for typed in wanted])
-    ids = grid.column(file.id_column)
-    rows = np.flatnonzero([bool(name) and name.casefold() != "total" for name in ids])
+    file: _File, opener: Opener, wanted: Sequence[str | None], hints: ReadHints, length: str = ""
+) -> tuple[list[str], dict[str, list[str]], Floats]:
+    """The ids, the columns that name the genes, and a column of values for each measure that is wanted."""
+    grid, columns = parse(opener(file.path)), np.array([file.measures[_measure(file, typed)] for typed in wanted])
+    rows = np.flatnonzero([name.casefold() not in ("", "total") for name in grid.column(file.id_column)])
     grid.settle_text(rows, columns, hints.options.undetected)
     headings = ["", "gene_name", *grid.names[2:]] if file.kind == "HTSeq" else grid.names
-    notes = {
-        headings[x]: x
-        for x in sorted(grid.text_columns - {0, file.id_column, *columns})
-        if headings[x] in names.GENE_ID or headings[x] == "gene_type"
-    }
+    texts = sorted(grid.text_columns - {0, file.id_column, *columns})
+    notes = {headings[x]: x for x in texts if headings[x] in names.GENE_ID or headings[x] == "gene_type"}
     notes |= {TRANSCRIPT_LENGTH: grid.find_column(length)} if length else {}
-    return (
-        grid.column(file.id_column, rows),
-        {name: grid.column(x, rows) for name, x in notes.items()},
-        grid.numbers[np.ix_(rows, columns)],
-    )
+    about = {name: grid.column(column, rows) for name, column in notes.items()}
+    return grid.column(file.id_column, rows), about, grid.numbers[np.ix_(rows, columns)]
 
 
 def _read_if_alike(file: _File, ids: np.ndarray, wanted: Sequence[str | None]) -> Floats | None:
     """The values, several times sooner, if the file has just these ids (as bytes) and plain numbers."""
     from xopen import xopen
 
-    columns = [file.id_column, *(_measure(file, typed)[1] for typed in wanted)]
+    columns = [file.id_column, *(file.measures[_measure(file, typed)] for typed in wanted)]
     kinds = np.dtype([("id", f"S{ids.itemsize + 1}"), ("values", float, (len(wanted),))])
     with suppress(Exception):  # each decompressor has errors of its own, and reading it whole will tell the cause
         with xopen(file.path, "rb", threads=0) as stream:

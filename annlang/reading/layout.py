@@ -289,9 +289,7 @@ def _dataset(grid: Grid, genes: _Axis, samples: _Axis, hints: ReadHints, are_sam
         raise no_values(grid)
 
     sample_ids = [samples.names[line] for line in at_samples]
-    if len(sample_ids) > 1 and all(
-        (is_measure(name) and not name.isupper()) or name in ("TPM", "FPKM") for name in sample_ids
-    ):
+    if len(sample_ids) > 1 and all(map(is_measure, sample_ids)):
         raise Mistake(
             f"The columns of {grid.place} ({listing(sample_ids)}) are measures of one sample, not several samples.",
             "Choose one with `measure NAME`. To read a file for each sample, name their folder as the data.",

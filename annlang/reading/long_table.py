@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -112,8 +113,7 @@ def _keys(grid: Grid, columns: Mapping[str, int], hints: ReadHints) -> tuple[Key
     if not 2 <= len(places) < len(columns) or height < 3:
         return None
     keys = [
-        Key.of(name, np.array(grid.column(x), object) if x not in grid.text else grid.text[x])
-        for name, x in places.items()
+        Key.of(name, grid.text[x] if x in grid.text else np.array(grid.column(x), object)) for name, x in places.items()
     ]
 
     def as_genes(key: Key) -> tuple[bool, ...]:
@@ -131,15 +131,11 @@ def _keys(grid: Grid, columns: Mapping[str, int], hints: ReadHints) -> tuple[Key
         if repeat and (is_narrow or len(genes.ids) > len(columns)) and (len(genes.ids) > 2 or has_measure):
             return genes, samples
     # Without such headings, two columns must name each row once, in nearly all their combinations.
-    for first, second in [
-        (one, other) for place, one in enumerate(keys if is_narrow else ()) for other in keys[place + 1 :]
-    ]:
-        sizes = len(first.ids), len(second.ids)
-        if (
-            min(sizes) > 2
-            and 0.8 < height / np.prod(sizes) <= 1
-            and len(np.unique(first.codes * sizes[1] + second.codes)) == height
-        ):
+    for first, second in combinations(keys if is_narrow else (), 2):
+        pairs = len(first.ids) * len(second.ids)
+        if min(len(first.ids), len(second.ids)) <= 2 or not 0.8 * pairs < height <= pairs:
+            continue
+        if len(np.unique(first.codes * len(second.ids) + second.codes)) == height:
             leaning = [any(as_genes(x)) - any(as_samples(x)) or names.gene_likeness(x.ids) for x in (first, second)]
             if leaning[0] != leaning[1]:
                 return (first, second) if leaning[0] > leaning[1] else (second, first)

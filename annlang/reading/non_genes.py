@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def find_controls(
 
 def named_as_annotations(genes: Sequence[str], hints: ReadHints) -> set[int]:
     """The places of the lines that the study names, or that have a clinical heading such as `age`."""
-    words = {gene for gene, match in zip(genes, map(_NUMBERED.match, genes), strict=True) if not match}
+    words = set(filterfalse(_NUMBERED.match, genes))
     clinical = {gene for gene in words if gene in ABOUT_SAMPLES}
     found = clinical - in_a_series(clinical, 5) - hints.genes
     if hints.annotations:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,9 @@ class Notation:
         """The values of stripped cells, with NaN for any that is no number."""
         plain = str.maketrans(f"{self.decimal}\u2212", ".-", _SPACES + self.thousands)
         values = np.full(len(cells), np.nan)
-        places = [place for place, match in enumerate(map(self._pattern.fullmatch, cells)) if match]
+        if not re.search(r"\n[-+\u2212.,\diI]", "\n" + "\n".join(cells)):  # a column of ids, which is soon told
+            return values
+        places = list(compress(range(len(cells)), map(self._pattern.fullmatch, cells)))
         values[places] = [float(cells[place].translate(plain)) for place in places]
         return values
 

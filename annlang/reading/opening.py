@@ -205,7 +205,9 @@ def _read(source: Input | Dataset | Path, readers: Sequence[Reader], hints: Read
     options = dataset.read_as or hints.options
     dataset = _with_missing(replace(dataset, read_as=options), options.missing, in_place=True)
     _check_values(dataset, place)
-    return dataset if hints.genes or dataset.scale == "ct" else without_outcomes(dataset, hints, place)
+    if hints.genes or isinstance(source, Path) or dataset.scale == "ct":
+        return dataset  # a model reads only its own genes, and a tool's or an instrument's files hold no outcome
+    return without_outcomes(dataset, hints, place)
 
 
 def _from_table(source: Input, opener: Opener, hints: ReadHints) -> Dataset:
