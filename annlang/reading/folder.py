@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -280,9 +281,12 @@ def _read_if_alike(file: _File, ids: np.ndarray, wanted: Sequence[str | None]) -
     columns = [file.id_column, *(file.measures[_measure(file, typed)] for typed in wanted)]
     kinds = np.dtype([("id", f"S{ids.itemsize + 1}"), ("values", float, (len(wanted),))])
     with suppress(Exception):  # each decompressor has errors of its own, and reading it whole will tell the cause
-        with xopen(file.path, "rb", threads=0) as stream:
-            lines = stream.read(_SURELY_WITHIN_LIMITS).decode("latin-1").split("\n")  # byte for byte, as the ids are
-        table = np.loadtxt(lines[file.skipped :], kinds, None, file.separator, usecols=columns, ndmin=1, quotechar='"')
+        source: Path | list[str] = file.path.absolute()
+        if _COMPRESSION.search(file.path.name) or file.path.stat().st_size > _SURELY_WITHIN_LIMITS:
+            with xopen(file.path, "rb", threads=0) as stream:
+                source = stream.read(_SURELY_WITHIN_LIMITS).decode("latin-1").split("\n")
+        layout: dict[str, Any] = {"delimiter": file.separator, "skiprows": file.skipped, "usecols": columns}
+        table = np.loadtxt(source, kinds, None, ndmin=1, quotechar='"', encoding="latin-1", **layout)  # as bytes
         if np.array_equal(table["id"], ids) and np.isfinite(table["values"]).all():
             return table["values"]
     return None

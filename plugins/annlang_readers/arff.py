@@ -17,8 +17,7 @@ class Arff(Reader):
     name = "an ARFF file"
 
     def recognises(self, file: DataFile) -> bool:
-        first = next((line for line in map(str.strip, file.opening.splitlines()) if line and line[0] != "%"), "")
-        return bool(re.match(r"@(relation|attribute)\b", first, re.IGNORECASE))
+        return bool(re.match(r"(?:%.*+\s*+)*+@(relation|attribute)\b", file.opening, re.IGNORECASE))
 
     def read(self, file: DataFile, options: ReadOptions) -> Table:
         lines = ((number, text) for number, line in file.lines() if (text := line.strip()) and text[0] != "%")
