@@ -79,9 +79,10 @@ def _blocks(outcome: Outcome, parts: Mapping[str, Participants], left_out: Mappi
     by_cohort, by_outcome = dict[str, Participants](), dict[str, Participants]()
     for name, part in parts.items():
         prefix, answers = f"{name}: " if len(parts) > 1 else "", part.traits.iloc[:, 0]
-        by_cohort[name if prefix else "All samples"] = part
-        if len(cohorts := dict.fromkeys(part.cohorts.tolist())) > 1:
-            by_cohort |= {prefix + cohort: part.take(part.cohorts == cohort) for cohort in cohorts}
+        cohorts = list(filter(None, dict.fromkeys(part.cohorts.tolist())))
+        if len(cohorts) != 1:
+            by_cohort[name if prefix else "All samples"] = part
+        by_cohort |= {prefix + cohort: part.take(part.cohorts == cohort) for cohort in cohorts}
         if answers.dtype != float and part.traits.shape[1] > 1:
             kinds = answers.unique().sort_values()
             by_outcome |= {prefix + kind: part.take((answers == kind).to_numpy()) for kind in kinds}

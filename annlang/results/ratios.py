@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.blocks import Block, Cell, Method, Row, Table, estimated, identifier, number, p_value
+from annlang.blocks import Block, Cell, Method, Row, Table, estimated, number, p_value
 from annlang.blocks.wording import and_list, capitalised, interval_text, p_text, sentences
 from annlang.plugin import Floats, counted
 from annlang.stats.proportional_hazards import proportional_hazards
@@ -16,6 +16,7 @@ from annlang.targets.outcome import Outcome
 from annlang.targets.task import correlations
 
 _FEWEST_SAMPLES = 10
+_PAGE_ONLY = ("p, alone", "Correlation with the score", "Constant over time, p")
 
 
 @dataclass(frozen=True)
@@ -114,19 +115,21 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         checking = "Proportional hazards were checked by Grambsch and Therneau's test."
     results = [_result(outcome.ratio_name, one, terms) for one, terms in found.items()]
     yield Method(sentences(adjusting, checking, *results))
-    caption = sentences(
-        f"{capitalised(outcome.ratio_name)}s, with 95% intervals.",
-        "Each score is from a model that had not seen the sample.",
-        adjusting,
-        "A small p under “Constant over time” says that the ratio changes during follow-up." if checking else "",
-    )
-    rows = [
-        _row(one.name if len(evaluations) > 1 else "", term, capitalised(outcome.ratio_name), len(terms) > 1)
-        for one, terms in found.items()
-        for term in terms
-    ]
-    further = ["Samples", "p, alone", "Correlation with the score", "Constant over time, p"]
-    yield Table("ratios", caption, rows, len(rows) if evaluations[0].covariates else 0, further, saved=True)
+    heading, is_adjusted = capitalised(outcome.ratio_name), bool(evaluations[0].covariates)
+    rows: list[Row] = []
+    for place, (one, terms) in enumerate(found.items(), start=1):
+        each = {f"{term.name}, {term.unit}": _cells(term, heading, len(terms) > 1) for term in terms}
+        tested: Row = {"Tested in": one.name, "Samples": number(terms[0].samples)}
+        rows += [{"Variable": name, **tested, **cells} for name, cells in each.items()]
+        caption = sentences(
+            f"{heading}s in {one.place}, with 95% intervals. Each score is from a model that had not seen the sample.",
+            adjusting if place == 1 else "",
+            "A small p under “Constant over time” says that the ratio changes." if checking and place == 1 else "",
+            "The numbers are in `tables/ratios.csv`.",
+        )
+        shown = [{f"{one.name}, {terms[0].samples:,} samples": name, **cells} for name, cells in each.items()]
+        yield Table(f"ratios-{place}", caption, shown, len(shown) if is_adjusted else 0, _PAGE_ONLY, sortable=False)
+    yield Table("ratios", "", rows, saved=True, on_page=False)
 
 
 def _result(name: str, evaluation: Evaluation, terms: Sequence[Term]) -> str:
@@ -149,15 +152,12 @@ def _ratio_text(ratio: Ratio) -> str:
     return f"{ratio.value:z.2f} (95% interval {interval_text(ratio.interval, 'z.2f')}; {p_text(ratio.p)})"
 
 
-def _row(place: str, term: Term, heading: str, is_adjusted: bool) -> Row:
+def _cells(term: Term, heading: str, is_adjusted: bool) -> Row:
     cells: dict[str, Cell] = {}
     for kind, ratio in {"alone": term.alone, **({"adjusted": term.adjusted} if is_adjusted else {})}.items():
         cells[f"{heading}, {kind}"] = estimated(ratio, "z.2f") if ratio else Cell("not estimable")
         cells[f"p, {kind}"] = p_value(ratio.p if ratio else None)
     return {
-        "Variable": f"{term.name}, {term.unit}",
-        "Tested in": identifier(place),
-        "Samples": number(term.samples),
         **cells,
         "Correlation with the score": number(term.correlation, "z.2f"),
         "Constant over time, p": p_value(term.proportional_hazards_p),

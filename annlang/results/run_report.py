@@ -143,6 +143,9 @@ def _samples(findings: Findings) -> Iterator[Block]:
     if outer:
         source = "A training sample shows the answer of the outer fold's model that had not seen it"
         source += ", as a mean over the repeats" if len(outer.folds) > 1 else ""
+        source += (
+            " (its survival is the first's)" if len(outer.folds) > 1 and findings.plan.recipe.decisions.times else ""
+        )
         source += ", by its own cut-off" if findings.plan.recipe.decisions.threshold else ""
         source += ". The final model and its formula have seen it, and so give it another."
     else:

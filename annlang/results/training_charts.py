@@ -21,7 +21,7 @@ _LAYERS = 4  # the lines of one series do not darken where they cross
 _APPARENT = "These figures are apparent: the same samples helped to choose the genes or settings."
 NOT_TRAINED_ON = {
     "holdout": "held out",
-    "relative": "held out but related to a training sample",
+    "relative": "held out but related",
     "outsider": "of other classes (outsiders)",
     "unlabelled": "unlabelled",
 }

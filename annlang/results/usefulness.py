@@ -12,7 +12,7 @@ from annlang.blocks.charts import ACCENT, ALARM, GREY, INK, Axis, Panel, Plot, S
 from annlang.blocks.wording import and_list, capitalised, sentences, with_interval
 from annlang.plugin import Floats
 from annlang.stats.calibration import CalibrationLine
-from annlang.targets.evaluation import Evaluation, once
+from annlang.targets.evaluation import Evaluation, once, places
 from annlang.targets.outcome import MOST_PANELS, Outcome
 from annlang.targets.risks import Risks
 
@@ -67,19 +67,15 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         return
     stated = tested[0].risks.prevalence
     weighted = f"Samples were weighted to a prevalence of {100 * stated:.3g}%." if stated else ""
-    faults = list(dict.fromkeys(fault for one in tested for fault in _faults(one.line)))
-    undetermined = all(one.line.slope is None or one.line.slope.interval[0] <= 0 for one in tested)
-    short = capitalised(and_list(faults)) or ("Cannot tell" if undetermined else "No clear sign of error")
-    results = sentences(*map(_calibration_text, tested))
-    yield Heading("Risks")
-    yield Answer("Are its predicted risks right?", short, results, warns=bool(faults))
-    yield Method(sentences(outcome.calibration_method, weighted, results))
-    rows = [
-        _calibration_row(part.name, risks, risks.line())
+    lines = [
+        (part, risks, risks.line())
         for evaluation in evaluations
         for part in (evaluation, *evaluation.by_cohort)
         for risks in outcome.risks(part)
     ]
+    answer = _answer(tested, [(part.name, found) for part, _, found in lines if part not in evaluations])
+    yield from (Heading("Risks"), answer, Method(sentences(outcome.calibration_method, weighted, answer.text)))
+    rows = [_calibration_row(part.name, risks, found) for part, risks, found in lines]
     caption = (
         "Calibration, with 95% intervals. Perfect risks have a slope of 1 and an intercept of 0. A slope below 1 means "
         "that they are too extreme, and an intercept above 0 that they are too low."
@@ -90,6 +86,24 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         yield Method("Net benefit was found at each threshold of risk by Vickers and Elkin's decision curve analysis.")
         yield Table("decision-curve", "", _benefit_rows(decided), saved=True, on_page=False)
         yield Picture("decision-curve", lambda: _decision_chart(decided[:MOST_PANELS], weighted))
+
+
+def _answer(tested: Sequence[Tested], cohorts: Sequence[tuple[str, CalibrationLine]]) -> Answer:
+    """Of several times, each evaluation's first with a fault is told, or else its last. The table has them all."""
+    told = {one.evaluation: one for one in tested}
+    faulty = {one.evaluation: one for one in reversed(tested) if any(_faults(one.line))}
+    texts = list(map(_calibration_text, (told | faulty).values()))
+    if local := list(dict.fromkeys(f"{fault} in {name}" for name, found in cohorts for fault in _faults(found))):
+        texts.append(f"By cohort, the risks were {and_list(local)}.")
+    if faults := list(dict.fromkeys(fault for one in tested for fault in _faults(one.line))):
+        short = capitalised(and_list(faults)) + (f" in {places(list(faulty))}" if len(faulty) < len(told) else "")
+    elif local:
+        short = "Not in every cohort"
+    elif all(one.line.slope is None or one.line.slope.interval[0] <= 0 for one in tested):
+        short = "Cannot tell"
+    else:
+        short = "No clear sign of error"
+    return Answer("Are its predicted risks right?", short, sentences(*texts), warns=bool(faults or local))
 
 
 def _faults(found: CalibrationLine) -> Iterator[str]:

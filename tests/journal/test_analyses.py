@@ -176,3 +176,12 @@ def test_a_plain_study_shows_none_of_it(tmp_path):
     for section in ("participants", "aim", "covariates", "hazard-ratio", "risks", "subgroups"):
         assert f'<section id="{section}">' not in page
     assert ">Details<" not in page
+
+
+def test_risks_that_are_right_only_on_average_are_not_called_right():
+    matrix, sheet = simulated(400, 10, effect=0.8)
+    sheet["site"] = np.repeat(["Oslo", "Lima"], 200)
+    matrix.loc[sheet["site"] == "Lima", ["g3", "g4", "g5"]] += 1.5
+    study = f"{CLASSIFIER}; validate by site; calibrate"
+    answer = next(one for one in annlang.run(study, matrix, labels=sheet).report.answers if "risks" in one.question)
+    assert answer.warns and "too high in Lima" in answer.text and "too low in Oslo" in answer.text
