@@ -66,20 +66,24 @@ def verdicts(runs: int) -> None:
             leads = np.array([[*one["against"], *one["holdout"]["against"]] for one in found]).T
             row([target, name, *(share([one["p"] < 0.05 and one["difference"] > 0 for one in own]) for own in leads)])
 
-    heading("Genes with signal", "Model's AUC", "Median random panel", "p of 0.05 or less", "Called widespread")
+    heading(
+        "Genes with signal",
+        "Model's AUC",
+        "Median random panel",
+        "p of 0.05 or less",
+        "Called better",
+        "Called widespread",
+    )
     for real, effect in ((0, 0), (4, 0.8), (800, 0.5), (1000, 0.5)):
         found = summaries(f"panel 4; {TRAINING['classes']}; validate 5; against random 39", 100, real, effect, runs)
         model, random = np.mean([[one["stages"][0]["auc"], one["random_panels"]["median"]] for one in found], axis=0)
-        beats = share([one["random_panels"]["p"] <= 0.05 for one in found])
-        row(
-            [
-                real,
-                f"{model:.2f}",
-                f"{random:.2f}",
-                beats,
-                share(["widespread" in str(one["answers"]) for one in found]),
-            ]
+        answers = [answer for one in found for answer in one["answers"] if "alternatives" in answer["question"]]
+        passes = (
+            [one["random_panels"]["p"] <= 0.05 for one in found],
+            [answer["short"] == "Yes" for answer in answers],
+            ["widespread" in answer["text"] for answer in answers],
         )
+        row([real, f"{model:.2f}", f"{random:.2f}", *map(share, passes)])
 
 
 def proc() -> None:

@@ -61,6 +61,7 @@ class Contest:
     standings: list[Standing]  # the best rival first
     unscored: list[Rival]
     random: Floats  # each random panel's figure
+    floor: float  # the figure without any gene: chance, or the covariates alone
 
     @property
     def median(self) -> float:
@@ -73,6 +74,11 @@ class Contest:
     @property
     def random_p(self) -> float:
         return (1 + self.as_good) / (1 + len(self.random))
+
+    @property
+    def beats_random(self) -> bool:
+        """On noise, a selection's figure strays further than a fixed panel's, so the rank alone passes too often."""
+        return self.random_p <= 0.05 and self.model.interval[0] > self.floor
 
     def named(self, verdict: str) -> list[str]:
         return [one.name for one in self.standings if one.verdict == verdict]
@@ -93,11 +99,13 @@ def contest(evaluation: Evaluation) -> Contest | None:
             verdict = BACKWARDS
         helped = " with the covariates" if rival.kind == "fitted score" and evaluation.covariates else ""
         standings.append(Standing(rival, rival.name + helped, figure, lead, float(p), verdict))
+    added = added_value.facts(evaluation)
     return Contest(
         estimate(model),
         sorted(standings, key=lambda one: -one.figure.value),
         [rival for rival, own in statistics.items() if not own],
         np.array([own.value for rival, own in statistics.items() if own and rival.kind == "random"]),
+        max(task.chance_discrimination, added.covariates_alone if added else -np.inf),
     )
 
 
@@ -180,7 +188,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     short, warns = _short(found)
     yield Heading("Alternatives")
     yield Answer(
-        "Does it beat the alternatives?", short, sentences(*results, _spread(*next(iter(found.items())))), warns
+        "Does it beat the alternatives?", short, sentences(*results, _spread(next(iter(found.values())))), warns
     )
     for place, (one, its) in enumerate(found.items(), start=1):
         yield Picture(f"alternatives-{place}" if place > 1 else "alternatives", partial(_chart, one, its))
@@ -213,7 +221,7 @@ def _short(found: dict[Evaluation, Contest]) -> tuple[str, bool]:
         return f"No: {stronger[0]} is better" if len(stronger) == 1 else f"No: {len(stronger)} are better", True
     wins = [[one.verdict == BETTER for one in its.standings] for its in found.values()]
     for own, its in zip(wins, found.values(), strict=True):
-        own += [its.random_p <= 0.05] if len(its.random) else []
+        own += [its.beats_random] if len(its.random) else []
     if not any(wins):
         return "None could be scored", True
     if not any(map(any, wins)):
@@ -251,16 +259,17 @@ def _sentence(evaluation: Evaluation, found: Contest) -> str:
     )
 
 
-def _spread(evaluation: Evaluation, found: Contest) -> str:
-    """The signal is called widespread if the median random panel gets half as far beyond chance as the model."""
-    added = added_value.facts(evaluation)
-    floor = max(evaluation.task.chance_discrimination, added.covariates_alone if added else -np.inf)
-    if not len(found.random) or found.model.interval[0] <= floor:
+def _spread(found: Contest) -> str:
+    """The signal is called widespread if the median random panel gets half as far beyond the floor as the model."""
+    if not len(found.random):
         return ""
-    if found.median - floor >= (found.model.value - floor) / 2:
+    if found.model.interval[0] <= found.floor:
+        luck = "Its lead over random panels may be luck, as it is not clearly better than using no gene at all."
+        return luck if found.random_p <= 0.05 else ""
+    if found.median - found.floor >= (found.model.value - found.floor) / 2:
         serve = ", and other genes would serve" if found.as_good > 0.05 * len(found.random) else ""
         return f"Most random panels carry much of the signal, so it is widespread{serve}."
-    return "Most random panels miss the signal, so the choice of genes matters." if found.random_p <= 0.05 else ""
+    return "Most random panels miss the signal, so the choice of genes matters." if found.beats_random else ""
 
 
 def _rows(evaluation: Evaluation) -> Iterator[Row]:
