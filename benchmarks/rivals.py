@@ -1,6 +1,7 @@
 """Whether the verdicts of `against` can be trusted, and what its rivals cost.
 
-python benchmarks/rivals.py verdicts [RUNS]   simulations
+python benchmarks/rivals.py ties [RUNS]       simulated rivals that are as good as the model
+python benchmarks/rivals.py random [RUNS]     random panels, as the signal spreads over more genes
 python benchmarks/rivals.py proc              a fixed score in a holdout, beside R's pROC
 python benchmarks/rivals.py speed DATA        DATA holds cohorts/tuberculosis and signatures/tb_signatures.gmt
 """
@@ -48,38 +49,34 @@ def write_rivals() -> None:
     Path("ours.txt").write_text("\n".join(OURS))
 
 
-def verdicts(runs: int) -> None:
-    def summaries(study: str, samples: int, real: int, effect: float, count: int) -> list[dict]:
-        data = (simulate(samples, real, effect, np.random.default_rng([real, run])) for run in range(count))
-        return [annlang.run(study, matrix, labels=sheet, jobs=1).summary for matrix, sheet in data]
+def summaries(study: str, samples: int, real: int, effect: float, runs: int) -> list[dict]:
+    data = (simulate(samples, real, effect, np.random.default_rng([real, run])) for run in range(runs))
+    return [annlang.run(study, matrix, labels=sheet, jobs=1).summary for matrix, sheet in data]
 
-    def share(passes: list[bool]) -> str:
-        return f"{np.mean(passes):.1%}"
 
+def share(passes: list[bool]) -> str:
+    return f"{np.mean(passes):.1%}"
+
+
+def ties(runs: int) -> None:
     # Either no gene tells anything, or the model has four genes that are exactly as good as the rival's four.
-    ties = {"none": ("panel 4", 0), "equal": ('genes "ours.txt"', 8)}
+    signals = {"none": ("panel 4", 0), "equal": ('genes "ours.txt"', 8)}
     heading("Target", "Signal", "Better than the list", "Than the score", "Holdout: the list", "The score")
     for target, training in TRAINING.items():
-        for name, (selection, real) in ties.items():
+        for name, (selection, real) in signals.items():
             study = f'{selection}; {training}; validate 10; holdout 50; against "list.txt"; against "score.csv"'
             found = summaries(study, 150, real, 0.4, runs)
             leads = np.array([[*one["against"], *one["holdout"]["against"]] for one in found]).T
             row([target, name, *(share([one["p"] < 0.05 and one["difference"] > 0 for one in own]) for own in leads)])
 
-    heading(
-        "Genes with signal",
-        "Model's AUC",
-        "Median random panel",
-        "p of 0.05 or less",
-        "Called better",
-        "Called widespread",
-    )
+
+def random_panels(runs: int) -> None:
+    heading("Genes with signal", "Model's AUC", "Median random panel", "Called better", "Called widespread")
     for real, effect in ((0, 0), (4, 0.8), (800, 0.5), (1000, 0.5)):
         found = summaries(f"panel 4; {TRAINING['classes']}; validate 5; against random 39", 100, real, effect, runs)
         model, random = np.mean([[one["stages"][0]["auc"], one["random_panels"]["median"]] for one in found], axis=0)
         answers = [answer for one in found for answer in one["answers"] if "alternatives" in answer["question"]]
         passes = (
-            [one["random_panels"]["p"] <= 0.05 for one in found],
             [answer["short"] == "Yes" for answer in answers],
             ["widespread" in answer["text"] for answer in answers],
         )
@@ -122,14 +119,21 @@ def speed(data: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["verdicts", "proc", "speed"])
+    parser.add_argument("part", choices=["ties", "random", "proc", "speed"])
     parser.add_argument("argument", nargs="?", default="200")
     options = parser.parse_args()
     data = Path(options.argument).resolve()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write_rivals()
-        parts = {"verdicts": lambda: verdicts(int(options.argument)), "proc": proc, "speed": lambda: speed(data)}
-        parts[options.part]()
+        match options.part:
+            case "ties":
+                ties(int(options.argument))
+            case "random":
+                random_panels(int(options.argument))
+            case "proc":
+                proc()
+            case "speed":
+                speed(data)
 
 
 if __name__ == "__main__":

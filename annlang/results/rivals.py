@@ -40,6 +40,7 @@ from annlang.targets.rivals import Rival, RivalVotes
 
 BETTER, LEVEL, WORSE = "clearly better", "not clearly different", "clearly worse"
 BACKWARDS = "not compared: the score runs backwards"
+_FEWEST_RANDOM = 19  # for a p of 0.05
 _MOST_NAMED, _MOST_DRAWN, _ROWS_IN_TERMINAL = 3, 15, 8
 
 
@@ -61,7 +62,7 @@ class Contest:
     standings: list[Standing]  # the best rival first
     unscored: list[Rival]
     random: Floats  # each random panel's figure
-    floor: float  # the figure without any gene: chance, or the covariates alone
+    p_over_mean: float  # one-sided, of the model's lead over their mean
 
     @property
     def median(self) -> float:
@@ -73,12 +74,8 @@ class Contest:
 
     @property
     def random_p(self) -> float:
-        return (1 + self.as_good) / (1 + len(self.random))
-
-    @property
-    def beats_random(self) -> bool:
-        """On noise, a selection's figure strays further than a fixed panel's, so the rank alone passes too often."""
-        return self.random_p <= 0.05 and self.model.interval[0] > self.floor
+        """A selection's figure strays further by chance than a fixed panel's, so its rank alone would flatter."""
+        return max((1 + self.as_good) / (1 + len(self.random)), self.p_over_mean)
 
     def named(self, verdict: str) -> list[str]:
         return [one.name for one in self.standings if one.verdict == verdict]
@@ -99,14 +96,20 @@ def contest(evaluation: Evaluation) -> Contest | None:
             verdict = BACKWARDS
         helped = " with the covariates" if rival.kind == "fitted score" and evaluation.covariates else ""
         standings.append(Standing(rival, rival.name + helped, figure, lead, float(p), verdict))
-    added = added_value.facts(evaluation)
+    random = [own for rival, own in statistics.items() if own and rival.kind == "random"]
     return Contest(
         estimate(model),
         sorted(standings, key=lambda one: -one.figure.value),
         [rival for rival, own in statistics.items() if not own],
-        np.array([own.value for rival, own in statistics.items() if own and rival.kind == "random"]),
-        max(task.chance_discrimination, added.covariates_alone if added else -np.inf),
+        np.array([own.value for own in random]),
+        _p_over_mean(model, random) if random else 1.0,
     )
+
+
+def _p_over_mean(model: Statistic, others: Sequence[Statistic]) -> float:
+    value, influence = np.mean([one.value for one in others]), np.mean([one.influence for one in others], axis=0)
+    lead = difference(model, replace(others[0], value=float(value), influence=influence))
+    return lead.p / 2 if lead.difference > 0 else 1 - lead.p / 2
 
 
 def _design(evaluation: Evaluation) -> Design:
@@ -188,7 +191,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     short, warns = _short(found)
     yield Heading("Alternatives")
     yield Answer(
-        "Does it beat the alternatives?", short, sentences(*results, _spread(next(iter(found.values())))), warns
+        "Does it beat the alternatives?", short, sentences(*results, _spread(*next(iter(found.items())))), warns
     )
     for place, (one, its) in enumerate(found.items(), start=1):
         yield Picture(f"alternatives-{place}" if place > 1 else "alternatives", partial(_chart, one, its))
@@ -221,7 +224,7 @@ def _short(found: dict[Evaluation, Contest]) -> tuple[str, bool]:
         return f"No: {stronger[0]} is better" if len(stronger) == 1 else f"No: {len(stronger)} are better", True
     wins = [[one.verdict == BETTER for one in its.standings] for its in found.values()]
     for own, its in zip(wins, found.values(), strict=True):
-        own += [its.beats_random] if len(its.random) else []
+        own += [its.random_p <= 0.05] if len(its.random) else []
     if not any(wins):
         return "None could be scored", True
     if not any(map(any, wins)):
@@ -259,17 +262,16 @@ def _sentence(evaluation: Evaluation, found: Contest) -> str:
     )
 
 
-def _spread(found: Contest) -> str:
-    """The signal is called widespread if the median random panel gets half as far beyond the floor as the model."""
-    if not len(found.random):
+def _spread(evaluation: Evaluation, found: Contest) -> str:
+    """The signal is called widespread if the median random panel gets half as far beyond chance as the model."""
+    added = added_value.facts(evaluation)
+    floor = max(evaluation.task.chance_discrimination, added.covariates_alone if added else -np.inf)
+    if not len(found.random) or found.model.interval[0] <= floor:
         return ""
-    if found.model.interval[0] <= found.floor:
-        luck = "Its lead over random panels may be luck, as it is not clearly better than using no gene at all."
-        return luck if found.random_p <= 0.05 else ""
-    if found.median - found.floor >= (found.model.value - found.floor) / 2:
-        serve = ", and other genes would serve" if found.as_good > 0.05 * len(found.random) else ""
+    if found.median - floor >= (found.model.value - floor) / 2:
+        serve = ", and other genes would serve" if found.random_p > 0.05 and len(found.random) >= _FEWEST_RANDOM else ""
         return f"Most random panels carry much of the signal, so it is widespread{serve}."
-    return "Most random panels miss the signal, so the choice of genes matters." if found.beats_random else ""
+    return "Most random panels miss the signal, so the choice of genes matters." if found.random_p <= 0.05 else ""
 
 
 def _rows(evaluation: Evaluation) -> Iterator[Row]:
@@ -337,7 +339,10 @@ def _methods(evaluation: Evaluation) -> Iterator[str]:
     if trained := [text for kind, text in (("list", "gene list"), ("random", "random panel")) if kind in kinds]:
         yield f"Each {' and '.join(trained)} took the place of the selected genes, and was trained as they were."
     if "random" in kinds:
-        yield "Random panels had as many genes as the model, and their p is (1 + those that did as well) / (1 + all)."
+        yield (
+            "Random panels had as many genes as the model. Their one-sided p was the larger of that of the model's "
+            "rank among them and that of its paired lead over their mean."
+        )
     if any(rival.kind != "score" and len(own) < len(evaluation.ballot.votes) for rival, own in votes.items()):
         yield "Random panels, and lists where there were more than ten, were tested in the first repeat of the folds."
     if kinds - {"random"}:
@@ -365,5 +370,5 @@ def _notes(evaluation: Evaluation, found: Contest) -> Iterator[str]:
             f"High values of {and_list(backwards, 4)} were taken to mean the positive class or a high risk, but go "
             "with the opposite. If it was published so, reverse the signs of its weights, or set `positive`."
         )
-    if 0 < len(found.random) < 19:
-        yield "No model can clearly beat fewer than 19 random panels, so ask for more."
+    if 0 < len(found.random) < _FEWEST_RANDOM:
+        yield f"No model can clearly beat fewer than {_FEWEST_RANDOM} random panels, so ask for more."
