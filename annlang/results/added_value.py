@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from annlang.blocks import Answer, Block, Method, Table, identifier, number, p_value
 from annlang.blocks.wording import Interval, and_list, p_text, sentences, verdict, with_interval
 from annlang.stats.comparisons import LOWER_INFLATION, added_value
 from annlang.stats.discrimination import compares_within_folds
+from annlang.targets.ballot import Ballot
 from annlang.targets.evaluation import Evaluation, once
 from annlang.targets.outcome import Outcome
 
@@ -21,10 +24,16 @@ class AddedValue:
     p: float  # two-sided, and 1 where the genes do no better: below 0.05 exactly where the interval lies above 0
 
 
+def covariates_alone(evaluation: Evaluation) -> Ballot | None:
+    """None where no sample has a covariate, as that model could then only guess."""
+    values = evaluation.covariate_values
+    return None if values is None or np.isnan(values).all() else evaluation.variants.get("covariates")
+
+
 @once
 def facts(evaluation: Evaluation) -> AddedValue | None:
     """Within folds, as pooling would break a categorical covariate's ties by fold, and so against it."""
-    task, design, covariates = evaluation.task, evaluation.design, evaluation.variants.get("covariates")
+    task, design, covariates = evaluation.task, evaluation.design, covariates_alone(evaluation)
     if covariates is None:
         return None
     without, both = (

@@ -10,6 +10,7 @@ from annlang.targets.evaluation import Evaluation
 from annlang.targets.outcome import Outcome
 
 MET, MISSED, UNPROVEN = "met", "missed", "unproven"
+_UNSETTLED = "Not yet proven"
 
 
 def _verdict(aims: Mapping[str, float], rates: Mapping[str, Estimate | None]) -> str:
@@ -40,7 +41,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     if MISSED in verdicts.values():
         short = PARTLY if MET in overall else "No" if MISSED in overall else "Missed in a cohort"
     else:
-        short = "Yes" if overall == {MET} else "Not yet proven"
+        short = "Yes" if overall == {MET} else _UNSETTLED
     wanted = and_list([f"a {name} of at least {100 * share:g}%" for name, share in aim.rates.items()])
     texts = [
         f"The aim was {wanted}. It counted as met only where each 95% interval lay wholly at or above it, "
@@ -54,7 +55,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
             if names := [cohort.name for cohort in one.by_cohort if verdicts[cohort] == kind]:
                 texts.append(f"It is {kind} in {and_list(names)}.")
     yield Heading("Aim")
-    advice = "`annlang size` says how many patients would settle it." if UNPROVEN in overall else ""
+    advice = "`annlang size` says how many patients would settle it." if short == _UNSETTLED else ""
     yield Answer("Does it meet the aim?", short, sentences(*texts, advice), warns=MISSED in verdicts.values())
     yield Method(sentences(*texts))
     rows: list[Row] = [

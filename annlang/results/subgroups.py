@@ -50,7 +50,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
             known = sum(len(part) for (its, _), part in _parts(one).items() if folded(its) == folded(column))
             if gaps := len(one) - known:
                 lacking = f"`{column}` is not known for {gaps:,} of {counted(len(one), 'sample')}"
-                yield Note(f"In {one.place}, {lacking}, which are in none of its subgroups.")
+                yield Note(f"In {one.place}, {lacking}, so its subgroups leave those out.")
     if not (found := {one: list(_parts(one).values()) for one in evaluations if _parts(one)}):
         return
     measure, texts, unproven = outcome.measure, [], 0

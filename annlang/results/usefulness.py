@@ -11,6 +11,7 @@ from annlang.blocks import Answer, Block, Heading, Method, Picture, Row, Table, 
 from annlang.blocks.charts import ACCENT, ALARM, GREY, INK, Axis, Panel, Plot, Series, dots, line
 from annlang.blocks.wording import and_list, capitalised, sentences, with_interval
 from annlang.plugin import Floats
+from annlang.results.added_value import covariates_alone
 from annlang.stats.calibration import CalibrationLine
 from annlang.targets.evaluation import Evaluation, once, places
 from annlang.targets.outcome import MOST_PANELS, Outcome
@@ -35,7 +36,7 @@ class Tested:
 
 @once
 def _tested(outcome: Outcome, evaluation: Evaluation) -> list[Tested]:
-    without_genes = evaluation.variants.get("covariates")
+    without_genes = covariates_alone(evaluation)
     rivals = {one.time: one for one in outcome.risks(evaluation.of(without_genes))} if without_genes else {}
     found = []
     for risks in outcome.risks(evaluation):
@@ -99,7 +100,7 @@ def _answer(tested: Sequence[Tested], cohorts: Sequence[tuple[str, CalibrationLi
         short = capitalised(and_list(faults)) + (f" in {places(list(faulty))}" if len(faulty) < len(told) else "")
     elif local:
         short = "Not in every cohort"
-    elif all(one.line.slope is None or one.line.slope.interval[0] <= 0 for one in tested):
+    elif not any(one.line.slope and 0 < one.line.slope.interval[0] < one.line.slope.interval[1] < 3 for one in tested):
         short = "Cannot tell"
     else:
         short = "No clear sign of error"

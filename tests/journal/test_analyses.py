@@ -185,3 +185,11 @@ def test_risks_that_are_right_only_on_average_are_not_called_right():
     study = f"{CLASSIFIER}; validate by site; calibrate"
     answer = next(one for one in annlang.run(study, matrix, labels=sheet).report.answers if "risks" in one.question)
     assert answer.warns and "too high in Lima" in answer.text and "too low in Oslo" in answer.text
+
+
+def test_the_genes_are_not_set_against_covariates_that_nobody_has(diagnosis):
+    matrix, sheet = diagnosis.patients(60, 7)
+    table = annlang.load_model(diagnosis.run.folder).predict(matrix, labels=sheet.assign(age=np.nan, stage=None))
+    metrics = table.attrs["metrics"]
+    assert metrics["added_value"] is None and "covariates" not in metrics["decision_curve"][0]
+    assert [term["adjusted"] for term in metrics["ratios"]] == [None]

@@ -87,7 +87,7 @@ def draw_confusion(chart: Confusion) -> Canvas:
         names = [fitted(name, 65 if few else 100) for name in chart.colours]
         start = position % columns * canvas.width / columns
         left = start + 30 + widest(names)
-        side = min(max(90, (38 if few else 24) * len(names)), start + canvas.width / columns - left - MARGIN)
+        side = min(max(116, (38 if few else 24) * len(names)), start + canvas.width / columns - left - MARGIN)
         canvas.heading(left, top, title, side, position if several else None)
         _matrix(canvas, counts, names, list(chart.colours.values()), left, top, side)
     return canvas
