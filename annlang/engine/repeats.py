@@ -7,7 +7,7 @@ from annlang.stats.splits import INNER_FOLDS
 
 FOLDS, MOST_REPEATS = 10, 10
 PREDICTIONS = 2_000  # with so many in all, the choice of folds moves an error by less than a point
-BUDGET = 2e9  # values that are read, in the sense of `_work`: about half a minute on one core
+BUDGET = 5e9  # values that are read, in the sense of `_work`: about half a minute on one core
 
 
 def default_repeats(recipe: Recipe, samples: int, genes: int) -> int:

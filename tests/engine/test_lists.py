@@ -50,7 +50,8 @@ def test_the_winner_is_the_model_that_its_values_give_alone():
         ("panel 20; backend discriminant; roundrobin 5 x4", 500, 20_000, 4),
         ("panel 20; backend discriminant; roundrobin 5 x4", 2000, 200, 1),
         ("roundrobin 10", 100, 12_000, 10),
-        ("roundrobin 10 x10", 100, 12_000, 1),
+        ("roundrobin 10 x10", 100, 12_000, 4),
+        ("roundrobin 10 x10; threshold sensitivity 90%", 100, 12_000, 1),
     ],
 )
 def test_repeats_are_fewer_where_they_would_add_little_or_cost_much(study, samples, genes, repeats):
