@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from annlang.language.registry import Registry
 from annlang.model.archive import save
 from annlang.model.trained import TrainedModel
 from annlang.output.publishing import replacing
-from annlang.plugin import Dataset, counted, listing
-from annlang.results.new_samples import needed_columns, outcome_of
-from annlang.results.prediction import Prediction, Request, predict
+from annlang.plugin import Dataset, Scale, counted, listing
+from annlang.results.adaptation import Adaptation
+from annlang.results.new_samples import Request, needed_columns, outcome_of
+from annlang.results.prediction import Prediction, predict
 from annlang.results.summary import evaluation_summary
 
 
@@ -55,30 +56,64 @@ class Model:
         reference: Any = None,
         at: Sequence[float] = (),
         happened: str | None = None,
+        unit: str | None = None,
         fill_absent_genes: bool = False,
         **file_options: Any,
     ) -> Prediction:
         """`data` and `reference` are each a file, a folder, a DataFrame, an AnnData or a dataset's name."""
+        dataset = self._read(data, file_options, labels=labels, labels_id=labels_id, label_column=column)
+        request = Request(column, labels is not None, file_options.get("id"), fill_absent_genes, at, happened, unit)
+        return predict(
+            self.trained, dataset, None if reference is None else self._read(reference, file_options), request
+        )
+
+    def adapt(self, data: Any, labels: Any = None, values: Scale | None = None, **options: Any) -> "Model":
+        """A new model for the laboratory that `data` came from. Without `labels`, it must be a typical cohort.
+
+        With `out`, that folder gets the model, its formula and calculator, and a report.
+        """
+        out = options.pop("out", None)
+        adaptation = self.adaptation(data, labels=labels, values=values, **options)
+        if out:
+            from annlang.output import files
+
+            destination = files.adaptation_destination(Path(out).expanduser(), adaptation.dataset.files)
+            destination.check()
+            files.save_adaptation(adaptation, destination)
+        return Model(adaptation.model, self.registry)
+
+    def adaptation(
+        self,
+        data: Any,
+        *,
+        labels: Any = None,
+        labels_id: str | None = None,
+        column: str | None = None,
+        happened: str | None = None,
+        unit: str | None = None,
+        **file_options: Any,
+    ) -> Adaptation:
+        """The adapted model, with its report."""
+        # Another laboratory has its own codes and measures, which the new model then remembers.
+        reader = Model(replace(self.trained, reading={}), self.registry)
+        dataset = reader._read(data, file_options, labels=labels, labels_id=labels_id, label_column=column)
+        request = Request(
+            column, labels is not None or bool(column), file_options.get("id"), happened=happened, unit=unit
+        )
+        return Adaptation.of(self.trained, dataset, request)
+
+    def _read(self, source: Any, file_options: dict[str, Any], **hints: Any) -> Dataset:
         model, typed = self.trained, {name: value for name, value in file_options.items() if value is not None}
         options = {"match": model.match, **model.reading, "measure": None, **typed}
-
-        def read(source: Any, **hints: Any) -> Dataset:
-            hints |= {"optional_match": "match" not in typed, "known_genes": model.genes}
-            dataset = read_data(source, self.registry, options, **hints)
-            # A plain table has no measures. Where the reader chose among some, the model's is the right one.
-            chosen, wanted = (
-                dataset.read_as and dataset.read_as.measure,
-                typed.get("measure", model.reading.get("measure")),
-            )
-            if chosen and wanted and chosen.casefold() != wanted.casefold():
-                return read_data(source, self.registry, options | {"measure": wanted}, **hints)
-            return dataset
-
-        dataset = read(
-            data, labels=labels, labels_id=labels_id, label_column=column, annotation_columns=needed_columns(model)
-        )
-        request = Request(column, labels is not None, file_options.get("id"), fill_absent_genes, at, happened)
-        return predict(model, dataset, None if reference is None else read(reference), request)
+        hints |= {"optional_match": "match" not in typed, "known_genes": model.genes}
+        if "labels" in hints:
+            hints["annotation_columns"] = needed_columns(model)
+        dataset = read_data(source, self.registry, options, **hints)
+        # A plain table has no measures. Where the reader chose among some, the model's is the right one.
+        chosen, wanted = dataset.read_as and dataset.read_as.measure, typed.get("measure", model.reading.get("measure"))
+        if chosen and wanted and chosen.casefold() != wanted.casefold():
+            return read_data(source, self.registry, options | {"measure": wanted}, **hints)
+        return dataset
 
     def save(self, path: str | os.PathLike) -> None:
         with replacing(Path(path).expanduser()) as scratch:

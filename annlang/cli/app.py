@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from annlang.cli.adapt import adapt
 from annlang.cli.compare import compare
 from annlang.cli.completion import completing_data
 from annlang.cli.inspect import inspect
@@ -38,5 +39,5 @@ def _annlang(
     """Gene-expression studies: a classifier, a marker panel and an honest error."""
 
 
-for command in (run, check, plan, inspect, new, predict, compare, size, words, lsp):
+for command in (run, check, plan, inspect, new, predict, adapt, compare, size, words, lsp):
     app.command()(completing_data(command))

@@ -22,6 +22,13 @@ class Numbers(StrEnum):
     ct = "ct"
 
 
+class Units(StrEnum):
+    days = "days"
+    weeks = "weeks"
+    months = "months"
+    years = "years"
+
+
 Labels = Annotated[Path | None, typer.Option(metavar="FILE", help="The sample sheet.")]
 LabelsId = Annotated[str | None, typer.Option(metavar="COLUMN", help="The sample sheet's column of ids.")]
 Column = Annotated[str | None, typer.Option(metavar="NAME", help="The column that holds the classes.")]
@@ -33,6 +40,8 @@ Measure = Annotated[str | None, typer.Option(metavar="NAME", help="The quantity 
 Missing = Annotated[float | None, typer.Option(metavar="VALUE", help="A number that means no value, such as -999.")]
 Undetected = Annotated[float | None, typer.Option(metavar="VALUE", help="What `Undetermined` or `<LOD` stands for.")]
 Values = Annotated[Numbers | None, typer.Option(help="What the numbers are.", case_sensitive=False)]
+Unit = Annotated[Units | None, typer.Option(help="The unit of the times.", case_sensitive=False)]
+Happened = Annotated[str | None, typer.Option(metavar="A,B", help="What marks an event, if in doubt.")]
 Annotate = Annotated[Path | None, typer.Option(metavar="FILE", help="A table about the genes, joined by id.")]
 Match = Annotated[str | None, typer.Option(metavar="COLUMN", help="Name the genes by this annotation.")]
 

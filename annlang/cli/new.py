@@ -3,7 +3,6 @@
 import os
 import sys
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,13 +12,6 @@ from annlang.cli import data_options as given
 from annlang.plugin import Mistake, counted
 
 _EACH = " With several files, give one for all, or one for each in order."
-
-
-class Units(StrEnum):
-    days = "days"
-    weeks = "weeks"
-    months = "months"
-    years = "years"
 
 
 def new(
@@ -36,7 +28,7 @@ def new(
     happened: Annotated[list[str] | None, typer.Option(metavar="A,B", help="What marks an event, if in doubt.")] = None,
     else_: Annotated[str | None, typer.Option("--else", metavar="COLUMN", help="The time if TIME is blank.")] = None,
     from_: Annotated[str | None, typer.Option("--from", metavar="COLUMN", help="The date to count from.")] = None,
-    unit: Annotated[Units | None, typer.Option(help="The unit of the times.", case_sensitive=False)] = None,
+    unit: given.Unit = None,
     number: Annotated[str | None, typer.Option(metavar="COLUMN", help="Learn this number.")] = None,
     covariates: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Columns to use beside the genes.")

@@ -26,12 +26,13 @@ def predict(
     png: Png = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")] = False,
     reference: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Other samples from the same laboratory, to align by.")
+        str | None, typer.Option(metavar="FILE", help="A typical cohort from the same laboratory, to adapt to first.")
     ] = None,
     at: Annotated[
         list[float] | None, typer.Option(metavar="TIME", help="Give survival at this time. May be repeated.")
     ] = None,
-    happened: Annotated[str | None, typer.Option(metavar="VALUE", help="What marks an event, if in doubt.")] = None,
+    happened: given.Happened = None,
+    unit: given.Unit = None,
     id: given.Id = None,
     sheet: given.Worksheet = None,
     rows: given.Rows = None,
@@ -46,7 +47,7 @@ def predict(
         bool, typer.Option("--fill-absent-genes", help="Use a typical value for a gene that the data lacks.")
     ] = False,
 ) -> None:
-    """Predict new samples with a saved model. With their true answers, this is an external validation."""
+    """Predict each new sample by itself, with a saved model. With true answers, this validates it."""
     from annlang.output import files
     from annlang.output.publishing import Destination, is_stream
     from annlang.output.terminal import show
@@ -66,6 +67,7 @@ def predict(
         "reference": reference,
         "annotate": annotate,
         "match": match,
+        "unit": unit and unit.value,
         **reading,
     }
     predictions = {
@@ -76,6 +78,8 @@ def predict(
     }
     refused = [source for source, one in zip(data, predictions.values(), strict=True) if one.refused]
     if report and not refused and not all(one.evaluation for one in predictions.values()):
+        if any((one.table["set"] == "training").all() for one in predictions.values()):
+            raise Mistake("The model has learnt from all of these samples, so they cannot validate it.", "Give others.")
         raise Mistake("`--report` validates the model, so it needs the samples' true answers.", "Give `--labels`.")
 
     samples = sum(len(one.table) for one in predictions.values())

@@ -4,8 +4,10 @@ The final model, every outer and inner fold, every permutation and the scikit-le
 its own training samples and no others.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +17,12 @@ from annlang.engine.steps import Narrowing, Runner, State
 from annlang.engine.tuning import Candidate, Combination, Memory, Trial, choose, each_candidate, has_lists, label_of
 from annlang.language.core_words import RoundRobin
 from annlang.language.plan import Decisions, Recipe, Step
+from annlang.model.adapting import LaboratorySamples, adapted_ballot, why_not_adaptable
 from annlang.model.covariates import CovariateScaling
+from annlang.model.laboratory import TrainingProfile
 from annlang.model.predictor import Part, Predictor
-from annlang.plugin import Alignment, Indices
+from annlang.plugin import Alignment, Indices, Mask
+from annlang.plugin.scales import common_scale
 from annlang.plugin.training import Map
 from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
@@ -47,15 +52,29 @@ class FittedStage:
 @dataclass(frozen=True, eq=False)
 class Fit:
     stages: tuple[FittedStage, ...]
+    adapted_rule: Rule | None = None  # for scores after `adapt`, where the inner loop could try that
 
     @property
     def last(self) -> FittedStage:
         return self.stages[-1]
 
+    def profile(self) -> TrainingProfile | None:
+        profile = self.last.stage.profile()
+        return profile and replace(profile, rule=self.adapted_rule)
+
     @property
     def forced(self) -> bool:
         """Whether a selection went on despite an objection."""
         return any(narrowing.forced for stage in self.stages for narrowing in stage.narrowings)
+
+
+class InnerLoop(NamedTuple):
+    """Each training sample's vote from a fit of the whole recipe that never saw it."""
+
+    ballots: dict[Combination, Ballot]  # for each candidate
+    sizes: dict[Combination, list[int]]  # their numbers of genes
+    folds: Indices
+    adapted: Ballot | None  # after `adapt`, if that was asked for and the folds are whole cohorts
 
 
 def fit(
@@ -74,18 +93,24 @@ def fit(
     """
     *stages, last = _stages(recipe, samples, place, final, parallel_map, memory, substitutes)
 
-    def honest_votes() -> Ballot:
+    @cache
+    def inner_loop() -> InnerLoop:
         if memory:
             memory.clear()  # it holds copies of the matrix, as the inner fits will
         settled = replace(recipe, steps=tuple(step for stage in (*stages, last) for step in stage.steps))
-        (ballot,) = _inner_loop(settled, samples, place, parallel_map)[0].values()
-        return ballot
+        return _inner_loop(settled, samples, place, parallel_map, adapting=recipe.aligner is not None)
 
-    inputs = RuleInputs(
-        recipe.decisions, final, bool(getattr(last.stage.backend, "balance", False)), last.stage.held_out, honest_votes
-    )
-    rule = samples.task.last_rule(last.predictor.rule, inputs)
-    return Fit((*stages, replace(last, predictor=replace(last.predictor, rule=rule))))
+    def rule_from(honest_votes: Callable[[], Ballot]) -> Rule:
+        balanced = bool(getattr(last.stage.backend, "balance", False))
+        inputs = RuleInputs(recipe.decisions, final, balanced, last.stage.held_out, honest_votes)
+        return samples.task.last_rule(last.predictor.rule, inputs)
+
+    rule, adapted_rule = rule_from(lambda: next(iter(inner_loop().ballots.values()))), None
+    if inner_loop.cache_info().currsize and (adapted := inner_loop().adapted):
+        adapted_rule = rule_from(lambda: adapted)
+        if last.predictor.outputs == 1:  # a survival is given only where the laboratory's level is known
+            rule, adapted_rule = adapted_rule, None
+    return Fit((*stages, replace(last, predictor=replace(last.predictor, rule=rule))), adapted_rule)
 
 
 def _stages(
@@ -143,7 +168,7 @@ def _start(recipe: Recipe, samples: Samples) -> tuple[State, CovariateScaling]:
 
 
 def _trials(recipe: Recipe, samples: Samples, place: Place, parallel_map: Map) -> dict[Combination, Trial]:
-    ballots, sizes, folds = _inner_loop(recipe, samples, place, parallel_map)
+    ballots, sizes, folds, _ = _inner_loop(recipe, samples, place, parallel_map)
     task, design = samples.task, Design(samples.groups, folds[None])
     return {
         combination: Trial(
@@ -155,28 +180,46 @@ def _trials(recipe: Recipe, samples: Samples, place: Place, parallel_map: Map) -
     }
 
 
-def _inner_loop(
-    recipe: Recipe, samples: Samples, place: Place, parallel_map: Map
-) -> tuple[dict[Combination, Ballot], dict[Combination, list[int]], Indices]:
-    """Each training sample's vote from a fit of the whole recipe that never saw it, for each candidate.
-
-    It also gives the candidates' numbers of genes, and the folds. Only the last stage may have lists.
-    """
+def _inner_loop(recipe: Recipe, samples: Samples, place: Place, parallel_map: Map, adapting: bool = False) -> InnerLoop:
+    """Only the last stage may have lists."""
     folds = inner_folds(samples.task.strata, samples.groups, samples.blocks, place.at("inner folds").random())
-    ballots, sizes = dict[Combination, Ballot](), dict[Combination, list[int]]()
+    adapting &= all(np.ptp(folds[samples.blocks == block]) == 0 for block in np.unique(samples.blocks))
+    ballots, sizes, adapted = dict[Combination, Ballot](), dict[Combination, list[int]](), None
     for fold in np.unique(folds).tolist():
-        test = folds == fold
-        training, unseen = samples.awaiting(test).subset(samples.apart_from(test)), samples.unseen(test)
-        for combination, predictor in _last_candidates(recipe, training, place.at("inner", fold), parallel_map):
+        test, here = folds == fold, place.at("inner", fold)
+        training, unseen = samples.subset(samples.apart_from(test)), samples.unseen(test)
+        for combination, predictor, stage in _last_candidates(recipe, training, here, parallel_map):
             ballot = predictor.predict(unseen, len(samples.prepared_by))
             ballots.setdefault(combination, ballot.blank(len(folds))).put(test, ballot)
             sizes.setdefault(combination, []).append(len(predictor.genes))
-    return ballots, sizes, folds
+            if adapting:
+                adapted = adapted or ballot.blank(len(folds))
+                adapted.put(test, after_adapting(predictor, stage.profile(), samples, test, ballot, here))
+    return InnerLoop(ballots, sizes, folds, adapted)
+
+
+def after_adapting(
+    predictor: Predictor, profile: TrainingProfile | None, samples: Samples, test: Mask, plain: Ballot, place: Place
+) -> Ballot:
+    """The test samples' answers, with each block as a laboratory. Where `adapt` could not be used, the plain ones."""
+    rows, ballot = np.flatnonzero(test), plain.take(np.arange(test.sum()))
+    if profile is None or why_not_adaptable(profile):
+        return ballot
+    for block in np.unique(samples.blocks[rows]).tolist():
+        own = rows[samples.blocks[rows] == block]
+        matrix = samples.matrix[np.ix_(own, predictor.input_columns())]
+        scale = common_scale(tuple(samples.scales[cohort] for cohort in np.unique(samples.cohorts[own])))
+        if scale is None:
+            continue
+        given = LaboratorySamples(matrix, scale, samples.covariates[own], samples.target.take(own))
+        if found := adapted_ballot(predictor, profile, given, samples.groups[own], place.at("adapt", block).random()):
+            ballot.put(np.searchsorted(rows, own), found)
+    return ballot
 
 
 def _last_candidates(
     recipe: Recipe, samples: Samples, place: Place, parallel_map: Map
-) -> Iterator[tuple[Combination, Predictor]]:
+) -> Iterator[tuple[Combination, Predictor, Stage]]:
     (state, scaling), segments = _start(recipe, samples), recipe.segments
     covariates = scaling.apply(samples.covariates)
     *earlier, last = (
@@ -186,7 +229,8 @@ def _last_candidates(
     for runner, steps in zip(earlier, segments, strict=False):
         ((_, state),) = each_candidate(runner, state, steps, None)
     for combination, found in each_candidate(last, state, segments[-1], None):
-        yield combination, predictor_of(found, samples.matrix.shape[1], scaling)
+        assert found.stage is not None
+        yield combination, predictor_of(found, samples.matrix.shape[1], scaling), found.stage
 
 
 def without_genes(last: FittedStage, asked: Decisions, final: bool, place: Place, parallel_map: Map) -> Predictor:
@@ -230,6 +274,8 @@ def predictor_of(state: State, inputs: int, scaling: CovariateScaling) -> Predic
         aligned_genes,
         state.transform,
         scaling,
+        state.aligned_from,
+        as_one=stage.lesson.drift is not None,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from annlang.engine.fit import Fit, fit, without_genes
+from annlang.engine.fit import Fit, after_adapting, fit, without_genes
 from annlang.engine.rivals import tested_in, train_rivals
 from annlang.engine.samples import Samples
 from annlang.engine.tuning import Memory
@@ -23,14 +23,14 @@ from annlang.stats.seeds import Place
 from annlang.stats.splits import draw_folds, draw_share, number
 from annlang.targets import task_for
 from annlang.targets.ballot import Ballot, Rule
-from annlang.targets.evaluation import GENES_SCORE
+from annlang.targets.evaluation import ADAPTED, GENES_SCORE
 from annlang.targets.rivals import Rival
 
 
 class Variant(NamedTuple):
     """A model that every fold tests."""
 
-    kind: Literal["stage", "genes", "samples", "covariates", "genes' score", "one at a time"]
+    kind: Literal["stage", "genes", "samples", "covariates", "genes' score", "adapted"]
     value: float = 0  # a stage's position, or a point of a curve
 
 
@@ -99,7 +99,7 @@ def each_fold(permutation: int, target: Target, folds: Indices) -> Iterator[Fold
 
 
 def training_part(job: Job, fold: Fold) -> Samples:
-    return replace(job.samples, target=fold.target).awaiting(fold.test).subset(job.samples.apart_from(fold.test))
+    return replace(job.samples, target=fold.target).subset(job.samples.apart_from(fold.test))
 
 
 def run_fold(job: Job, fold: Fold, parallel_map: Map = map) -> Outcome:
@@ -152,9 +152,11 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
             test(Variant("covariates"), without_genes(last, decisions, False, place, parallel_map))
             blank = replace(unseen, covariates=np.full_like(job.samples.covariates[fold.test], np.nan))
             test(Variant(GENES_SCORE), last.predictor, given=blank)
-        if last.predictor.alignment and job.validate.by:
-            apart = replace(unseen, cohorts=np.arange(len(unseen.matrix)), in_study=False)
-            test(Variant("one at a time"), last.predictor, given=apart)
+        if job.validate.by:
+            plain, samples = ballots[Variant("stage", len(whole.stages) - 1)], replace(job.samples, target=fold.target)
+            ballots[Variant(ADAPTED)] = after_adapting(
+                last.predictor, whole.profile(), samples, fold.test, plain, place
+            )
     tested = tested_in(fold.repeat, job.rivals) if real else []
     rivals = train_rivals(tested, job.recipe, training, whole, place, parallel_map)
     return Outcome(

@@ -108,13 +108,18 @@ def train_rivals(
     def trained(state: State, genes: Indices) -> Predictor | None:
         state = replace(state, genes=genes, preparation=())
         lesson = replace(last.stage.lesson, values=state.values, encoder=state.encoder, candidates=0)
+        # A rival's genes were not chosen to normalise each other, so it keeps each sample's level.
+        lesson = replace(lesson, drift=state.drift and state.drift.diagonal)
         try:
             stage = train_stage(lesson, place.at("models"), map, None)
         except PluginFault:
             raise
         except Mistake:  # as when `encode ratios` is given one gene
             return None
-        return predictor_of(replace(state, stage=stage), 0, last.predictor.scaling)
+        predictor = predictor_of(replace(state, stage=stage), 0, last.predictor.scaling)
+        if alignment := predictor.alignment:
+            return replace(predictor, alignment=replace(alignment, fitted=alignment.fitted.keeping_level()))
+        return predictor
 
     found = Rivals(tuple(rivals))
     tasks: dict[Rival, tuple[State, Indices]] = {}

@@ -24,10 +24,10 @@ from annlang.language.options import Repeats
 from annlang.language.plan import Plan, Recipe
 from annlang.model.predictor import prepare
 from annlang.model.rivals import Rivals
-from annlang.plugin import Indices, Keep, Prepare, Reader, Scale
+from annlang.plugin import Keep, Prepare, Reader, Scale
 from annlang.plugin.errors import placed
 from annlang.plugin.guard import frozen
-from annlang.plugin.scales import common_scale
+from annlang.plugin.scales import common_scale, plain_scale
 from annlang.plugin.training import Map
 from annlang.samples.assignment import Roster
 from annlang.stats.seeds import Place
@@ -65,7 +65,7 @@ def make_job(plan: Plan, roster: Roster, readers: Sequence[Reader] = ()) -> Job:
         roster.cohorts.numbers[rows],
         lists,
         tuple(column for selector in plan.recipe.selectors for column in lists.get(selector.required, ())),
-        scales=cohort_scales(roster, rows),
+        scales=cohort_scales(plan, roster),
     )
     samples = _prepared_once(plan.recipe, samples)
     rivals = read_rivals(plan, roster, readers)
@@ -77,14 +77,24 @@ def make_job(plan: Plan, roster: Roster, readers: Sequence[Reader] = ()) -> Job:
     return replace(job, validate=validate, curve_repeats=repeats_for_curves(curves, *samples.matrix.shape))
 
 
-def cohort_scales(roster: Roster, rows: Indices) -> tuple[Scale | None, ...]:
-    """For each of the roster's cohorts or batches, the scale of the files that these samples came from."""
-    dataset = roster.dataset
-    scales = np.full(len(rows), dataset.scale)
+def cohort_scales(plan: Plan, roster: Roster) -> tuple[Scale | None, ...]:
+    """For each of the roster's cohorts or batches, the scale of the files that its samples came from.
+
+    One table can hold batches on different scales, so where nothing was declared, each is judged by itself.
+    """
+    dataset, numbers = roster.dataset, roster.cohorts.numbers
+    members = [np.flatnonzero(numbers == number) for number in range(len(roster.cohorts.names))]
     if dataset.cohort_scales:
-        scales = np.array([dataset.cohort_scales[dataset.sample_annotations["cohort"][row]] for row in rows])
-    members = [scales[roster.cohorts.numbers[rows] == number] for number in range(len(roster.cohorts.names))]
-    return tuple(common_scale(tuple(own.tolist() or scales.tolist())) for own in members)
+        scales = np.array([dataset.cohort_scales[name] for name in dataset.sample_annotations["cohort"]])
+        return tuple(common_scale(tuple(scales[rows].tolist())) for rows in members)
+    if (
+        len(members) < 2
+        or not plan.recipe.aligner
+        or dataset.scale == "ct"
+        or (dataset.read_as and dataset.read_as.values)
+    ):
+        return (dataset.scale,) * len(members)
+    return tuple(plain_scale(dataset.matrix[rows]) for rows in members)
 
 
 def _prepared_once(recipe: Recipe, samples: Samples) -> Samples:

@@ -24,7 +24,6 @@ class Samples:
     gene_lists: Mapping[Any, Indices] = field(default_factory=dict)  # as columns, by how the study names them
     spared: tuple[int, ...] = ()  # columns that no filter drops
     prepared_by: tuple[Part, ...] = ()  # leading Prepare steps that learn nothing, and which `matrix` has been through
-    awaited: frozenset[int] | None = None  # the cohorts that will be predicted, where that is known
     scales: tuple[Scale | None, ...] = (None,)  # of `matrix`, for each number in `cohorts`
 
     @classmethod
@@ -54,8 +53,5 @@ class Samples:
         """Those that may train a model of the test samples: their target is known, and they have no relative there."""
         return self.target.known & ~np.isin(self.groups, self.groups[test])
 
-    def awaiting(self, test: Mask) -> "Samples":
-        return replace(self, awaited=frozenset(self.cohorts[test].tolist()))
-
     def unseen(self, rows: Mask) -> Unseen:
-        return Unseen(frozen(self.matrix[rows]), self.covariates[rows], self.cohorts[rows], in_study=True)
+        return Unseen(frozen(self.matrix[rows]), self.covariates[rows], self.cohorts[rows], True, self.scales)

@@ -5,8 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annlang.model.laboratory import TrainingProfile
 from annlang.model.predictor import Part, model_inputs, vote
-from annlang.plugin import Backend, Committee, Encoder, Encoding, Floats, Indices, Mask, Monitor, Training
+from annlang.plugin import (
+    Backend,
+    Committee,
+    Covariance,
+    Encoder,
+    Encoding,
+    Floats,
+    Indices,
+    Mask,
+    Monitor,
+    Scale,
+    Training,
+)
 from annlang.plugin.guard import Author, frozen, read_only
 from annlang.plugin.training import Map
 from annlang.stats.estimates import Design
@@ -26,6 +39,8 @@ class Lesson:
     encoder: Encoder
     backend: Backend
     candidates: int  # as in Training
+    scale: Scale | None = None  # of the values
+    drift: Covariance | None = None  # of the values, under `align`
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +84,10 @@ class Stage:
             vars(self)["sensitivity"] = self._summed_by_gene("sensitivity")
         return vars(self)["sensitivity"]
 
+    def profile(self) -> TrainingProfile | None:
+        lesson = self.lesson
+        return TrainingProfile.fit(lesson.values, lesson.task.target, lesson.scale, lesson.drift)
+
     def panel_scores(self) -> Floats:
         return self._summed_by_gene("panel_scores")
 
@@ -95,6 +114,15 @@ class Stage:
         return by_input[..., :coded].reshape(*by_input.shape[:-1], self.lesson.values.shape[1], -1)
 
 
+def _encoded(drift: Covariance | None, encoding: Part | None) -> Covariance | None:
+    """The drift of the models' inputs, which is known only if the encoder does no more than multiply and shift."""
+    if drift is None or encoding is None:
+        return None
+    with encoding.author.guarded():
+        step = encoding.fitted.formula()
+    return drift.scaled(step.factors) if step and not step.logged and step.level_weights is None else None
+
+
 def train_stage(lesson: Lesson, place: Place, parallel_map: Map, monitor: Monitor | None) -> Stage:
     started, encoding = time.perf_counter(), None
     if lesson.values.shape[1]:
@@ -115,6 +143,7 @@ def train_stage(lesson: Lesson, place: Place, parallel_map: Map, monitor: Monito
         lesson.task.target,
         lesson.covariates.shape[1],
         lesson.candidates,
+        _encoded(lesson.drift, encoding),
     )
     author = Author.of(lesson.backend)
     with author.guarded():

@@ -18,6 +18,7 @@ from annlang.plugin import (
     Backend,
     Cohorts,
     Context,
+    Covariance,
     Encoder,
     Floats,
     Footing,
@@ -65,6 +66,7 @@ class State:
     scales: tuple[Scale | None, ...]  # of `matrix`, for each cohort
     preparation: tuple[Part, ...] = ()
     footing: tuple[Author, Footing] | None = None
+    aligned_from: Scale | None = None  # as in Predictor
     transform: Part | None = None  # of the current genes, from the selector that chose them
     selected: tuple[Author, Selection, Indices] | None = None  # its answer, and the genes that it chose among
     sets: Mapping[str, Indices] = field(default_factory=dict)
@@ -77,6 +79,12 @@ class State:
     @property
     def scale(self) -> Scale | None:
         return common_scale(self.scales)
+
+    @property
+    def drift(self) -> Covariance | None:
+        """Of the current genes."""
+        drift = self.footing[1].drift if self.footing and not self.transform else None
+        return drift and drift.take(self.genes)
 
     @property
     def values(self) -> Floats:
@@ -132,12 +140,14 @@ class Runner:
 
     def _align(self, state: State, word: Aligner) -> State:
         author, samples = Author.of(word), self.samples
-        training = Cohorts(state.matrix, read_only(samples.cohorts), samples.target, samples.awaited)
+        training = Cohorts(state.matrix, read_only(samples.cohorts), samples.target, state.scales)
         with author.guarded():
             footing = author.instance(word.fit(training), Footing, "fit")
             values = footing.values
         matrix = author.array(values, "fit", finite=False, samples=len(state.matrix), genes=len(state.columns))
-        return replace(state, matrix=matrix, scales=("log",), footing=(author, footing))
+        prepared = any(not isinstance(part.fitted, Keep) for part in state.preparation)
+        state = replace(state, footing=(author, footing), aligned_from=state.scale if prepared else None)
+        return replace(state, matrix=matrix, scales=("log",))
 
     def _train(self, state: State, action: Train) -> State:
         scheme: RoundRobin = action.scheme or state.scheme
@@ -149,6 +159,7 @@ class Runner:
             )
         candidates = len(state.columns) if any(narrowing.ranked for narrowing in state.narrowings) else 0
         lesson = Lesson(state.values, self.covariates, task, self._computed[scheme], state.encoder, backend, candidates)
+        lesson = replace(lesson, scale=state.scale, drift=state.drift)
         stage = self._stage(state, lesson, "models", Monitor() if self.final else None)
         return replace(state, scheme=scheme, backend=backend, stage=stage)
 
@@ -168,7 +179,8 @@ class Runner:
             chosen = last.lesson.encoder if encoder is None else self.recipe.encoders[encoder]()
             values = state.values if genes is None else take(state.values, np.sort(genes))
             lesson = replace(last.lesson, values=values, encoder=chosen, backend=with_options(last.backend, options))
-            return self._stage(state, lesson, "twin", None)
+            drift = state.drift if genes is None else state.drift and state.drift.take(np.sort(genes))
+            return self._stage(state, replace(lesson, drift=drift), "twin", None)
 
         def share(key: Any, compute: Callable[[], Any]) -> Any:
             if key not in shared:
@@ -198,6 +210,7 @@ class Runner:
             read_only(samples.cohorts) if state.footing and np.ptp(samples.cohorts) else None,
             required=tuple(np.searchsorted(state.genes, required).tolist()),
             scale=state.scale,
+            drift=state.drift,
         )
         author = Author.of(action.selector)
         with author.guarded():

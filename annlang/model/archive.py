@@ -13,20 +13,21 @@ import numpy as np
 
 from annlang.language.target_words import FollowUp
 from annlang.language.vocabulary import Vocabulary, annlang_version
-from annlang.model.migrations import FORMAT, migrated, screen_of
+from annlang.model.migrations import FORMAT, migrated
 from annlang.model.packing import Arrays, pack, unpack
 from annlang.model.predictor import Part, Predictor, Unseen
 from annlang.model.rivals import Rivals
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Mistake
 from annlang.plugin.guard import Author, PluginFault
-from annlang.reading.covariates import Covariate
 
 LARGEST = 4 * 2**30  # bytes, unpacked
 _INDEX = "model.json"
 _RIVALS = "rivals.npy"  # their arrays, one after another, since they can be thousands
 # Fields of the Predictor: those that the core fits, and those that a word does.
-_OWN_FIELDS, _WORDS_FIELDS = ("rule", "aligned_genes", "scaling"), ("alignment", "transform", "encoding", "committee")
+_OWN_FIELDS = ("rule", "aligned_genes", "scaling", "aligned_from", "laboratory", "as_one")
+_WORDS_FIELDS = ("alignment", "transform", "encoding", "committee")
+_PLAIN_FIELDS = ("study", "target", "column", "match", "reading", "gene_order", "scale", "tested", "adapted_from")
 _RIVALS_FIELDS, _RIVALS_STEPS = ("entries", "scores", "genes"), ("preparation", "score_preparation")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
@@ -37,17 +38,12 @@ def save(model: TrainedModel, path: Path) -> None:
     index = {
         "format": FORMAT,
         "annlang": annlang_version(),
-        "study": model.study,
-        "target": model.target,
+        **{name: getattr(model, name) for name in _PLAIN_FIELDS},
         "classes": model.classes,
-        "column": model.column,
         "follow_up": asdict(model.follow_up) if model.follow_up else None,
-        "covariates": {covariate.name: covariate.levels for covariate in model.covariates},
-        "match": model.match,
-        "reading": model.reading,
-        "batches": model.batches,
+        "covariates": pack(model.covariates, arrays),
         "genes": model.genes,
-        "gene_order": model.gene_order,
+        "profile": pack(model.profile, arrays),
         "screen": pack(model.screen, arrays),
         **_packed_predictor(model.predictor, model, arrays),
         "rivals": _packed_rivals(model, rivals_arrays) if model.rivals.entries or model.rivals.parts else None,
@@ -103,7 +99,8 @@ def load(path: Path, vocabulary: Vocabulary) -> TrainedModel:
                     model = _read(archive, path, vocabulary)
                 # Parts that do not fit together show here.
                 covariates = sum(len(covariate.input_names) for covariate in model.covariates)
-                model.score(Unseen(model.screen.typical.reshape(1, len(model.genes)), np.zeros((1, covariates))))
+                typical = model.screen.typical.reshape(1, len(model.genes))
+                model.score(Unseen(typical, np.zeros((1, covariates)), scales=(model.scale or "log",)))
             except (*_DAMAGE, OSError, MemoryError, PluginFault) as error:
                 cause = error.message if isinstance(error, Mistake) else str(error)
                 raise Mistake(
@@ -140,7 +137,7 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
         plugins[found.author] = description["distribution"], description["version"]
         return found
 
-    index = migrated(index)
+    index = migrated(index, array)
     genes, classes = tuple(index["genes"]), tuple(index["classes"])
 
     def predictor_of(packed: dict[str, Any], inputs: int, array: Callable[[str], np.ndarray]) -> Predictor:
@@ -163,13 +160,14 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
 
     predictor = predictor_of(index, len(genes), array)
     return TrainedModel(
-        **{name: index[name] for name in ("study", "target", "column", "match", "reading", "batches", "gene_order")},
+        **{name: index[name] for name in _PLAIN_FIELDS},
         classes=classes,
         follow_up=FollowUp(**index["follow_up"]) if index["follow_up"] else None,
-        covariates=tuple(Covariate(name, tuple(levels)) for name, levels in index["covariates"].items()),
+        covariates=unpack(index["covariates"], array, __name__),
         genes=genes,
         predictor=predictor,
-        screen=screen_of(index, array, predictor),
+        screen=unpack(index["screen"], array, __name__),
+        profile=unpack(index["profile"], array, __name__),
         plugins=plugins,
         rivals=rivals_of(index["rivals"]) if index.get("rivals") else Rivals(),
     )

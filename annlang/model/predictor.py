@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from annlang.model.covariates import CovariateScaling
-from annlang.plugin import Aligned, Floats, Indices, Keep, Linear
-from annlang.plugin.aligning import UNALIGNED
+from annlang.model.laboratory import Laboratory
+from annlang.plugin import Aligned, Arithmetic, Floats, Indices, Keep, Linear, Scale
+from annlang.plugin.aligning import BY_REFERENCE, UNALIGNED
 from annlang.plugin.guard import Author, frozen
 from annlang.plugin.matrices import slices
+from annlang.plugin.voting import softmax
 from annlang.targets.ballot import Ballot, Rule, winners
 
 NOT_ALIGNED = "it could not be aligned with the training cohorts"
@@ -40,9 +42,9 @@ def prepare(parts: Sequence[Part], matrix: Floats) -> Floats:
     return matrix
 
 
-def align(part: Part, matrix: Floats, panel: int, cohort: int | None, reference: Floats | None) -> Aligned:
+def align(part: Part, matrix: Floats, panel: int, scale: Scale | None, reference: Floats | None = None) -> Aligned:
     with part.author.guarded():
-        found = part.author.instance(part.fitted.apply(matrix, cohort, reference), Aligned, "apply")
+        found = part.author.instance(part.fitted.apply_to_each(matrix, scale, reference), Aligned, "apply")
         routes = np.broadcast_to(found.routes, len(matrix))
     values = part.author.array(found.values, "apply", finite=False, samples=len(matrix), genes=panel)
     return Aligned(values, routes, found.note)
@@ -76,9 +78,10 @@ class Unseen:
 
     matrix: Floats
     covariates: Floats | None = None
-    cohorts: Indices | None = None  # only an aligner looks at these; without them, all samples are of one new cohort
+    cohorts: Indices | None = None  # without them, all samples are of cohort 0
     in_study: bool = False  # the cohorts have the study's numbers, so that a fit may know some of them
-    reference: Floats | None = None  # other samples from the same laboratory
+    scales: tuple[Scale | None, ...] = (None,)  # of the matrix, for each cohort's number
+    reference: Floats | None = None  # other samples of the laboratory, for an aligned model of format 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +108,44 @@ class Predictor:
     aligned_genes: Indices | None = None  # the columns of the prepared matrix that the alignment reads
     transform: Part | None = None
     scaling: CovariateScaling = field(default_factory=CovariateScaling)
+    aligned_from: Scale | None = (
+        None  # the scale that Prepare steps give the aligner; without any, it takes each as it is
+    )
+    laboratory: Laboratory | None = None  # after `adapt`, in place of all that comes before the encoder
+    as_one: bool = False  # a linear committee votes as one model, with the mean of its members' weights
 
     @property
     def parts(self) -> list[Part]:
         return list(filter(None, (*self.preparation, self.alignment, self.transform, self.encoding, self.committee)))
+
+    @property
+    def normalizes(self) -> bool:
+        """Whether a Prepare step looks across genes. Only after such a step has a final model genes left to drop."""
+        return any(isinstance(part.fitted, Keep) for part in self.preparation)
+
+    @property
+    def takes_any_scale(self) -> bool:
+        return self.alignment is not None and self.aligned_from is None
+
+    def leading_logarithm(self) -> Arithmetic:
+        """That of a first step such as `log2`, or else no change."""
+        for part in [part for part in self.preparation if not isinstance(part.fitted, Keep)][:1]:
+            with part.author.guarded():
+                if step := part.fitted.formula():
+                    return Arithmetic(step.logged)
+        return Arithmetic()
+
+    @property
+    def floor(self) -> float:
+        """Below it, all values are the same to the model."""
+        logged = self.leading_logarithm().logged
+        return logged[0] if logged else -np.inf
+
+    def in_laboratory(self, laboratory: Laboratory, rule: Rule) -> "Predictor":
+        """The same committee, for one laboratory's values of the panel's genes."""
+        genes = np.arange(len(self.genes))
+        shared = self.encoding, self.committee, self.outputs, rule
+        return Predictor(len(genes), (), genes, *shared, scaling=self.scaling, laboratory=laboratory, as_one=True)
 
     def prepared(self, unseen: Unseen, done: int = 0) -> Unseen:
         """`done` counts the Prepare steps that the samples have been through."""
@@ -117,6 +154,9 @@ class Predictor:
         return replace(unseen, matrix=prepare(steps, frozen(unseen.matrix)), reference=reference)
 
     def panel_values(self, prepared: Unseen) -> PanelValues:
+        if self.laboratory:
+            values = frozen(self.laboratory.apply(prepared.matrix))
+            return PanelValues(values, np.full(len(values), BY_REFERENCE, object))
         found = (
             self._aligned(self.alignment, prepared)
             if self.alignment
@@ -136,6 +176,8 @@ class Predictor:
             polls[rows] = (winners(votes)[..., None] == np.arange(self.outputs)).mean(axis=0)
             if formula:
                 scores[rows] = formula.scores(inputs)
+        if formula and self.as_one and self.outputs > 1:
+            means[:] = softmax(scores)
         ballot = self.rule.decide(Ballot.of(means, polls, scores if formula else None))
         return ballot if panel.routes is None else ballot.withholding(panel.routes == UNALIGNED, NOT_ALIGNED)
 
@@ -153,8 +195,8 @@ class Predictor:
         cohorts = np.zeros(len(matrix), np.intp) if prepared.cohorts is None else prepared.cohorts
         values, routes, notes = np.empty((len(matrix), len(self.genes))), np.empty(len(matrix), object), []
         for cohort in np.unique(cohorts).tolist():
-            rows = cohorts == cohort
-            found = align(part, frozen(matrix[rows]), len(self.genes), cohort if prepared.in_study else None, reference)
+            rows, scale = cohorts == cohort, self.aligned_from or prepared.scales[cohort]
+            found = align(part, frozen(matrix[rows]), len(self.genes), scale, reference)
             values[rows], routes[rows] = found.values, found.routes
             notes.append(found.note)
         return PanelValues(frozen(values), routes, tuple(dict.fromkeys(filter(None, notes))))

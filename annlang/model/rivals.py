@@ -92,7 +92,7 @@ class Rivals:
         """
 
         def prepared(steps: Sequence[Part]) -> Unseen:
-            return replace(unseen, matrix=prepare(steps[done:], frozen(unseen.matrix)))
+            return replace(unseen, matrix=prepare(steps[done:], frozen(unseen.matrix)), scales=tuple(scales))
 
         none = np.empty((2, len(unseen.matrix), 0))
         published, centred = self.scores.apply(prepared(self.score_preparation), scales) if self.scores else none

@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from annlang.language.target_words import FollowUp
-from annlang.model.levels import normalizes
+from annlang.model.laboratory import TrainingProfile
 from annlang.model.predictor import PanelValues, Predictor, Unseen
 from annlang.model.rivals import Rivals
-from annlang.model.screen import Screen, floor_of
-from annlang.plugin import Floats, Mask, Mistake, counted
+from annlang.model.screen import Screen
+from annlang.plugin import Floats, Mask, Mistake, Scale, counted
+from annlang.plugin.aligning import BY_ITSELF, log_values
 from annlang.plugin.guard import Author, PluginFault, frozen
 from annlang.reading.covariates import Covariate
-from annlang.targets.ballot import Ballot
+from annlang.targets.ballot import NO_LEVEL, Ballot
 
 MISSING = "most panel values are missing"
 SPARSE = "too many values are missing to normalize it"
@@ -21,11 +23,12 @@ FLAT = "all its values are the same"
 OTHER_SCALE = "values are on another scale than in training"
 UNLIKE = "values do not fit their genes as in training"
 ODD_COVARIATE = "a covariate is far outside its training range"
+OUT_OF_RANGE = "values are far from those that the model was adapted to"
 MOST_ABSENT = 0.25
 
 _AS_IN_TRAINING = (
-    "Give the values as the study read them, before its own Prepare steps. For another laboratory or platform, "
-    "train with `align` (`annlang new --transfer`)."
+    "Give the values as the study read them, before its own Prepare steps, or say what they are with `--values`. "
+    "For another laboratory or platform, use `annlang adapt`, or train with `align` (`annlang new --transfer`)."
 )
 _WRONG_SCALE = (
     "No answer is given: these values are not on the scale of the training data (such as unlogged against "
@@ -33,16 +36,17 @@ _WRONG_SCALE = (
 )
 _WRONG_IDS = (
     "No answer is given: these genes do not behave as they did in training. Check that the ids have not slipped by a "
-    "row or been sorted apart from their values, and that the tissue and the scale are the same. A model for "
-    "other laboratories or platforms needs `align` (`annlang new --transfer`)."
+    "row or been sorted apart from their values, and that the tissue is the same. Ct values need `--values ct`. "
+    "Another laboratory or platform needs `annlang adapt`, or a model trained with `align` (`annlang new --transfer`)."
 )
-_UNCHECKED = (
-    "annlang could not check that the gene ids and the scale are right: these few values would often pass with their "
-    "ids shuffled. A file with more genes or more samples tells more."
-)
+_UNCHECKED = "With so few genes, annlang could not check that each value stands beside the right gene's id."
 _UNCHECKED_COHORT = (
-    "annlang could not check that the gene ids are right: under `align` only a cohort's correlations show that, "
-    "and these tell too little. A file with more genes or more samples tells more."
+    "annlang could not check that each value stands beside the right gene's id. An aligned model can tell that only "
+    "from five or more samples with most of the training data's genes."
+)
+_ONLY_A_SCORE = (
+    "Where this laboratory's level is unknown, the score ranks its samples, but says nothing by itself. "
+    "`annlang adapt`, with samples of known outcome, gives the figure."
 )
 
 
@@ -65,11 +69,14 @@ class TrainedModel:
     reading: Mapping[str, str | float]  # the file options that say what values mean, such as `missing`
     genes: tuple[str, ...]  # those that must be measured
     gene_order: int  # a checksum of all the training data's gene ids, in their order
-    batches: str | None  # the column of `align by`
     predictor: Predictor
     screen: Screen
     plugins: Mapping[Author, tuple[str, str]]  # each word's distribution and version
     rivals: Rivals = field(default_factory=Rivals)
+    scale: Scale | None = None  # of the values that it was trained on or adapted to, where they had one
+    profile: TrainingProfile | None = None  # None if it cannot be adapted
+    tested: dict[str, Any] = field(default_factory=dict)  # how its study did on unseen samples
+    adapted_from: str = ""  # as in "6 known samples"
 
     @property
     def panel(self) -> tuple[str, ...]:
@@ -78,12 +85,12 @@ class TrainedModel:
 
     def can_fill(self, absent: Mask) -> bool:
         """Whether a step that looks across genes would do nearly the same without these."""
-        scale, amounts = self.screen.likeness.scale, np.abs(np.nan_to_num(self.screen.typical))
+        log_map, amounts = self.screen.log_map, np.abs(np.nan_to_num(self.screen.typical))
         if self.predictor.transform and absent[self.predictor.input_columns()].mean() > MOST_ABSENT:
             return False
         # A few genes can hold most of a library's reads.
-        heavy = bool(scale and scale.knee) and amounts[absent].sum() > MOST_ABSENT * amounts.sum()
-        return not (normalizes(self.predictor) and (absent.mean() > MOST_ABSENT or heavy))
+        heavy = bool(log_map and log_map.knee) and amounts[absent].sum() > MOST_ABSENT * amounts.sum()
+        return not (self.predictor.normalizes and (absent.mean() > MOST_ABSENT or heavy))
 
     def lacks_panel(self, measured: Mask) -> Mask:
         """`measured` is samples x `genes`."""
@@ -95,44 +102,49 @@ class TrainedModel:
         """The matrix has the columns of `genes`. Those marked `absent` hold NaN, and are filled from training.
 
         The samples of `one_file` share their scale and their gene ids, so the evidence against those adds up.
-        `witnessed` is what `Likeness.witnessed` finds in the samples' whole file, followed by any reference.
+        `witnessed` is what `InputCheck.witnessed` finds in the samples' whole file.
         """
-        given, screen = frozen(unseen.matrix), self.screen
+        given, screen, predictor = frozen(unseen.matrix), self.screen, self.predictor
         measured = ~np.isnan(given)
         panel = self._panel_values(replace(unseen, matrix=self._filled(given, absent)))
-        ballot, notes = self.predictor.ballot(panel, unseen.covariates), list(panel.notes)
+        ballot, notes = predictor.ballot(panel, unseen.covariates), list(panel.notes)
         if absent is not None:
             notes.append(f"{counted(int(absent.sum()), 'absent gene')} took a typical value, in every sample.")
+        if panel.routes is not None and not self.classes:
+            ballot = ballot.withholding(panel.routes == BY_ITSELF, NO_LEVEL)
 
         faults = {
-            SPARSE: normalizes(self.predictor) & (measured.sum(axis=1) < screen.input_values / 2),
+            SPARSE: predictor.normalizes & (measured.sum(axis=1) < screen.input_values / 2),
             FLAT: screen.is_flat(given),
             MISSING: self.lacks_panel(measured),
         }
-        witnessed = screen.likeness.witnessed(given, self.genes) if witnessed is None else witnessed
-        count, references = len(given), (0, witnessed.shape[1] - len(given))
-        # A reference is not judged, and is of one cohort with the samples.
-        sound = np.pad(~np.any(list(faults.values()), axis=0), references)
-        cohorts = np.zeros(len(sound), np.intp) if unseen.cohorts is None or references[1] else unseen.cohorts
-        verdict = screen.likeness.judge(witnessed, cohorts, sound, one_file)
-        if one_file and sound.any():
-            if verdict.unlike[sound].all():
+        sound = ~np.any(list(faults.values()), axis=0)
+        if screen.check:
+            witnessed = screen.check.witnessed(given, self.genes) if witnessed is None else witnessed
+            if screen.check.log_map is None and one_file:
+                witnessed = log_values(witnessed, unseen.scales[0] or "log", one_cohort=True)
+            verdict = screen.check.judge(witnessed, sound, one_file)
+            ballot = ballot.withholding(verdict.unlike, np.where(verdict.other_scale, OTHER_SCALE, UNLIKE))
+            if one_file and sound.any() and verdict.unlike[sound].all():
                 notes.append(_WRONG_SCALE if verdict.other_scale[sound].mean() > 0.5 else _WRONG_IDS)
-            elif not screen.likeness.would_notice(witnessed, cohorts, sound):
-                notes.append(_UNCHECKED_COHORT if self.predictor.alignment else _UNCHECKED)
-        ballot = ballot.withholding(verdict.unlike[:count], np.where(verdict.other_scale, OTHER_SCALE, UNLIKE)[:count])
-        ballot = ballot.withholding(screen.is_flat(given, floor_of(self.predictor)), OTHER_SCALE)
+            elif one_file and sound.any() and not (verdict.checked or predictor.laboratory):
+                notes.append(_UNCHECKED_COHORT if predictor.alignment else _UNCHECKED)
+        if predictor.laboratory and screen.ranges:
+            ballot = ballot.withholding(screen.ranges.exceeded(predictor.laboratory.logs(given)), OUT_OF_RANGE)
+        ballot = ballot.withholding(screen.is_flat(given, predictor.floor), OTHER_SCALE)
         if unseen.covariates is not None:
-            faults[ODD_COVARIATE] = self.predictor.scaling.is_incredible(unseen.covariates)
+            faults[ODD_COVARIATE] = predictor.scaling.is_incredible(unseen.covariates)
         for reason, faulty in faults.items():
             ballot = ballot.withholding(faulty, reason)
+        if (ballot.reasons == NO_LEVEL).any():
+            notes.append(_ONLY_A_SCORE)
         return Scored(ballot, panel, tuple(notes))
 
     def _filled(self, given: Floats, absent: Mask | None) -> Floats:
-        scale = self.screen.likeness.scale
-        if absent is None or scale is None or self.predictor.transform:  # an aligner or `alone` minds the gaps itself
+        log_map = self.screen.log_map
+        if absent is None or log_map is None or self.predictor.transform:  # the others mind the gaps themselves
             return given
-        return np.where(absent, scale.expected(given, self.screen.typical), given)
+        return np.where(absent, log_map.expected(given, self.screen.typical), given)
 
     def _panel_values(self, unseen: Unseen) -> PanelValues:
         predictor = self.predictor

@@ -1,4 +1,4 @@
-"""The files that a run and `predict` write."""
+"""The files that a run, `predict` and `adapt` write."""
 
 import json
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from annlang.model.trained import TrainedModel
 from annlang.output.calculator import write_calculator
 from annlang.output.publishing import Destination, is_stream
 from annlang.output.spreadsheet import as_frame, write_csv
+from annlang.results.adaptation import Adaptation
 from annlang.results.findings import Findings
 from annlang.results.formula import formula_table
 from annlang.results.panel import panel_table
@@ -31,6 +32,10 @@ def run_destination(folder: Path, inputs: Sequence[Path]) -> Destination:
 
 def validation_destination(folder: Path, inputs: Sequence[Path]) -> Destination:
     return Destination(folder, "report", [*_REPORT_FILES, "validation.json"], inputs)
+
+
+def adaptation_destination(folder: Path, inputs: Sequence[Path]) -> Destination:
+    return Destination(folder, "adaptation", ["report.html", "methods.txt", *_MODEL_FILES], inputs)
 
 
 def journal_in(folder: Path) -> Path:
@@ -70,6 +75,12 @@ def save_comparison(summary: object, report: Report, folder: Path) -> None:
         write_report(report, scratch, page=True, png=False)
 
 
+def save_adaptation(adaptation: Adaptation, destination: Destination) -> None:
+    with destination.writing() as scratch:
+        write_model(adaptation.model, scratch)
+        write_report(adaptation.report, scratch, page=True, png=False)
+
+
 def save_table(table: pd.DataFrame, path: Path, inputs: Sequence[Path]) -> None:
     if is_stream(path):
         write_csv(table, path)
@@ -82,8 +93,8 @@ def save_table(table: pd.DataFrame, path: Path, inputs: Sequence[Path]) -> None:
 def write_model(model: TrainedModel, folder: Path) -> None:
     save(model, folder / "model.annlang")
     with suppress(NoFormula):  # the report says why
-        formula = formula_table(model, formula_of(model))
-        write_csv(formula, folder / "formula.csv", digits=15)
+        formula = formula_of(model)
+        write_csv(formula_table(model, formula), folder / "formula.csv", digits=15)
         write_calculator(model, formula, folder / "calculator.xlsx")
 
 

@@ -4,7 +4,7 @@ from annlang.plugin.aligning import Aligned, Aligner, Alignment, Cohorts, Footin
 from annlang.plugin.covariance import Covariance
 from annlang.plugin.errors import Mistake, Span, counted, did_you_mean, listing
 from annlang.plugin.files import DataFile, check_size
-from annlang.plugin.formulas import Arithmetic, Linear
+from annlang.plugin.formulas import Arithmetic, Linear, Projection
 from annlang.plugin.hooks import hookimpl
 from annlang.plugin.preparing import Encoder, Encoding, Keep, Prepare, Transform
 from annlang.plugin.reading import DatasetSource, Layout, Reader, Row, Table
@@ -43,6 +43,7 @@ __all__ = [
     "Numbers",
     "Percent",
     "Prepare",
+    "Projection",
     "ReadOptions",
     "Reader",
     "Row",

@@ -1,4 +1,4 @@
-"""Aligners: the one kind of word that may look at the other samples of a new cohort, though never at its labels."""
+"""Aligners: words that let one model learn from, and serve, laboratories that measure differently."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -6,11 +6,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from annlang.plugin.targets import Target
-from annlang.plugin.values import Fitted, Floats, Indices
+from annlang.plugin.covariance import Covariance
+from annlang.plugin.formulas import Projection
+from annlang.plugin.hazards import expected_events
+from annlang.plugin.scales import is_logged
+from annlang.plugin.targets import Classes, Numbers, Target
+from annlang.plugin.values import Fitted, Floats, Indices, Scale
 from annlang.plugin.words import Word, option
 
-# How a sample was put on the training footing.
+# What gave a sample its levels: a training cohort that it resembles, its laboratory's samples, or its own values.
 BY_COHORT, BY_REFERENCE, BY_ITSELF, UNALIGNED = "cohort", "reference", "single sample", ""
 
 
@@ -21,37 +25,52 @@ class Cohorts:
     matrix: Floats  # samples x genes, each cohort on its own scale; NaN is missing
     cohorts: Indices  # each sample's cohort or batch; the numbers are the whole study's, so a fold may lack some
     target: Target
-    awaited: frozenset[int] | None = None  # the only cohorts whose samples this fit will align; None is any
+    scales: tuple[Scale | None, ...] = ()  # for each of those numbers
 
 
 @dataclass(frozen=True, eq=False)
 class Aligned:
-    # Samples x panel genes, on the training footing; NaN is missing. They are for the models, and may be drawn towards
-    # what training expects, so they are no evidence that a single gene's effect recurs.
-    values: Floats
-    routes: np.ndarray  # for each sample BY_COHORT, BY_REFERENCE, BY_ITSELF, or UNALIGNED to withhold it
-    note: str = ""  # a sentence for the user, such as why a cohort was not aligned as a whole
+    values: Floats  # samples x panel genes, like the aligned training values; NaN is missing
+    # For each sample. UNALIGNED withholds its answer; after BY_ITSELF, a number or a risk is given only as a score.
+    routes: np.ndarray
+    note: str = ""  # a sentence for the user
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment(Fitted, ABC):
-    """Carries new samples to the footing of a panel's training values."""
+    """Makes a new sample's values like a panel's aligned training values."""
 
     @abstractmethod
     def apply(self, matrix: Floats, cohort: int | None, reference: Floats | None) -> Aligned:
-        """`matrix` is one cohort's samples, with the columns that `carry` asked for.
+        """`matrix` is one sample, with the columns that `carry` asked for. `cohort` is always None.
 
-        `cohort` is its number if the study has it, whether or not this fit trained on it, and None in `predict`.
-        One that the fit trained on may be aligned by its training samples' values, but never by their labels, which
-        would give a batch of one class away. Any other, and None, are treated alike.
-        `reference` holds other samples from the same laboratory.
+        `reference` is None too, except in `predict --reference` with a model that was saved in format 2.
         """
+
+    def apply_to_each(self, matrix: Floats, scale: Scale | None, reference: Floats | None) -> Aligned:
+        """Override this to use the scale, or for speed. A sample's result must not depend on the other rows."""
+        found = [self.apply(matrix[row : row + 1], None, reference) for row in range(len(matrix))]
+        notes = dict.fromkeys(one.note for one in found if one.note)
+        return Aligned(
+            np.vstack([one.values for one in found]), np.hstack([one.routes for one in found]), " ".join(notes)
+        )
+
+    def formula(self) -> Projection | None:
+        """The same as a linear map of the panel's log2 values, if it is so simple."""
+        return None
+
+    def keeping_level(self) -> "Alignment":
+        """For genes that cannot normalise each other, such as a single one. It need only keep the samples' order."""
+        return self
 
 
 class Footing(ABC):
     """The training cohorts, aligned. It lasts for one fit, and is not saved."""
 
     values: Floats  # samples x genes
+    drift: Covariance | None = (
+        None  # of what another laboratory will add to those values; selectors and backends get it
+    )
 
     @abstractmethod
     def carry(self, panel: Indices) -> tuple[Indices, Alignment]:
@@ -69,3 +88,27 @@ class Aligner(Word, ABC):
 
     @abstractmethod
     def fit(self, training: Cohorts) -> Footing: ...
+
+
+def log_values(matrix: Floats, scale: Scale | None, one_cohort: bool = False) -> Floats:
+    """Logarithms that rise with the amount. Each sample has its own pseudocount, unless they are of one cohort."""
+    if is_logged(matrix, scale, "`align`"):
+        return -matrix if scale == "ct" else matrix
+    if one_cohort:
+        return np.log2(np.maximum(matrix, 0) + np.float32(pseudocount(matrix[:, :: 1 + matrix.size // 50_000])))
+    return np.log2(np.maximum(matrix, 0) + np.array([pseudocount(sample) for sample in matrix])[:, None])
+
+
+def pseudocount(amounts: Floats) -> float:
+    """What to add before taking logs: 1, or less for amounts in so small a unit that 1 would swamp them."""
+    positive = amounts[amounts > 0]
+    return min(1.0, float(np.median(positive)) / 16) if len(positive) else 1.0
+
+
+def responses_of(target: Target) -> Floats:
+    """Samples x responses, on which genes are regressed: a 1 for the class, the number, or the martingale residual."""
+    if isinstance(target, Classes):
+        return np.eye(len(target.names))[target.labels]
+    if isinstance(target, Numbers):
+        return target.values[:, None].astype(np.float64)
+    return (target.events - expected_events(np.zeros(len(target.times)), target))[:, None]

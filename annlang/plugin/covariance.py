@@ -19,6 +19,11 @@ class Covariance(Fitted):
         """The same without the factors."""
         return Covariance(self.variances, self.directions[:0])
 
+    @property
+    def totals(self) -> Floats:
+        """Each gene's whole variance."""
+        return self.variances + np.square(self.directions).sum(axis=0)
+
     def take(self, genes: Indices | Mask) -> "Covariance":
         return Covariance(self.variances[genes], self.directions[:, genes])
 

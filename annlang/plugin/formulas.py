@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlang.plugin.values import Floats
+from annlang.plugin.values import Floats, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +25,24 @@ class Arithmetic:
 
 
 @dataclass(frozen=True, eq=False)
+class Projection:
+    """What an Alignment does to a sample that has every value: its log2 values times a matrix."""
+
+    matrix: Floats  # genes x genes
+    least_spread: float = 0  # values whose standard deviation is less are first multiplied up to it
+
+
+@dataclass(frozen=True, eq=False)
 class Linear:
     """A committee as one model: scores = biases + weights @ z, where z = (input - centres) * slopes."""
 
     centres: Floats  # inputs
     slopes: Floats  # inputs
-    limited: bool  # z passes through tanh first
+    limited: bool | Mask  # z passes through tanh first: for all inputs, for none, or for those marked
     weights: Floats  # outputs x inputs
     biases: Floats  # outputs
 
     def scores(self, inputs: Floats) -> Floats:
         """Samples x outputs."""
         scaled = (inputs.astype(np.float64) - self.centres) * self.slopes
-        return (np.tanh(scaled) if self.limited else scaled) @ self.weights.T + self.biases
+        return np.where(self.limited, np.tanh(scaled), scaled) @ self.weights.T + self.biases

@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from annlang.plugin.scales import LOG_SCALES, possible_scales
 from annlang.plugin.values import Floats, Indices, Mask
-
-LARGEST_LOG = 32  # a log2 beyond this is more than any instrument measures
 
 
 def slices(length: int, size: float) -> list[slice]:
@@ -33,15 +32,8 @@ def gene_means(matrix: Floats) -> tuple[Floats, Indices]:
 
 
 def looks_logged(matrix: Floats) -> bool:
-    """Unlogged values are large, or whole counts, or positive with a long upper tail."""
-    values = matrix[:: max(1, matrix.size // 200_000)]
-    values = values[~np.isnan(values)]
-    if not values.any():
-        return True
-    middle, high, highest = np.quantile(values[values != 0], [0.5, 0.99, 1])
-    counts = values.min() >= 0 and (values == values.round()).all()
-    long_tail = values.min() > 0 and high > 3 * middle and highest > 1.75 * high
-    return not (high > LARGEST_LOG or counts or long_tail)
+    """By the likeliest of `possible_scales`."""
+    return possible_scales(matrix)[0] in LOG_SCALES
 
 
 def varies(matrix: Floats) -> Mask:

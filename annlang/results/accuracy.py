@@ -9,7 +9,7 @@ from annlang.blocks import Answer, Block, Cell, Method, Picture, Row, Table, cha
 from annlang.blocks.charts import WIDE, Axis, ForestRow, Plot
 from annlang.blocks.wording import PARTLY, YES, and_list, capitalised, sentences, verdict, with_interval
 from annlang.plugin import counted
-from annlang.results import intervals
+from annlang.results import intervals, transfer
 from annlang.targets.evaluation import Evaluation
 from annlang.targets.outcome import Outcome
 from annlang.targets.task import Measure
@@ -26,15 +26,11 @@ def cohort_facts(evaluation: Evaluation) -> list[dict[str, Any]]:
             "samples": len(one),
             **vars(one.figures),
             "failure": one.figures.failure,
-            "one_at_a_time": _one_at_a_time(one),
+            "one_at_a_time": one.figures.value,
+            "adapted": transfer.facts(one),
         }
         for one in evaluation.by_cohort
     ]
-
-
-def _one_at_a_time(cohort: Evaluation) -> float | None:
-    ballot = cohort.variants.get("one at a time")
-    return cohort.of(ballot).figures.value if ballot else None
 
 
 def figure_cells(measure: Measure, figures: Any, heading: str = "") -> dict[str, Cell]:
@@ -82,11 +78,14 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         if one.by_cohort:
             each_cohort = _each_cohort(outcome, one)
             yield from (each_cohort, Method(each_cohort.text))
+    yield from transfer.blocks(outcome, evaluations)
     parts = [part for one in evaluations for part in (one, *one.by_cohort)]
     rows = [_row(measure, one) for one in parts]
     caption = "The model on samples that it had not seen, with 95% intervals."
-    if any(row["One at a time"] != Cell() for row in rows):
-        caption += f" “One at a time” is the {measure.name} had each sample come alone, with no cohort to align it by."
+    if any(row["After adapt"] for row in rows):
+        caption += (
+            f" “After adapt” is the {measure.name} once a laboratory has given {transfer.known_samples(outcome)}."
+        )
     shown = len(rows) if len(parts) > len(evaluations) or len(parts) > 2 else 0
     yield Table("accuracy", caption, rows, shown, page_only=["Brier score", "Fails because"], saved=True)
     yield Picture(outcome.headline_chart, lambda: _forest(outcome, evaluations))
@@ -105,11 +104,12 @@ def _result_for_methods(measure: Measure, evaluation: Evaluation) -> str:
 
 
 def _row(measure: Measure, evaluation: Evaluation) -> Row:
+    adapted = transfer.adapted_figures(evaluation)
     return {
         "Tested in": identifier(evaluation.name),
         "Samples": number(len(evaluation)),
         **figure_cells(measure, evaluation.figures),
-        "One at a time": number(_one_at_a_time(evaluation), measure.form),
+        "After adapt": number(adapted.value, measure.form, adapted.interval) if adapted else "",
         "Fails because": evaluation.figures.failure or "",
     }
 
@@ -163,5 +163,6 @@ def _forest(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Plot:
         cohorts = one.by_cohort if len(one.by_cohort) <= _MOST_COHORTS_DRAWN else []
         prefix = "Left out" if one.cross_validated else "Held out"
         parts += [(one.name, one), *((f"{prefix}: {cohort.name}", cohort) for cohort in cohorts)]
-    caption = f"The model's {outcome.measure.name} on samples that it had not seen, counting answers that it withheld."
+    counting = "" if all(one.ballot.given.all() for one in evaluations) else ", counting answers that it withheld"
+    caption = f"The model's {outcome.measure.name} on samples that it had not seen{counting}."
     return forest(outcome, f"{outcome.measure.title} on unseen samples", caption, parts)

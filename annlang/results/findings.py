@@ -8,22 +8,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlang.engine.fit import after_adapting
 from annlang.engine.folds import Variant
 from annlang.engine.run import Evidence, cohort_scales
+from annlang.engine.samples import Samples
 from annlang.language.plan import Plan
 from annlang.language.vocabulary import Vocabulary
+from annlang.model.adapting import why_not_adaptable
 from annlang.model.predictor import Unseen
 from annlang.model.screen import Screen, TrainingValues
 from annlang.model.trained import Scored, TrainedModel
-from annlang.plugin import Indices, ReadOptions, counted
+from annlang.plugin import Indices, counted
+from annlang.plugin.scales import common_scale
 from annlang.reading.gene_ids import locate, order_checksum
+from annlang.results.new_samples import conventions_of
 from annlang.results.provenance import Provenance
 from annlang.results.sample_table import prediction_table
+from annlang.results.transfer import record_of
 from annlang.samples.assignment import Roster
 from annlang.stats.estimates import Design
+from annlang.stats.seeds import Place
 from annlang.targets import task_for
 from annlang.targets.ballot import Ballot
-from annlang.targets.evaluation import GENES_SCORE, Evaluation
+from annlang.targets.evaluation import ADAPTED, GENES_SCORE, Evaluation
 from annlang.targets.outcome import Outcome
 from annlang.targets.risk_groups import hazard_ranks
 from annlang.targets.rivals import RivalVotes
@@ -53,7 +60,10 @@ class Findings:
         cls, plan: Plan, roster: Roster, evidence: Evidence, provenance: Provenance, vocabulary: Vocabulary
     ) -> "Findings":
         model = _final_model(plan, roster, evidence, vocabulary)
-        return cls(plan, roster, evidence, provenance, model, _score_samples(roster, evidence, model))
+        findings = cls(plan, roster, evidence, provenance, model, _score_samples(plan, roster, evidence, model))
+        if findings.cross_validation:
+            model.tested.update(record_of(findings.cross_validation))
+        return findings
 
     @property
     def outcome(self) -> Outcome:
@@ -119,7 +129,8 @@ class Findings:
             variants={
                 one.kind: its
                 for one, its in outer.ballots.items()
-                if one.kind in ("covariates", GENES_SCORE, "one at a time")
+                if one.kind in ("covariates", GENES_SCORE)
+                or (one.kind == ADAPTED and not why_not_adaptable(self.model.profile))
             },
             rivals=RivalVotes(outer.rivals, self._batches(rows)),
             cohort_column=blocks.column or "cohort",
@@ -150,11 +161,13 @@ class Findings:
             blank = np.full_like(roster.covariate_values[self.scores.by_final_model], np.nan)
             score = self.model.predictor.ballot(final.panel, blank)
             variants[GENES_SCORE] = score.take(np.searchsorted(self.scores.by_final_model, rows)).as_repeat()
+        if len(rows) and not np.isin(cohorts, roster.cohorts.numbers[roster.training]).any():
+            variants |= self._adapted(rows)
         rivals, unseen = (
             self.model.rivals,
             Unseen(roster.dataset.matrix[rows], roster.covariate_values[rows], cohorts, True),
         )
-        votes = rivals.votes(unseen, cohort_scales(roster, rows)) if len(rows) and rivals.entries else []
+        votes = rivals.votes(unseen, cohort_scales(self.plan, roster)) if len(rows) and rivals.entries else []
         return self._evaluation(
             "Holdout",
             "the holdout",
@@ -173,6 +186,18 @@ class Findings:
     def evaluations(self) -> list[Evaluation]:
         """Those that have samples. The first gives the headline."""
         return [one for one in (self.cross_validation, self.holdout) if one]
+
+    def _adapted(self, rows: Indices) -> dict[str, Ballot]:
+        """Held-out cohorts, each as a laboratory."""
+        roster, model = self.roster, self.model
+        if why_not_adaptable(model.profile):
+            return {}
+        cohorts, plain = roster.cohorts.numbers[rows], self.scores.ballot.take(rows)
+        matrix = roster.dataset.matrix[np.ix_(rows, locate(model.genes, roster.dataset.genes))]
+        known = roster.target.take(rows), roster.groups[rows], roster.covariate_values[rows]
+        samples = Samples(matrix, *known, cohorts, cohorts, scales=cohort_scales(self.plan, roster))
+        place, everyone = Place(self.plan.seed).at("holdout"), np.ones(len(rows), bool)
+        return {ADAPTED: after_adapting(model.predictor, model.profile, samples, everyone, plain, place).as_repeat()}
 
     def _batches(self, rows: Indices) -> Indices | None:
         return self.roster.cohorts.numbers[rows] if self.plan.recipe.aligner else None
@@ -199,8 +224,9 @@ def _final_model(plan: Plan, roster: Roster, evidence: Evidence, vocabulary: Voc
     """A final fit, cut down to what prediction needs."""
     needed, predictor = evidence.final.last.predictor.restricted()
     dataset, aligner = roster.dataset, plan.recipe.aligner
+    cohorts, scales = roster.cohorts.numbers, cohort_scales(plan, roster)
     training = TrainingValues(
-        dataset.matrix, dataset.genes, roster.training, roster.groups, roster.cohorts.numbers, dataset.repeated_genes
+        dataset.matrix, dataset.genes, roster.training, roster.groups, cohorts, scales, dataset.repeated_genes
     )
     plugins = {}
     for part in (*predictor.parts, *evidence.rivals.parts):
@@ -215,23 +241,19 @@ def _final_model(plan: Plan, roster: Roster, evidence: Evidence, vocabulary: Voc
         follow_up=None if roster.truth.column else plan.follow_up,
         covariates=roster.covariates,
         match=plan.match,
-        reading={} if aligner else _conventions(dataset.read_as),  # another laboratory has its own
+        reading={} if aligner else conventions_of(dataset.read_as),  # another laboratory has its own
         genes=tuple(dataset.genes[column] for column in needed),
         gene_order=order_checksum(dataset.genes),
-        batches=aligner.by if aligner else None,
         predictor=predictor,
         screen=Screen.fit(training, needed, predictor),
         plugins=plugins,
         rivals=replace(evidence.rivals, genes=dataset.genes if evidence.rivals.entries else ()),
+        scale=common_scale(tuple(scales[cohort] for cohort in np.unique(cohorts[roster.training]))),
+        profile=evidence.final.profile(),
     )
 
 
-def _conventions(layout: ReadOptions | None) -> dict[str, str | float]:
-    given = {name: getattr(layout, name, None) for name in ("measure", "missing", "undetected")}
-    return {name: value for name, value in given.items() if value is not None}
-
-
-def _score_samples(roster: Roster, evidence: Evidence, model: TrainedModel) -> SampleScores:
+def _score_samples(plan: Plan, roster: Roster, evidence: Evidence, model: TrainedModel) -> SampleScores:
     count, outer = len(roster.sets), evidence.outer
     folds = np.zeros((1 if outer is None else len(outer.folds), count), int)
     if outer is None:
@@ -242,8 +264,11 @@ def _score_samples(roster: Roster, evidence: Evidence, model: TrainedModel) -> S
     final = None
     if len(rest := np.setdiff1d(np.arange(count), rows)):
         matrix = roster.dataset.matrix[np.ix_(rest, locate(model.genes, roster.dataset.genes))]
-        unseen = Unseen(matrix, roster.covariate_values[rest], roster.cohorts.numbers[rest], in_study=True)
-        witnessed = model.screen.likeness.witnessed(roster.dataset.matrix, roster.dataset.genes)[:, rest]
+        unseen = Unseen(
+            matrix, roster.covariate_values[rest], roster.cohorts.numbers[rest], True, cohort_scales(plan, roster)
+        )
+        assert model.screen.check is not None
+        witnessed = model.screen.check.witnessed(roster.dataset.matrix, roster.dataset.genes)[rest]
         final = model.score(unseen, witnessed=witnessed)
     ballot = (final.ballot if final else inside).blank(count)
     ballot.put(rows, inside)

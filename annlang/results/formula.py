@@ -1,7 +1,7 @@
 """A model's formula as a table and in words."""
 
-import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,44 @@ import pandas as pd
 from annlang.blocks import Block, Code, Paragraph
 from annlang.model.formula import Formula, NoFormula, formula_of
 from annlang.model.trained import TrainedModel
+from annlang.plugin.scales import LOG_SCALES, meaning
+from annlang.plugin.voting import softmax
+from annlang.stats.splines import with_hinges
 from annlang.targets.decision import ClassRule
-from annlang.targets.survival import RiskRule
+from annlang.targets.numbers import ValueRule
+from annlang.targets.survival import RISK_GROUPS, RiskRule
 
+TERMS = ("gene", "number", "category", "above")  # the kinds of row that are summed
 _MOST_TERMS_SHOWN = 40
 _MINUS, _TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
+_NEW_LINE = "\n      "
 
 
 def weight_columns(model: TrainedModel) -> list[str]:
     return [f"weight_{name}" for name in model.classes] if len(model.classes) > 2 else ["weight"]
+
+
+def gives_only_a_score(model: TrainedModel) -> bool:
+    """A number or a risk has no fixed level until the laboratory's is known."""
+    rule = model.predictor.rule
+    return not model.classes and (
+        bool(model.predictor.alignment) or (isinstance(rule, ValueRule) and not rule.has_level)
+    )
+
+
+def chance_name(model: TrainedModel) -> str:
+    rule = model.predictor.rule
+    return "Probability of" if isinstance(rule, ClassRule) and rule.calibration else "Vote for"
+
+
+def unit_text(model: TrainedModel) -> str:
+    """What the genes' values must be."""
+    if model.predictor.takes_any_scale and model.scale != "ct":
+        return "log2 values, such as log2(count + 1)"
+    if model.scale is None:
+        return "values as the study read them"
+    whose = "this laboratory's" if model.adapted_from else "the study's"
+    return f"{meaning(model.scale)}, on {whose} scale{'' if model.scale in LOG_SCALES else ', not logged'}"
 
 
 def cut_off(model: TrainedModel) -> float | None:
@@ -48,13 +77,17 @@ def formula_table(model: TrainedModel, formula: Formula) -> pd.DataFrame:
         ),
         centre=linear.centres,
         slope=linear.slopes,
-        tanh=int(linear.limited),
+        tanh=1 * np.asarray(linear.limited),
     )
     if knots:
         terms.insert(3, "knot", [np.nan] * (len(names) - len(knots)) + [knot for _, knot in knots])
     terms[weight_columns(model)] = linear.weights.T
     answer = model.classes[1] if len(model.classes) == 2 else "" if model.classes else model.column or "risk"
     constants = [{"kind": "intercept", "name": answer, **dict(zip(weight_columns(model), linear.biases, strict=True))}]
+    if formula.least_spread:
+        constants.append({"kind": "least_spread", "weight": formula.least_spread})
+    if gives_only_a_score(model):
+        return pd.concat([terms, pd.DataFrame(constants)], ignore_index=True)
     if (cut := cut_off(model)) is not None:
         constants.append({"kind": "cut_off", "name": model.classes[1] if model.classes else "high", "weight": cut})
     if isinstance(rule := model.predictor.rule, RiskRule):
@@ -64,71 +97,124 @@ def formula_table(model: TrainedModel, formula: Formula) -> pd.DataFrame:
     return pd.concat([terms, pd.DataFrame(constants)], ignore_index=True)
 
 
+class Example(NamedTuple):
+    """A typical patient, with values that are short enough to type."""
+
+    values: dict[str, float | str]  # the genes', and then the covariates'
+    result: str
+
+
+def worked_example(model: TrainedModel, formula: Formula) -> Example:
+    check, typical = model.screen.check, model.screen.typical
+    if model.predictor.takes_any_scale and check:
+        levels = dict(zip(check.witnesses, check.typical, strict=True))  # of Ct values, they are turned round
+        typical = np.array([levels.get(gene, 0.0) for gene in model.panel]) * (-1 if model.scale == "ct" else 1)
+    genes = [float(f"{value:.3g}") for value in np.nan_to_num(typical)]
+    values: dict[str, float | str] = dict(zip(model.panel, genes, strict=True))
+    inputs: list[float] = []
+    for one in model.covariates:
+        usual = float(f"{model.predictor.scaling.means[len(inputs)]:.2g}")
+        values[one.name] = one.levels[0] if one.levels else usual
+        inputs += [0.0] * (len(one.levels) - 1) if one.levels else [usual]
+    scores = formula.scores(np.array([genes]), with_hinges(np.array([inputs]), model.predictor.scaling.knots))[0]
+    return Example(values, _result(model, scores))
+
+
+def _result(model: TrainedModel, scores: np.ndarray) -> str:
+    cut, score = cut_off(model), f"the score is {scores[0]:.3f}"
+    if len(model.classes) > 2:
+        return f"the call is {model.classes[scores.argmax()]}, at {softmax(scores).max():.3f}"
+    if model.classes and cut is not None:
+        chance = softmax(np.append(0, scores))[1]
+        figure = f"the {chance_name(model).lower()} {model.classes[1]} is {chance:.3f}"
+        return f"{score}, {figure}, and the call is {model.classes[int(chance > cut)]}"
+    if cut is None or gives_only_a_score(model):
+        return score
+    return f"{score}, and the risk is {RISK_GROUPS[int(scores[0] > cut)]}"
+
+
 def blocks(model: TrainedModel) -> Iterator[Block]:
-    if len(lines := _lines(model)) == 1:
-        yield Paragraph(lines[0], in_terminal=True)
-        return
-    yield Code(re.sub(rf"\) ([+{_MINUS}]) ", r")\n      \1 ", "\n\n".join(lines)))
-    yield Paragraph("formula.csv has every digit, and calculator.xlsx does the sums for one sample.", in_terminal=True)
-
-
-def _lines(model: TrainedModel) -> list[str]:
-    """A few readable lines, with rounded numbers; or one sentence on what would give a formula."""
     try:
         formula = formula_of(model)
     except NoFormula as cause:
-        return [str(cause)]
-    table = formula_table(model, formula)
-    terms = table[table["kind"].isin(["gene", "number", "category", "above"])]
-    genes, arithmetic = terms[terms["kind"] == "gene"], formula.arithmetic
-    lines = []
+        yield Paragraph(str(cause), in_terminal=True)
+        return
+    yield Paragraph(f"The genes' values must be {unit_text(model)}.")
+    yield Code("\n\n".join([*_lines(model, formula), _answer(model)]))
+    example = worked_example(model, formula)
+    if len(example.values) <= _MOST_TERMS_SHOWN:
+        given = ", ".join(
+            f"{name} {value if isinstance(value, str) else f'{value:,.10g}'}" for name, value in example.values.items()
+        )
+        yield Paragraph(f"A worked example: with {given}, {example.result}.")
+    yield Paragraph("formula.csv has every digit, and calculator.xlsx does the sums for one sample.", in_terminal=True)
+    if model.predictor.alignment:
+        advice = "`annlang adapt` gives a laboratory a formula of its own, in its own units, from a few known samples."
+        yield Paragraph(advice, in_terminal=True)
+
+
+def _lines(model: TrainedModel, formula: Formula) -> Iterator[str]:
+    """With rounded numbers."""
+    table, arithmetic = formula_table(model, formula), formula.arithmetic
+    terms = list(table[table["kind"].isin(TERMS)].itertuples())
     if arithmetic.logged:
         floor, plus = arithmetic.logged
-        inner = f"max(value, {floor:g})" if np.isfinite(floor) else "value"
-        lines.append(f"Each gene's name stands for log2({inner}{f' + {plus:g}' * bool(plus)}).")
+        inner = f"max(value, {floor:g})" if np.isfinite(floor) and floor else "value"
+        yield f"Each gene's name stands for log2({_sum([(1, inner), (plus, '')])})."
     if len(terms) > _MOST_TERMS_SHOWN or len(model.classes) > 2:
         what = "Each class's score" if len(model.classes) > 2 else "The score"
-        lines.append(f"{what} is a weighted sum of {len(terms):,} terms, which formula.csv lists.")
+        yield f"{what} is a weighted sum of {len(terms):,} terms, which formula.csv lists."
     else:
-        if arithmetic.level_weights is not None:
-            lines.append(f"level = {_sum([(row.level_weight * row.factor, row.name) for row in genes.itertuples()])}")
         levelled = arithmetic.level_weights is not None
-        parts = [(row.weight, _term(row, levelled and row.kind == "gene")) for row in terms.itertuples()]
-        lines.append(f"score = {_sum([(formula.linear.biases[0], ''), *parts])}")
-    return [*lines, _answer(model)]
+        if levelled:
+            parts = [(row.level_weight * row.factor, row.name) for row in terms if row.kind == "gene"]
+            yield f"level = {_sum(parts, _NEW_LINE)}"
+        yield f"score = {_sum([(formula.linear.biases[0], ''), *(_term(row, levelled) for row in terms)], _NEW_LINE)}"
+    if formula.least_spread:
+        yield (
+            f"If the standard deviation of a sample's values (dividing by their number) is below "
+            f"{formula.least_spread:.4g},\nfirst multiply them all by the factor that brings it up to that."
+        )
 
 
-def _term(row: pd.Series, levelled: bool) -> str:
+def _term(row: pd.Series, levelled: bool) -> tuple[float, str]:
     name = f"[{row.name} is {row.category}]" if row.kind == "category" else row.name
     if row.kind == "above":
         name = f"max(0, {_sum([(1, name), (-row.knot, '')])})"
-    value = _sum([(row.factor, name), (-1.0 * levelled, "level"), (-row.centre, "")])
-    scaled = f"{row.slope:.4g} {_TIMES} ({value})"
-    return f"tanh({scaled})" if row.tanh else scaled
+    if not row.tanh:
+        return row.weight * row.factor, name
+    value = _sum([(row.factor, name), (-1.0 if levelled and row.kind == "gene" else 0.0, "level"), (-row.centre, "")])
+    return row.weight, f"tanh({row.slope:.4g} {_TIMES} ({value}))"
 
 
-def _sum(terms: list[tuple[float, str]]) -> str:
-    text = ""
-    for number, name in filter(lambda term: term[0], terms):
-        size = [f"{abs(number):.4g}"] * bool(abs(number) != 1 or not name)
-        text += (f" {_MINUS} " if number < 0 else " + ") + f" {_TIMES} ".join(filter(None, [*size, name]))
-    return text.removeprefix(" + ").strip() or "0"
+def _sum(terms: list[tuple[float, str]], between: str = " ") -> str:
+    texts = []
+    for number, name in terms:
+        size = f"{abs(number):.4g}"
+        product = size if not name else name if abs(number) == 1 else f"{size} {_TIMES} {name}"
+        if number:
+            texts.append(f"{_MINUS if number < 0 else '+'} {product}")
+    return between.join(texts).removeprefix("+ ") or "0"
 
 
 def _answer(model: TrainedModel) -> str:
-    cut = cut_off(model)
+    cut, rule = cut_off(model), model.predictor.rule
     if len(model.classes) == 2:
-        return (
-            f"P({model.classes[1]}) = 1 / (1 + exp({_MINUS}score)), and the call is {model.classes[1]} above {cut:.4g}."
-        )
+        chance = f"{chance_name(model)} {model.classes[1]} = 1 / (1 + exp({_MINUS}score))"
+        return f"{chance}, and the call is {model.classes[1]} above {cut:.4g}."
     if model.classes:
-        return (
-            "A class's probability is exp(its score) over the sum of that for all classes, and the highest is called."
-        )
-    if isinstance(rule := model.predictor.rule, RiskRule):
-        baselines = ", ".join(
-            f"{hazard:.4g} at {time:g}" for time, hazard in zip(rule.at, rule.baseline(rule.at), strict=True)
-        )
-        survival = f" Survival is exp({_MINUS}H {_TIMES} exp({rule.slope:.4g} {_TIMES} score)), where H is {baselines}."
-        return f"The score is the risk, which is high above {cut:.4g}.{survival * bool(baselines)}"
-    return f"The score is the predicted {model.column}."
+        figure = chance_name(model).split()[0].lower()
+        return f"A class's {figure} is exp(its score) over the sum of that for all classes, and the highest is called."
+    if gives_only_a_score(model):
+        return "The score ranks one laboratory's samples. `annlang adapt`, with known outcomes, gives it a level."
+    if not isinstance(rule, RiskRule):
+        return f"The score is the predicted {model.column}."
+    answer = f"The score is the risk, which is high above {cut:.4g}."
+    if not rule.at:
+        return answer
+    unit = f" {model.follow_up.unit}" if model.follow_up and model.follow_up.unit else ""
+    hazards = zip(rule.at, rule.baseline(rule.at), strict=True)
+    baselines = ", ".join(f"{hazard:.4g} at {time:g}{unit}" for time, hazard in hazards)
+    return (
+        f"{answer}\nSurvival is exp({_MINUS}H {_TIMES} exp({rule.slope:.4g} {_TIMES} score)), where H is {baselines}."
+    )

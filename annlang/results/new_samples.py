@@ -1,18 +1,19 @@
-"""A file of new samples, as a saved model needs it: its genes, covariates, batches and any true answers."""
+"""A file of new samples, as a saved model needs it: its genes, scale, covariates and any true answers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from annlang.language.check import reporting_in
 from annlang.model.trained import TrainedModel
-from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, counted, listing
-from annlang.reading import column_values
+from annlang.plugin import Dataset, Floats, Mask, Mistake, ReadOptions, Scale, counted, listing
+from annlang.plugin.scales import LOG_SCALES, common_scale, converted, meaning, possible_scales, scale_needed
+from annlang.reading.covariates import read_covariates
 from annlang.reading.follow_up import read_new_follow_up
 from annlang.reading.gene_ids import locate, order_checksum, respelling_remarks
-from annlang.stats.splits import number
 from annlang.targets import OUTCOMES
 from annlang.targets.outcome import Outcome, Truth, has_columns
 
@@ -30,11 +31,30 @@ _TOO_MANY_TO_FILL = (
 )
 
 
+@dataclass(frozen=True)
+class Request:
+    """How the caller wants a file read."""
+
+    column: str | None = None
+    has_sheet: bool = False
+    id_column: str | None = None
+    fill_absent_genes: bool = False
+    at: Sequence[float] = ()
+    happened: str | None = None
+    unit: str | None = None
+
+
 def needed_columns(model: TrainedModel) -> list[str]:
     """Of the sheet. None of them is a gene."""
     follow_up = model.follow_up.columns if model.follow_up else ()
     described = [*(one.name for one in model.covariates), *reporting_in(model.study).subgroups]
-    return list(filter(None, [model.column, model.batches, *follow_up, *described]))
+    return list(filter(None, [model.column, *follow_up, *described]))
+
+
+def conventions_of(layout: ReadOptions | None) -> dict[str, str | float]:
+    """The file options that say what values mean, which a model remembers."""
+    given = {name: getattr(layout, name, None) for name in ("measure", "missing", "undetected")}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, fill: bool) -> tuple[Floats, Mask]:
@@ -44,17 +64,16 @@ def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, f
     lacking = [gene for gene, column in zip(model.genes, columns, strict=True) if column < 0]
     absent = columns < 0
     if absent.all() or (lacking and not (fill and model.can_fill(absent))):
-        found = len(columns) - len(lacking)
+        found, fillable = len(columns) - len(lacking), not model.lacks_panel(~absent[None])[0]
         better = [name for name, values in dataset.gene_annotations.items() if len({*values} & {*model.genes}) > found]
         if better:
             hint = f"The column `{better[0]}` matches more of them: give `--id {better[0]}`."
         elif found and model.predictor.alignment:
-            hint = _SHARED_GENES + " Or give `--fill-absent-genes`." * (not model.lacks_panel(~absent[None])[0])
+            hint = f"{_SHARED_GENES} Or give `--fill-absent-genes`." if fillable else _SHARED_GENES
         elif found and not model.can_fill(absent):
             hint = _TOO_MANY_TO_FILL
         elif found:
-            helps = not model.lacks_panel(~absent[None])[0]
-            hint = f"Measure them{', or give `--fill-absent-genes` to use typical values' * helps}."
+            hint = "Measure them, or give `--fill-absent-genes` to use typical values." if fillable else "Measure them."
         else:
             hint = f"The data's ids look like {listing(ids[:3])}; `--id COLUMN` names other ids. {_OTHER_PLATFORM}"
         raise Mistake(
@@ -78,9 +97,64 @@ def respellings(model: TrainedModel, dataset: Dataset, id_column: str | None) ->
     return respelling_remarks(model.genes, ids, locate(model.genes, ids))
 
 
-def witnessed_in(model: TrainedModel, datasets: Sequence[Dataset], id_column: str | None) -> Floats:
+def witnessed_in(model: TrainedModel, dataset: Dataset, id_column: str | None) -> Floats | None:
     """The values by which the model tells whether these samples are like its training data."""
-    return np.hstack([model.screen.likeness.witnessed(one.matrix, _gene_ids(one, id_column)) for one in datasets])
+    check = model.screen.check
+    return check.witnessed(dataset.matrix, _gene_ids(dataset, id_column)) if check else None
+
+
+def on_model_scale(model: TrainedModel, dataset: Dataset, id_column: str | None) -> Dataset:
+    """The dataset with a scale that the model takes. Values are converted only from a scale that was stated."""
+    if model.predictor.takes_any_scale:
+        return replace(dataset, scale=certain_scale(model, dataset, id_column))
+    own, wanted = _stated_scale(dataset), model.scale
+    if own is None or wanted is None or common_scale((own, wanted)):
+        return replace(dataset, scale=wanted or own)
+    if (matrix := converted(dataset.matrix, own, wanted)) is None:
+        raise Mistake(
+            f"These values are {meaning(own)}, which cannot be turned exactly into the {meaning(wanted)} that the "
+            "model takes.",
+            "Give the values on that scale, or fit the model to this one with `annlang adapt`.",
+        )
+    remark = f"The {meaning(own)} were converted to {meaning(wanted)}, which the model takes."
+    return replace(dataset, matrix=matrix, scale=wanted, remarks=(*dataset.remarks, remark))
+
+
+def refuse_other_scale(dataset: Dataset, reference: Dataset) -> None:
+    own, its = ((one.scale,) if one.scale else possible_scales(one.matrix) for one in (dataset, reference))
+    if not any(common_scale(pair) for pair in product(own, its)):
+        raise Mistake(
+            f"The samples seem to be {meaning(own[0])}, and the reference {meaning(its[0])}.",
+            "A reference must come from the same laboratory, on the same scale. If it does, say so with `--values`.",
+        )
+
+
+def certain_scale(model: TrainedModel, dataset: Dataset, id_column: str | None) -> Scale:
+    """For a model that takes any scale, and for `adapt`. Whether values are logs, and rise, must be beyond doubt."""
+    if stated := _stated_scale(dataset):
+        return stated
+    possible = (dataset.scale,) if dataset.scale else possible_scales(dataset.matrix)
+    if len({(scale in LOG_SCALES, scale == "ct") for scale in possible}) > 1:
+        # Values that are in doubt in just the way of the training data's are taken to be the same kind.
+        if model.scale not in possible or set(possible_scales(model.screen.typical[None])) != set(possible):
+            raise scale_needed(dataset.matrix, "The model")
+        return model.scale
+    check, witnessed = model.screen.check, witnessed_in(model, dataset, id_column)
+    if check and witnessed is not None and possible[0] in LOG_SCALES:
+        trained_on_ct = model.scale == "ct" and check.log_map is not None  # an aligned model keeps rising logs
+        if check.is_reversed(-witnessed if trained_on_ct else witnessed):
+            raise Mistake(
+                "These values fit the model only when turned round: the genes that were abundant in training have "
+                "low values here, as they do among Ct and delta Ct values.",
+                "Say what they are, with `--values ct` or `--values log`.",
+            )
+    return possible[0]
+
+
+def _stated_scale(dataset: Dataset) -> Scale | None:
+    """By the user, or by a qPCR machine's export. No values are ever taken for Ct values by their look."""
+    declared = dataset.read_as and dataset.read_as.values
+    return dataset.scale if declared or dataset.scale == "ct" else None
 
 
 def _gene_ids(dataset: Dataset, id_column: str | None) -> Sequence[str]:
@@ -88,17 +162,19 @@ def _gene_ids(dataset: Dataset, id_column: str | None) -> Sequence[str]:
     return dataset.gene_annotations.get(id_column or "", dataset.genes)
 
 
-def batches_of(model: TrainedModel, dataset: Dataset) -> Indices | None:
-    if not (model.batches and has_columns(dataset, model.batches)):
-        return None
-    return number(np.array(column_values(dataset, model.batches)))
-
-
 def outcome_of(model: TrainedModel) -> Outcome:
     return OUTCOMES[model.target](model.column, model.follow_up, model.classes)
 
 
-def truth_of(model: TrainedModel, dataset: Dataset, column: str | None, has_sheet: bool, happened: str | None) -> Truth:
-    outcome = replace(outcome_of(model), follow_up_reader=partial(read_new_follow_up, happened=happened))
+def truth_of(model: TrainedModel, dataset: Dataset, request: Request) -> Truth:
+    followed_to = getattr(model.predictor.rule, "followed_to", None)
+    reader = partial(read_new_follow_up, happened=request.happened, unit=request.unit, followed_to=followed_to)
+    outcome = replace(outcome_of(model), follow_up_reader=reader)
     # Without covariates, a sheet can only have been given for its outcomes.
-    return outcome.read_new(dataset, column, expected=has_sheet and not (model.covariates or model.batches))
+    return outcome.read_new(dataset, request.column, expected=request.has_sheet and not model.covariates)
+
+
+def covariates_of(model: TrainedModel, dataset: Dataset) -> Floats:
+    if lacking := [one.name for one in model.covariates if not has_columns(dataset, one.name)]:
+        raise Mistake(f"The model needs the covariates {listing(lacking)}.", "Give a sample sheet with `--labels`.")
+    return read_covariates(dataset, model.covariates, strict=True)

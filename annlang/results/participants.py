@@ -22,7 +22,12 @@ from annlang.targets.outcome import Outcome
 
 _DEMOGRAPHIC = re.compile(r"age([ _.(].*)?|sex|gender", re.IGNORECASE)  # REMARK asks for these in any study
 _ANALYSED = {"train": "Training", "holdout": "Holdout"}
-_LEFT_OUT = {"unlabelled": "with no known outcome", "outsider": "of other classes", "relative": "related to training"}
+_LEFT_OUT = {
+    "unlabelled": "with no known outcome",
+    "outsider": "of other classes",
+    "relative": "related to training",
+    "training": "that the model had learnt from",
+}
 _MOST_COLUMNS = 10  # on the page
 _GAP = "no value"
 

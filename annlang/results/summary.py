@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from annlang.blocks import Report
-from annlang.results import accuracy, added_value, aim, panel, ratios, rivals, stages, subgroups, usefulness
+from annlang.results import accuracy, added_value, aim, panel, ratios, rivals, stages, subgroups, transfer, usefulness
 from annlang.results.findings import Findings
 from annlang.samples.assignment import SETS
 from annlang.targets.evaluation import Evaluation
@@ -77,6 +77,7 @@ def _analyses(outcome: Outcome, evaluation: Evaluation) -> dict[str, Any]:
     return found | {
         "by_cohort": [own | _comparisons(cohort) for own, cohort in cohorts],
         **_comparisons(evaluation),
+        "adapted": transfer.facts(evaluation),
         "aim": aim.facts(outcome, evaluation),
         "subgroups": subgroups.facts(outcome, evaluation),
         "ratios": ratios.facts(outcome, evaluation),

@@ -15,7 +15,7 @@ from annlang.blocks.wording import and_list, sentences
 from annlang.language.vocabulary import annlang_version
 from annlang.model.trained import TrainedModel
 from annlang.plugin import counted, listing
-from annlang.results import accuracy, analyses, participants
+from annlang.results import accuracy, analyses, participants, transfer
 from annlang.results.new_samples import outcome_of
 from annlang.results.panel_charts import MOST_EFFECTS, effects_chart
 from annlang.results.prediction import Prediction
@@ -77,7 +77,13 @@ class Validation:
         results = [
             Method(
                 f"A model of {inputs}, fixed beforehand, was applied with annlang {annlang_version()} to "
-                f"{counted(len(self.table), 'sample')} without refitting. Its genes were {listing(model.panel, 40)}."
+                f"{counted(len(self.table), 'sample')} without refitting, one sample at a time. Its genes were "
+                f"{listing(model.panel, 40)}."
+            ),
+            *(
+                [Method(f"It had been adapted to the laboratory from {model.adapted_from}.")]
+                if model.adapted_from
+                else []
             ),
             *participants.of_validation(outcome, evaluations, self.table["set"]),
             Heading("Accuracy"),
@@ -129,7 +135,11 @@ class Validation:
                 short = f"{measure.title}: {measure.text(values[0])} to {measure.text(values[-1])}"
             yield accuracy.how_well(outcome, evaluations, short, "", *outsiders)
             yield accuracy.against_chance(outcome, evaluations)
-            yield Note("These figures hold only if none of these samples, and no relative of one, trained the model.")
+            yield transfer.held_up(outcome, evaluations, self.model.tested, bool(self.model.adapted_from))
+            own = (
+                "no other sample of these patients" if len(self.model.screen.fingerprints) else "none of these samples"
+            )
+            yield Note(f"These figures hold only if {own} trained the model.")
         else:
             yield from (Note(text) for text in outsiders if text)
         if reasons := Counter(filter(None, self.table["reason"])):
@@ -138,8 +148,10 @@ class Validation:
 
     def _samples(self) -> Iterator[Block]:
         table = self.table
-        origins = {"cohort": "File", "aligned_by": "Aligned by"}
+        origins = {"cohort": "File"}
         remarks = {heading: table[name].fillna("").tolist() for name, heading in origins.items() if name in table}
+        if (own := table["set"] == "training").any():
+            remarks["Remark"] = ["learnt from" if flag else "" for flag in own]
         yield sample_table(self.outcome, self.model.predictor.rule, table, "", remarks, self.terminal_rows)
         yield Paragraph(
             f"{table['diagnosed'].sum():,} of {counted(len(table), 'sample')} got an answer.", in_terminal=True

@@ -139,14 +139,12 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
     without_time = _without_time(plan, dataset, truth)
     remarks = _remarks(plan, dataset, gaps, without_time)
     skip = [truth.column or "", plan.group or ""]
-    # `predict` aligns a whole file, so a left-out cohort comes with its unlabelled samples.
-    aligned_too = np.isin(blocks.numbers, blocks.numbers[training]) & bool(blocks.column and plan.recipe.aligner)
     return Roster(
         dataset=replace(dataset, remarks=(*dataset.remarks, *remarks)),
         truth=truth,
         sets=sets,
         training=training,
-        in_folds=np.concatenate([training, by_id[((followed | aligned_too) & ~known & ~set_aside)[by_id]]]),
+        in_folds=np.concatenate([training, by_id[(followed & ~known & ~set_aside)[by_id]]]),
         censored_in_holdout=followed & ~known & set_aside & ~related,
         groups=groups,
         kinships=kinships,

@@ -6,7 +6,9 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from annlang.plugin import Fitted, Floats, Indices, Mask
+from annlang.plugin import Fitted, Floats, Indices, Mask, Target
+
+NO_LEVEL = "this laboratory's level is unknown, so there is only a score"
 
 
 def winners(votes: Floats) -> Indices:
@@ -84,3 +86,7 @@ class Rule(Fitted, ABC):
 
     @abstractmethod
     def decide(self, ballot: Ballot) -> Ballot: ...
+
+    def recalibrated(self, ballot: Callable[[], Ballot], target: Target | None) -> "Rule":
+        """For one laboratory, from this rule's answers for some of its samples, and their outcomes if known."""
+        return self

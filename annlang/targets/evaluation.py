@@ -17,6 +17,7 @@ from annlang.targets.rivals import RivalVotes
 from annlang.targets.task import Task
 
 GENES_SCORE: Final = "genes' score"  # a variant: the model with every covariate at its training mean
+ADAPTED: Final = "adapted"  # a variant: the model after `adapt`, with known samples that are not those it scores
 Given = ParamSpec("Given")
 Found = TypeVar("Found")
 

@@ -11,12 +11,12 @@ from annlang.blocks import Block, Method, Picture, Row, number
 from annlang.blocks.charts import GREY, Axis, Panel, Plot, Series, dot_size, dots, line
 from annlang.blocks.wording import sentences, with_interval
 from annlang.language.plan import Decisions, Plan
-from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Numbers
+from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Numbers, Target
 from annlang.plugin.guard import read_only
 from annlang.reading.columns import column_name, column_numbers
 from annlang.stats import accuracy
 from annlang.stats.estimates import Design, Statistic, estimate
-from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.ballot import NO_LEVEL, Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
 from annlang.targets.outcome import MOST_PANELS, Outcome, Truth, no_labels
 from annlang.targets.task import Figures, Measure, Task, same_order, shown
@@ -45,8 +45,17 @@ class NumberFigures(Figures):
 
 @dataclass(frozen=True, eq=False)
 class ValueRule(Rule):
+    shift: float = 0.0  # a laboratory's own constant
+    has_level: bool = True  # False if it was adapted without known outcomes
+
     def decide(self, ballot: Ballot) -> Ballot:
-        return ballot
+        shifted = replace(ballot, votes=ballot.votes + self.shift, leaning=ballot.leaning + self.shift)
+        return shifted if self.has_level else shifted.withholding(shifted.given, NO_LEVEL)
+
+    def recalibrated(self, ballot: Callable[[], Ballot], target: Target | None) -> Rule:
+        if not isinstance(target, Numbers):
+            return ValueRule(has_level=False)
+        return ValueRule(self.shift + float(np.mean(target.values - ballot().votes[:, 0])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,10 +158,15 @@ class NumberOutcome(Outcome):
         values = samples[["value"]].to_numpy(float)
         return Numbers(samples["truth"].to_numpy(float)), values, values
 
+    def keep_scores_only(self, table: pd.DataFrame, rows: Mask) -> None:
+        table.insert(table.columns.get_loc("value"), "score", table["value"])
+        table.loc[rows, "value"] = np.nan
+
     def cells(self, sample: Mapping[str, Any], rule: Rule) -> Row:
         value, truth = sample["value"], sample["truth"]
         return {
             "Predicted": number(value, ".4g"),
+            "Score": number(sample.get("score"), ".4g"),
             "Truth": number(truth, ".4g"),
             "Off by": number(value - truth, "+.3g"),
         }

@@ -159,6 +159,9 @@ class Outcome(ABC):
     def add_columns_at(self, table: pd.DataFrame, ballot: Ballot, rule: Rule) -> None:  # noqa: B027
         """To predictions.csv, for each of the rule's times."""
 
+    def keep_scores_only(self, table: pd.DataFrame, rows: Mask) -> None:  # noqa: B027
+        """Blank the figures that mean nothing where a laboratory's level is unknown."""
+
     @abstractmethod
     def cells(self, sample: Mapping[str, Any], rule: Rule) -> Row:
         """A row of predictions.csv as a reader is shown it, with the answer first."""

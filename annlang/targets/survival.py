@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from annlang.plugin import Floats, Indices, Survival
+from annlang.plugin import Floats, Indices, Survival, Target
 from annlang.plugin.guard import read_only
 from annlang.plugin.hazards import baseline_hazard, expected_events, fit_cox
 from annlang.stats.discrimination import auc_at, concordance
@@ -62,6 +62,16 @@ class RiskRule(Rule):
         chances = 1 - self.survival(risks[:, 0], self.at) if self.at else None
         leaning = np.hstack([np.full_like(risks, self.cut), risks])
         return replace(ballot, votes=risks, leaning=leaning, probabilities=chances)
+
+    def recalibrated(self, ballot: Callable[[], Ballot], target: Target | None) -> Rule:
+        """The baseline hazard times the ratio of observed to expected events, with one of each added."""
+        if not isinstance(target, Survival):
+            return replace(self, event_times=np.empty(0), hazards=np.empty(0), at=())
+        if not len(self.hazards):
+            return self
+        expected = self.baseline(target.times.tolist()) @ np.exp(np.minimum(self.slope * ballot().votes[:, 0], 50))
+        observed = np.sum(target.events & (target.times <= self.followed_to))
+        return replace(self, hazards=self.hazards * (observed + 1) / (expected + 1))
 
     def baseline(self, times: Sequence[float]) -> Floats:
         """The cumulative hazard at a risk of 0."""

@@ -126,6 +126,9 @@ class SurvivalOutcome(Outcome):
 
     def rule_at(self, times: Sequence[float], rule: Rule) -> Rule:
         assert isinstance(rule, RiskRule)
+        if not len(rule.hazards):
+            message = "Without known outcomes from this laboratory, the model gives no survival for `--at`."
+            raise Mistake(message, "Give some to `annlang adapt --labels`.")
         if beyond := [time for time in times if not 0 < time <= rule.followed_to]:
             followed = f"The training samples were followed from 0 to {self._time(rule.followed_to)}"
             hint = "Give times in the unit of the study's follow-up."
@@ -138,10 +141,14 @@ class SurvivalOutcome(Outcome):
             for time, chances in zip(rule.at, ballot.probabilities.T, strict=True):
                 table.insert(table.columns.get_loc("diagnosed"), f"survival_{time:g}", 1 - chances)
 
+    def keep_scores_only(self, table: pd.DataFrame, rows: Mask) -> None:
+        table.loc[rows, "group"] = ""
+        table.loc[rows, table.filter(regex="^survival_").columns] = np.nan
+
     def cells(self, sample: Mapping[str, Any], rule: Rule) -> Row:
         times = {name: float(name.removeprefix("survival_")) for name in sample if name.startswith("survival_")}
         return {
-            "Risk group": Cell(sample["group"], colour=_COLOURS[sample["group"]]),
+            "Risk group": Cell(sample["group"], colour=_COLOURS.get(sample["group"], "")),
             "Risk": number(sample["risk"], ".2f"),
             **{f"Survival at {self._time(time)}": number(sample[name], ".0%") for name, time in times.items()},
             f"Followed ({self._named.unit})" if self._named.unit else "Followed": number(sample["time"], ".4g"),

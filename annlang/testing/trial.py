@@ -58,7 +58,7 @@ class Trial:
         if isinstance(self.word, Selector):
             return part.fitted
         if isinstance(self.word, Aligner):
-            return align(part, self.lend(take(matrix, self._aligned_genes)), len(self._panel), None, None).values.copy()
+            return align(part, self.lend(take(matrix, self._aligned_genes)), len(self._panel), None).values.copy()
         if isinstance(self.word, Backend):
             return vote(part, matrix, len(self.task.classes.names), MODELS).swapaxes(0, 1).copy()
         return (encode(part, matrix) if isinstance(self.word, Encoder) else prepare([part], matrix)).copy()

@@ -73,7 +73,7 @@ class Discriminant(Backend):
         return 8 * models * inputs
 
     def fit(self, training: Training) -> Discriminants:
-        scaler, values, stretches, drift = scale_inputs(training)
+        scaler, values, drift = scale_inputs(training)
         genes, covariates = np.hsplit(values, [values.shape[1] - training.covariates])
         credits: Floats = np.ones(genes.shape[1])
         if training.candidates and genes.size:
@@ -84,7 +84,7 @@ class Discriminant(Backend):
 
         parts = training.map(fit_some, blocks(len(training.train), values.size))
         weights, biases = (np.concatenate(part, dtype=np.float32) for part in zip(*parts, strict=True))
-        return Discriminants(scaler, weights * stretches, biases)
+        return Discriminants(scaler, weights, biases)
 
     def _fit_together(
         self, values: Floats, training: Training, train: Mask, credits: Floats, drift: Covariance | None
@@ -94,7 +94,7 @@ class Discriminant(Backend):
         counts = members.sum(axis=2)
         seen = counts > 0
         means = (members / np.maximum(counts, 1)[..., None]).astype(np.float32) @ values
-        centres = means.sum(axis=1, keepdims=True) / seen.sum(axis=1, dtype=np.float32)[:, None, None]
+        centres = means.sum(axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, dtype=np.float32), 1)[:, None, None]
         residuals = means[:, training.labels]
         np.subtract(values, residuals, out=residuals)
         residuals *= train[..., None]
@@ -139,7 +139,7 @@ def _solve_shrunken(
     The covariates are few and were not chosen, so they are taken at their word. Only what they leave unexplained of
     the genes is shrunk and discounted. A gene's ridge penalty is divided by its credit.
     """
-    sizes = counts.sum(axis=1)[:, None, None]
+    sizes = np.maximum(counts.sum(axis=1), 1)[:, None, None]
     freedom = np.maximum(1, sizes - (counts > 0).sum(axis=1)[:, None, None])
     residuals /= np.sqrt(freedom, dtype=np.float32)
     genes, covariates = len(credits), residuals.shape[2] - len(credits)

@@ -9,7 +9,7 @@ from annlang.plugin import Backend, Committee, Covariance, Floats, Linear, Mask,
 from annlang.plugin.hazards import fit_cox_models
 from annlang.plugin.matrices import blocks
 from annlang_panel.evidence import residuals_of, unexplained
-from annlang_panel.scaling import COVARIATE_PENALTY, REGRESSION_STRETCH, TanhScaler, scale_inputs
+from annlang_panel.scaling import COVARIATE_PENALTY, LIMIT, REGRESSION_STRETCH, TanhScaler, scale_inputs
 
 PENALISED = (
     "one ridge penalty on the standardised genes (limited by tanh unless they were aligned), set by empirical Bayes "
@@ -57,10 +57,10 @@ class Regression(Backend):
     def fit(self, training: Training) -> Regressions:
         target = training.target
         assert isinstance(target, Numbers | Survival)
-        scaler, values, stretches, drift = scale_inputs(training, REGRESSION_STRETCH)
+        scaler, values, drift = scale_inputs(training, REGRESSION_STRETCH)
         count = values.shape[1] - training.covariates
         if drift:  # the models must not lean on what differs between laboratories
-            drift = Covariance(drift.variances + 1, drift.directions)
+            drift = Covariance(drift.variances + (LIMIT * REGRESSION_STRETCH) ** -2, drift.directions)
             values[:, :count] = drift.without_factors(values[:, :count])
         centres = values.mean(axis=0)
         values -= centres
@@ -89,7 +89,7 @@ class Regression(Backend):
         biases -= weights @ centres
         if drift:
             weights[:, :count] = drift.solve(weights[:, :count] * drift.variances)
-        return Regressions(scaler, weights * stretches, biases)
+        return Regressions(scaler, weights, biases)
 
 
 def _gene_penalties(genes: Floats, covariates: Floats, target: Numbers | Survival, candidates: int) -> Floats:

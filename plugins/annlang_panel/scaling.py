@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from annlang.plugin import Covariance, Fitted, Floats, Linear, Training
+from annlang.plugin import Covariance, Fitted, Floats, Linear, Mask, Training
 from annlang.plugin.matrices import blocks
 
 LIMIT = 1.5  # standard deviations from a gene's mean, beyond which values count for little more
 REGRESSION_STRETCH = 2  # numbers and hazards follow a gene further out than classes do
-COVARIATE_STRETCH = 64  # a covariate's limit is so many times further out that it enters in a straight line
 COVARIATE_PENALTY = 0.25  # for a standardised covariate: enough to keep a rare category's weight finite
 
 
@@ -25,7 +24,8 @@ class TanhScaler(Fitted):
 
     means: Floats
     deviations: Floats  # 0 for a gene that does not vary
-    limited: bool = True  # under `align` there is no tanh, so that the genes' drifts can cancel in a weighted sum
+    # There is no tanh for covariates, nor under `align`, where the genes' drifts must cancel in a weighted sum.
+    limited: bool | Mask = True
 
     @property
     def slopes(self) -> Floats:
@@ -40,11 +40,11 @@ class TanhScaler(Fitted):
     def scale_in_place(self, centred: Floats) -> Floats:
         with np.errstate(over="ignore"):
             centred *= self.slopes
-        return np.tanh(centred, out=centred) if self.limited else centred
+        return np.tanh(centred, out=centred, where=self.limited)
 
     def flattening(self, scaled: Floats) -> Floats:
         """The derivative at these scaled values, as a share of `slopes`."""
-        return 1 - np.square(scaled) if self.limited else np.ones_like(scaled)
+        return 1 - np.square(np.where(self.limited, scaled, 0))
 
     def formula(self, weights: Floats, biases: Floats) -> Linear:
         """The mean of models that are linear in the scaled values. Weights are models x outputs x inputs."""
@@ -53,7 +53,7 @@ class TanhScaler(Fitted):
 
 
 def fit_scaler(
-    matrix: Floats, stretches: Floats | float = 1, *, limited: bool = True, overwrite: bool = False
+    matrix: Floats, stretch: float = 1, *, limited: bool | Mask = True, overwrite: bool = False
 ) -> tuple[TanhScaler, Floats]:
     """A scaler by the means and deviations of the known values, and the scaled matrix."""
     samples, genes = matrix.shape
@@ -61,20 +61,19 @@ def fit_scaler(
     centred = matrix if overwrite else np.empty(matrix.shape, np.float32)
     for columns in blocks(genes, samples, 2**21):
         means[columns], variances[columns] = _centre(matrix[:, columns], centred[:, columns])
-    deviations = (np.sqrt(variances) * stretches).astype(np.float32)
+    deviations = (np.sqrt(variances) * stretch).astype(np.float32)
     deviations[deviations < np.finfo(np.float32).tiny] = 0
     scaler = TanhScaler(means, deviations, limited)
     return scaler, scaler.scale_in_place(centred)
 
 
-def scale_inputs(training: Training, stretch: float = 1) -> tuple[TanhScaler, Floats, Floats, Covariance | None]:
-    """The scaler, the values to fit to, the factor by which those exceed the scaled inputs, and the genes' drift."""
-    genes = training.inputs.shape[1] - training.covariates
-    stretches = np.append(np.full(genes, stretch), np.full(training.covariates, COVARIATE_STRETCH)).astype(np.float32)
-    scaler, values = fit_scaler(training.inputs, stretches, limited=training.drift is None)
-    values *= stretches
-    drift = training.drift and training.drift.scaled(stretch * scaler.slopes[:genes])
-    return scaler, values, stretches, drift
+def scale_inputs(training: Training, stretch: float = 1) -> tuple[TanhScaler, Floats, Covariance | None]:
+    """The scaler, the scaled inputs, and the genes' drift in the same units."""
+    inputs = training.inputs.shape[1]
+    genes = inputs - training.covariates
+    limited = (np.arange(inputs) < genes) & (training.drift is None)
+    scaler, values = fit_scaler(training.inputs, stretch, limited=bool(limited.all()) or limited)
+    return scaler, values, training.drift and training.drift.scaled(scaler.slopes[:genes])
 
 
 def _centre(matrix: Floats, centred: Floats) -> tuple[Floats, Floats]:

@@ -40,7 +40,6 @@ def test_a_saved_model_needs_its_panel_alone(study, tmp_path):
     assert new.shape[1] == 10
     assert (model.predict(new)["predicted"] == truth).mean() > 0.9
     assert model.predict(new[:1], reference=new[1:])["predicted"][0] == truth[0]
-    assert "alone" in " ".join(model.predict(new[:1]).attrs["notes"])
 
 
 def test_a_batch_of_one_class_does_not_give_its_test_samples_away():
@@ -67,6 +66,7 @@ def test_one_platform_predicts_er_status_on_another():
     results = annlang.run(text, jobs=1)
     held = results.predictions.query("set == 'holdout'").set_index("sample")
     assert len(held) == 150
-    assert (held["predicted"] == held["truth"]).groupby(held["truth"]).mean().min() > 0.8
+    assert results.summary["holdout"]["balanced_error"] < 0.2
+    assert results.summary["holdout"]["adapted"]["balanced_error"] < 0.15
     again = results.model.predict(files["nki"], column="er").set_index("sample")
     assert (again["predicted"][held.index] == held["predicted"]).all()

@@ -99,8 +99,9 @@ def test_models_of_format_1_still_refuse_another_scale(name):
 @pytest.mark.parametrize("name", ["assay", "prognosis", "aligned"])
 def test_models_of_format_2_still_give_their_answers(name):
     """They are of invented data. Never write these files again: migrate on loading."""
+    reference = STORED_2 / "samples.csv" if name == "aligned" else None
     found = annlang.load_model(STORED_2 / f"{name}.annlang").predict(
-        STORED_2 / "samples.csv", labels=STORED_2 / "sheet.csv"
+        STORED_2 / "samples.csv", labels=STORED_2 / "sheet.csv", reference=reference
     )
-    expected = pd.read_csv(STORED_2 / f"{name}.csv", keep_default_na=False)
+    expected = pd.read_csv(STORED_2 / f"{name}.csv", keep_default_na=False).drop(columns="aligned_by", errors="ignore")
     pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, atol=1e-4)

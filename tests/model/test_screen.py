@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import annlang
-from annlang.model.portrait import MISFIT, Portrait
+from annlang.model.factor_model import MISFIT, FactorModel
 from annlang.model.trained import FLAT, MISSING, OTHER_SCALE, SPARSE, UNLIKE
 from annlang.plugin import Mistake
 from real_data import real
@@ -111,7 +111,7 @@ def test_a_tiny_panel_says_that_it_could_not_check_and_needs_no_sentinel():
 def test_a_sentinel_that_has_no_logarithm_stops_nothing():
     logs, sheet = tissue()
     model, new = trained("log2; panel 5", 2 ** (logs + 8), sheet), 2 ** (logs[70:] + 8)
-    new[next(gene for gene in model.trained.screen.likeness.witnesses if gene not in model.genes)] = 0
+    new[next(gene for gene in model.trained.screen.check.witnesses if gene not in model.genes)] = 0
     assert model.predict(new)["diagnosed"].all()
 
 
@@ -165,7 +165,8 @@ def test_under_align_any_scale_is_welcome_but_scrambled_ids_are_not():
     assert set(model.predict(shuffled(elsewhere))["reason"]) == {UNLIKE}
     assert "could not check" in notes(model.predict(elsewhere[:1]))
     assert model.predict(elsewhere[:1], reference=elsewhere[1:])["diagnosed"].all()
-    assert model.prediction(shuffled(elsewhere[:1]), reference=shuffled(elsewhere[1:])).refused
+    with pytest.raises(Mistake):
+        model.predict(shuffled(elsewhere[:1]), reference=shuffled(elsewhere[1:]))
 
 
 def test_failed_samples_keep_their_own_reasons_and_do_not_condemn_the_file():
@@ -180,15 +181,15 @@ def test_failed_samples_keep_their_own_reasons_and_do_not_condemn_the_file():
 
 def test_a_genes_miss_is_that_of_the_conditional_normal():
     values = tissue(genes=12)[0].to_numpy()
-    portrait, sample = Portrait.fit(values[:70], np.arange(70)), values[70].copy()
+    factors, sample = FactorModel.fit(values[:70], np.arange(70)), values[70].copy()
     sample[3] = np.nan
-    loadings, deviations, known = portrait.loadings.astype(float), portrait.deviations, ~np.isnan(sample)
+    loadings, deviations, known = factors.loadings.astype(float), factors.deviations, ~np.isnan(sample)
     correlations = loadings @ loadings.T
     np.fill_diagonal(correlations, 1)
     covariance = correlations * np.outer(deviations, deviations) + (30 * deviations.mean()) ** 2
     precision = np.linalg.inv(covariance[np.ix_(known, known)])
-    misses = precision @ (sample - portrait.means)[known] / np.sqrt(np.diag(precision))
-    assert portrait.measures(sample[None])[0, MISFIT] == pytest.approx(np.log(np.abs(misses).mean() + 1 / 11), abs=1e-4)
+    misses = precision @ (sample - factors.means)[known] / np.sqrt(np.diag(precision))
+    assert factors.measures(sample[None])[0, MISFIT] == pytest.approx(np.log(np.abs(misses).mean() + 1 / 11), abs=1e-4)
 
 
 def test_golubs_test_file_passes_but_not_with_its_ids_off_by_one_row():

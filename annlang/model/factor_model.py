@@ -1,11 +1,9 @@
 """What some genes looked like in training, and how far new samples stray from that."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annlang.model.levels import Scale, medians
 from annlang.plugin import Fitted, Floats, Indices, Mask
 from annlang.plugin.matrices import gene_means, slices
 
@@ -14,18 +12,15 @@ from annlang.plugin.matrices import gene_means, slices
 LEVEL, SPREAD, MISFIT, PATTERN = range(4)
 _FEWEST_GENES = 3  # for any measure but the level
 _FACTORS, _FOLDS = 20, 4
-_CAUTION = 25  # correlations lean towards none, as if on this many samples
+_SHRINKAGE = 25  # correlations lean towards none, as if on this many samples
 _FREE = 30  # how far a sample's level may move, in a typical gene's standard deviations
 _TAIL = 0.03  # not the very extremes: one freak training sample must not switch the test off
 _LEEWAY = np.array([0.35, 0.15, 0.3, 0])  # new samples are never quite like the old ones
-_FAINT = 0.05  # a measure that differs by less than this tells nothing
-_CHANCE_GAIN = 0.7  # over the root of their number: how much better other genes' values can fit by chance
-_REACH = 1.4  # how far a lone sample may lie from the middle, as a multiple of the tail's distance
-_MARGIN = 4.5  # by how much, in log-likelihood, another account of a lone sample must be the better one
+_MARGIN = 4.5  # by how much, in log-likelihood, a blind guess at a lone sample must be the better one
 
 
 @dataclass(frozen=True, eq=False)
-class Portrait(Fitted):
+class FactorModel(Fitted):
     """A factor model of values that are logs, or like logs."""
 
     means: Floats
@@ -34,7 +29,7 @@ class Portrait(Fitted):
     usual: Floats  # each measure's low, middle and high value, in training samples that the model had not seen
 
     @classmethod
-    def fit(cls, values: Floats, groups: Indices, trust: float = 1) -> "Portrait":
+    def fit(cls, values: Floats, groups: Indices, trust: float = 1) -> "FactorModel":
         """`trust` is the share of the genes' correlations that new samples are expected to keep."""
         numbers = np.unique(groups, return_inverse=True)[1]
         folds = (numbers if numbers.max() >= _FOLDS else np.arange(len(values))) % _FOLDS
@@ -44,13 +39,13 @@ class Portrait(Fitted):
         return replace(cls._of(values, trust), usual=usual + (usual - usual[1]) * 6 / len(values))
 
     @classmethod
-    def _of(cls, values: Floats, trust: float) -> "Portrait":
+    def _of(cls, values: Floats, trust: float) -> "FactorModel":
         means, counts = gene_means(values)
         centred = np.nan_to_num(values - means)
         squares = np.square(centred).sum(axis=0)
         deviations = np.sqrt((squares + 3 * (squares.sum() / max(counts.sum(), 1) or 1)) / (counts + 2))
         softened = np.clip(centred / deviations, -3, 3)
-        softened /= np.sqrt(np.maximum(np.square(softened).sum(axis=0), len(values)) + _CAUTION)
+        softened /= np.sqrt(np.maximum(np.square(softened).sum(axis=0), len(values)) + _SHRINKAGE)
         wide = len(values) < len(means)
         variances, axes = np.linalg.eigh(softened @ softened.T if wide else softened.T @ softened)
         kept = slice(-1 - min(_FACTORS, len(values) // 4), None)
@@ -90,52 +85,36 @@ class Portrait(Fitted):
         shape = np.column_stack([spread, np.log(misses + 1 / counts), pattern])
         return np.column_stack([factors[:, 0] * _FREE, np.where(counts[:, None] < _FEWEST_GENES, 0, shape)])
 
-    def strays(self, values: Floats, beside: Floats, scale: Scale | None, doubts: Sequence[float]) -> Mask:
-        """Doubts x samples x measures: whether each lies where no training sample would.
+    def strays(self, measures: Floats, counts: Indices, doubt: float) -> Mask:
+        """Samples x measures: whether each lies where no training sample would, given its number of values.
 
-        `beside` holds other rows of the file, whose ids may be the true ones. A doubt of 1 gives a lone sample all the
-        benefit of the doubt, and a lower one draws the limits closer.
+        A doubt of 1 suits a lone sample, and a lower one draws the limits closer.
         """
-        measures, (low, middle, high) = self.measures(values), self.usual
-        counts, doubt = np.maximum((~np.isnan(values)).sum(axis=1), 1), np.array(doubts)[:, None]
-        reach = (_REACH * doubt * np.sqrt(len(self.means) / counts))[..., None]
+        low, middle, high = self.usual
+        reach = (1.4 * doubt * np.sqrt(len(self.means) / counts))[:, None]
         below = measures < middle - reach * (middle - low) - _LEEWAY
         above = measures > middle + reach * (high - middle) + _LEEWAY
-        margin = _MARGIN * doubt**2 / counts
         strays = below | above
-        strays[..., MISFIT] = above[..., MISFIT]
+        strays[:, MISFIT] = above[:, MISFIT]
         # A sample that fits closely, as one with all its genes at a floor may, needs no pattern.
-        blind_is_better = (measures[:, PATTERN] < -margin) & (measures[:, MISFIT] > low[MISFIT])
-        strays[..., PATTERN] = below[..., PATTERN] & blind_is_better
-
-        # Two slips can keep a sample within those limits, but then it fits clearly better when they are undone.
-        for other in beside:  # in a sorted file, a gene is much like the next
-            gains = self.measures(other) - measures
-            gain = np.minimum(gains[:, PATTERN], -gains[:, MISFIT])
-            strays[..., PATTERN] |= gain > 2 * margin + _CHANCE_GAIN / np.sqrt(counts)
-        if scale and not scale.knee:  # ratios near 1 are much like their logs plus a constant
-            strays[..., SPREAD] |= self._gain_from_logs(values, measures, counts, scale) > margin + _FAINT
-
-        strays[..., PATTERN] &= middle[PATTERN] > _FAINT  # else every alarm would be a false one
-        strays[..., LEVEL] &= bool(scale and not scale.level_is_free)
-        strays[..., [SPREAD, MISFIT]] &= bool(scale)
-        strays[:, counts < _FEWEST_GENES, SPREAD:] = False
+        blind_is_better = (measures[:, PATTERN] < -_MARGIN * doubt**2 / counts) & (measures[:, MISFIT] > low[MISFIT])
+        strays[:, PATTERN] = below[:, PATTERN] & blind_is_better & (middle[PATTERN] > 0.05)
+        strays[counts < _FEWEST_GENES, SPREAD:] = False
         return strays
 
     def keeps_order(self, values: Floats) -> Mask:
         """Whether the high genes are still mostly high, as they are on any scale. Ratios have no such order to lose."""
         if self.means.std() < self.deviations.mean():
             return np.ones(len(values), bool)
-        agrees = (values > medians(values.T)[:, None]) == (self.means > np.median(self.means))
+        agrees = (values > np.nanmedian(values, axis=1)[:, None]) == (self.means > np.median(self.means))
         return agrees.mean(axis=1, where=~np.isnan(values)) > 0.65
 
-    def _gain_from_logs(self, values: Floats, measures: Floats, counts: Indices, scale: Scale) -> Floats:
-        """In log-likelihood for each gene; 0 for a sample that has no logarithm."""
-        positive, (low, middle, high) = ~(values <= 0).any(axis=1), self.usual[:, LEVEL]
+    def lacks_logarithm(self, values: Floats, measures: Floats, counts: Indices, doubt: float) -> Mask:
+        """Whether each sample's logs fit clearly better. Ratios near 1 are much like their logs plus a constant."""
+        positive = ~(values <= 0).any(axis=1) & (counts >= _FEWEST_GENES)
         if not positive.any():
-            return np.zeros(len(values))
-        values = np.where(np.reshape(positive, (-1, 1)), values, 1)
-        both = np.stack([measures, self.measures(np.log2(values))])
-        levels = (both[..., LEVEL] - middle) / ((high - low) / 4 + _FAINT) * (not scale.level_is_free)
-        as_given, as_logs = both[..., MISFIT] + np.square(levels) / 2 / counts
-        return positive * (as_given - as_logs - np.nansum(np.log(values * np.log(2)), axis=1) / counts)
+            return positive
+        values = np.where(positive[:, None], values, 1)
+        jacobians = np.nansum(np.log(values * np.log(2)), axis=1) / counts
+        gains = measures[:, MISFIT] - self.measures(np.log2(values))[:, MISFIT] - jacobians
+        return positive & (gains > _MARGIN * doubt**2 / counts + 0.05)
