@@ -54,6 +54,7 @@ class Standing:
     lead: Difference
     p_adjusted: float
     verdict: str  # on the model
+    counts: bool  # towards the answer; a lead over a score that lacks the model's covariates does not
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ def contest(evaluation: Evaluation) -> Contest | None:
         if rival.kind == "score" and figure.interval[1] < task.chance_discrimination:
             verdict = BACKWARDS
         helped = " with the covariates" if rival.kind == "fitted score" and evaluation.covariates else ""
-        standings.append(Standing(rival, rival.name + helped, figure, lead, float(p), verdict))
+        counts = verdict in (WORSE, BACKWARDS) or not (rival.kind == "score" and evaluation.covariates)
+        standings.append(Standing(rival, rival.name + helped, figure, lead, float(p), verdict, counts))
     random = [own for rival, own in statistics.items() if own and rival.kind == "random"]
     return Contest(
         estimate(model),
@@ -197,17 +199,16 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         yield Picture(f"alternatives-{place}" if place > 1 else "alternatives", partial(_chart, one, its))
     caption = (
         f"The {name} of each alternative, and the model's lead over it on the same samples, with 95% intervals. The "
-        "verdict rests on the adjusted p, which allows for the number of alternatives."
+        "verdict rests on the adjusted p, which allows for the number of alternatives. Weighted genes make a fixed "
+        "score, and listed ones were trained like the panel."
     )
+    if first.covariates:
+        caption += " Lists and random panels had the covariates too."
     if _design(first) is not first.design:
         caption += f" A fixed score is not aligned, so here each {name} is the mean of the cohorts' own."
     rows = [row for one in found for row in _rows(one)]
-    wide = [
-        "p" if any(its.standings[1:] for its in found.values()) else "",
-        "Kind",
-        "Absent genes",
-        *(["Tested in"] if len(found) == 1 else []),
-    ]
+    wide = ["Absent genes", "p" if any(its.standings[1:] for its in found.values()) else ""]
+    wide += ["Tested in"] if len(found) == 1 else ["Genes"]
     yield Table("against", caption, rows, _ROWS_IN_TERMINAL, page_only=wide, saved=True)
     by_cohort = (row for one in found for cohort in one.by_cohort for row in _rows(cohort))
     yield Table("against-by-cohort", f"The same in each {first.cohort_column}.", by_cohort, saved=True)
@@ -222,7 +223,7 @@ def _short(found: dict[Evaluation, Contest]) -> tuple[str, bool]:
         return "A score runs backwards", True
     if stronger := list(dict.fromkeys(name for its in found.values() for name in its.named(WORSE))):
         return f"No: {stronger[0]} is better" if len(stronger) == 1 else f"No: {len(stronger)} are better", True
-    wins = [[one.verdict == BETTER for one in its.standings] for its in found.values()]
+    wins = [[one.verdict == BETTER for one in its.standings if one.counts] for its in found.values()]
     for own, its in zip(wins, found.values(), strict=True):
         own += [its.random_p <= 0.05] if len(its.random) else []
     if not any(wins):
@@ -244,7 +245,7 @@ def _sentence(evaluation: Evaluation, found: Contest) -> str:
     }
     clauses = []
     for verdict, phrase in phrases.items():
-        those = [one for one in found.standings if one.verdict == verdict]
+        those = [one for one in found.standings if one.verdict == verdict and one.counts]
         shown = [f"{one.name} ({one.figure.value:.2f})" for one in those]
         if len(shown) > _MOST_NAMED:
             span = f"{those[-1].figure.value:.2f} to {those[0].figure.value:.2f}, the best being {those[0].name}"
@@ -280,7 +281,7 @@ def _rows(evaluation: Evaluation) -> Iterator[Row]:
     heading = capitalised(evaluation.task.discrimination_name)
 
     def row(name: str, figure: Cell) -> dict[str, Cell | str]:
-        return {"Tested in": identifier(evaluation.name), "Alternative": name, heading: figure}
+        return {"Tested in": identifier(evaluation.name), "Alternative": name, heading: figure, "Model's lead": ""}
 
     yield row("(this model)", estimated(found.model, ".2f"))
     if len(found.random):
@@ -300,8 +301,8 @@ def _rows(evaluation: Evaluation) -> Iterator[Row]:
 
 def _genes(rival: Rival) -> dict[str, Cell | str]:
     total = len(rival.columns) + len(rival.absent)
-    kind = "gene list, trained here" if rival.kind == "list" else "fixed score"
-    return {"Kind": kind, "Genes": f"{len(rival.columns):,} of {total:,}", "Absent genes": listing(rival.absent, 8)}
+    genes = f"{len(rival.columns):,} of {total:,} {'listed' if rival.kind == 'list' else 'weighted'}"
+    return {"Genes": identifier(genes), "Absent genes": listing(rival.absent, 4)}
 
 
 def _chart(evaluation: Evaluation, found: Contest) -> Plot:

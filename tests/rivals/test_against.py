@@ -162,7 +162,9 @@ def test_a_score_of_survival_stands_alone_and_with_the_covariates():
     matrix, sheet = followed(150)
     write_score("score.tsv", {"g10": 0.7})
     study = 'target survival time event; covariates age; panel 2; roundrobin 3; validate 4; against "score.tsv"'
-    (found,) = run(study, matrix, sheet).summary["against"]
+    summary = run(study, matrix, sheet).summary
+    (found,) = summary["against"]
+    assert answer(summary)["short"] == "No clear evidence"
     expected = concordance_index_censored(sheet["event"] == 1, sheet["time"], matrix["g10"])[0]
     assert found["concordance"] == pytest.approx(expected)
     assert found["with_covariates"]["concordance"] > expected + 0.05
