@@ -168,7 +168,7 @@ def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
         last.stage.apparent_loss if fold.number < 0 else np.nan,
         whole.forced,
         tuple(notes),
-        rivals.votes(unseen, training.scales, len(training.prepared_by)),
+        rivals.votes(unseen, len(training.prepared_by)),
         last.substituted.predict(unseen, len(training.prepared_by)).votes if last.substituted else None,
     )
 

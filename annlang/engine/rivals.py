@@ -8,26 +8,28 @@ from typing import Any, get_args
 
 import numpy as np
 
-from annlang.engine.fit import Fit, predictor_of
+from annlang.engine.fit import Fit, FittedStage, predictor_of
 from annlang.engine.samples import Samples
 from annlang.engine.stage import train_stage
 from annlang.engine.steps import Runner, State
 from annlang.language.plan import Choice, GeneSet, Plan, Recipe, Select, Step
 from annlang.model.predictor import Predictor, Unseen
-from annlang.model.rivals import FixedScores, Rivals
-from annlang.plugin import Aligner, Dataset, Indices, Keep, Mistake, Prepare, Reader, Scale, counted
+from annlang.model.rivals import LogValues, Rivals, kept_columns
+from annlang.plugin import Dataset, Floats, Indices, Keep, Mistake, Prepare, Reader, Scale, counted
 from annlang.plugin.errors import placed
 from annlang.plugin.guard import PluginFault, frozen
 from annlang.plugin.matrices import gene_means, varies
 from annlang.plugin.training import Map
 from annlang.reading.gene_lists import GeneList, find_genes, read_gene_sets
 from annlang.samples.assignment import Roster
+from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.targets.rivals import Rival
 
 MOST_SIGNATURES = 1_000
 MOST_ABSENT = 0.5  # of a signature's genes, or of a score's weight
 MOST_IN_EVERY_REPEAT = 10  # lists
+MODELS_OF_MANY = 20  # in the committee of each further rival, unless they are linear
 
 
 def read_rivals(plan: Plan, roster: Roster, readers: Sequence[Reader]) -> tuple[Rival, ...]:
@@ -65,8 +67,10 @@ def _in_the_data(signatures: Sequence[GeneList], dataset: Dataset) -> Iterator[R
         absent, excuse = columns < 0, ""
         if max(absent.mean(), np.average(absent, weights=np.abs(weights))) > MOST_ABSENT:
             excuse = "the data lacks most of its genes"
-        rival = Rival(one.name, "list", columns[~absent], absent=tuple(genes[absent].tolist()), excuse=excuse)
-        yield rival if one.weights is None else replace(rival, kind="score", weights=weights[~absent])
+        rival = Rival(one.name, "list", np.unique(columns[~absent]), None, tuple(genes[absent].tolist()), excuse)
+        if one.weights is not None:
+            rival = replace(rival, kind="score", columns=columns[~absent], weights=weights[~absent])
+        yield rival
 
 
 def _as_tested(rival: Rival, plan: Plan, roster: Roster) -> list[Rival]:
@@ -92,48 +96,87 @@ def tested_in(repeat: int, rivals: Sequence[Rival]) -> list[Rival]:
 
 
 def train_rivals(
-    rivals: Sequence[Rival], recipe: Recipe, samples: Samples, fitted: Fit, place: Place, parallel_map: Map
+    entries: Sequence[Rival], recipe: Recipe, samples: Samples, fitted: Fit, place: Place, parallel_map: Map
 ) -> Rivals:
-    """Each gets the last stage's encoder, backend, splits and seed. No filter drops a signature's genes."""
-    last, scored = fitted.last, [rival for rival in rivals if not rival.excuse]
-    if not scored:
-        return Rivals(tuple(rivals), (None,) * len(rivals))
-    place = place.at("stage", len(fitted.stages) - 1)
-    spared = (*samples.spared, *(column for rival in scored for column in rival.columns.tolist()))
-    runner = Runner(recipe, replace(samples, spared=spared), last.stage.lesson.covariates, place, False, parallel_map)
-    steps = [step for step in fitted.stages[0].steps if isinstance(step.choices[0].action, Prepare | Aligner)]
-    if recipe.levelling and not recipe.aligner:
-        steps.append(Step("", None, (Choice(recipe.levelling),)))
+    """Each gets the last stage's encoder, backend, splits and seed."""
+    if all(rival.excuse for rival in entries):
+        return Rivals(tuple(entries), (None,) * len(entries))
+    last, repeated = fitted.last, tested_in(1, entries)
+    place, few_models = place.at("stage", len(fitted.stages) - 1), _few_models(last)
+    runner = Runner(recipe, samples, last.stage.lesson.covariates, place, False, parallel_map)
+    rivals, scale = _with_preparation(_drawn(entries, samples, last.predictor, place.seed), runner, fitted)
 
-    def trained(state: State, genes: Indices) -> Predictor | None:
-        state = replace(state, genes=genes, preparation=())
-        lesson = replace(last.stage.lesson, values=state.values, encoder=state.encoder, candidates=0)
-        # A rival's genes were not chosen to normalise each other, so it keeps each sample's level.
-        lesson = replace(lesson, drift=state.drift and state.drift.diagonal)
+    def trained(task: tuple[Rival, Floats | None]) -> Predictor | None:
+        rival, values = task
+        if values is None or rival.kind == "score":
+            return None
+        lesson = replace(last.stage.lesson, values=frozen(values), candidates=0, scale=scale, drift=None)
+        if rival.weights is not None:
+            lesson = replace(lesson, encoder=recipe.encoders["raw"](), scale="log")
+        elif rival not in repeated:
+            lesson = replace(lesson, design=few_models)
         try:
             stage = train_stage(lesson, place.at("models"), map, None)
         except PluginFault:
             raise
-        except Mistake:  # as when `encode ratios` is given one gene
+        except Mistake:  # a plugin may refuse so few genes
             return None
-        predictor = predictor_of(replace(state, stage=stage), 0, last.predictor.scaling)
-        if alignment := predictor.alignment:
-            return replace(predictor, alignment=replace(alignment, fitted=alignment.fitted.keeping_level()))
-        return predictor
+        genes = np.arange(values.shape[1])
+        return predictor_of(State(values, genes, genes, (scale,), stage=stage), len(genes), last.predictor.scaling)
 
-    found = Rivals(tuple(rivals))
-    tasks: dict[Rival, tuple[State, Indices]] = {}
-    if scores := [rival for rival in scored if rival.weights is not None]:
-        found, state = _with_scores(found, scores, runner, steps)
-        tasks |= {one: (state, np.array([at])) for at, one in enumerate(scores) if one.kind == "fitted score"}
-    if panels := [rival for rival in scored if rival.weights is None]:
-        state = replace(_prepared(runner, steps)[0], encoder=last.stage.lesson.encoder)
-        found = replace(found, preparation=state.preparation)
-        tasks |= {one: (state, genes) for one, genes in _panels(panels, state, last.predictor, place.seed)}
-    predictors = dict(zip(tasks, parallel_map(lambda task: trained(*task), tasks.values()), strict=True))
-    drawn = {one: replace(one, columns=at.columns[own]) for one, (at, own) in tasks.items() if one.kind == "random"}
-    entries = tuple(drawn.get(rival, rival) for rival in rivals)
-    return replace(found, entries=entries, predictors=tuple(map(predictors.get, rivals)))
+    inputs = rivals.inputs(samples.unseen(np.ones(len(samples.matrix), bool)), len(samples.prepared_by))
+    return replace(rivals, predictors=tuple(parallel_map(trained, zip(rivals.entries, inputs, strict=True))))
+
+
+def _few_models(last: FittedStage) -> Design:
+    """The first repeats of the round robin. The mean of linear models hardly changes after one."""
+    design = last.stage.lesson.design
+    assert design.folds is not None
+    repeats = 1 if last.predictor.formula() else -(-MODELS_OF_MANY // (design.folds.max() + 1))
+    return replace(design, folds=design.folds[:repeats])
+
+
+def _drawn(entries: Sequence[Rival], samples: Samples, model: Predictor, seed: int) -> Rivals:
+    """A random panel is the first genes of a random order that the model could choose, so it lasts across folds."""
+    eligible = varies(samples.matrix) & np.isin(np.arange(model.inputs), kept_columns(model.preparation, model.inputs))
+    random, drawn = Place(seed).at("random panels").random(), []
+    for rival in entries:
+        if rival.kind == "random":
+            order = random.permutation(model.inputs)
+            rival = replace(rival, columns=np.sort(order[eligible[order]][: len(model.genes)]))
+        drawn.append(rival)
+    return Rivals(tuple(drawn))
+
+
+def _with_preparation(rivals: Rivals, runner: Runner, fitted: Fit) -> tuple[Rivals, Scale | None]:
+    """The study's Prepare steps, with no filter dropping a rival's genes. It also gives the lists' scale.
+
+    An aligner needs genes that were chosen to normalise each other. Rivals' are centred within each cohort instead.
+    """
+    recipe, aligned = runner.recipe, runner.recipe.aligner is not None
+    scored = [rival for rival in rivals.entries if not rival.excuse]
+    spared = (*runner.samples.spared, *np.concatenate([rival.columns for rival in scored]).tolist())
+    runner = replace(runner, samples=replace(runner.samples, spared=spared))
+    steps = [step for step in fitted.stages[0].steps if isinstance(step.choices[0].action, Prepare)]
+    if recipe.levelling and not aligned:
+        steps.append(Step("", None, (Choice(recipe.levelling),)))
+    if in_logs := [rival.columns for rival in scored if aligned or rival.weights is not None]:
+        rivals = _with_logs(rivals, np.unique(np.concatenate(in_logs)), runner, steps)
+    if len(in_logs) == len(scored):
+        return rivals, "log"
+    state, _ = _prepared(runner, steps)
+    return replace(rivals, preparation=state.preparation), state.scale
+
+
+def _with_logs(rivals: Rivals, columns: Indices, runner: Runner, steps: Sequence[Step]) -> Rivals:
+    (state, words), samples = _prepared(runner, steps, own_units=True), runner.samples
+    after = {str(own): reduce(lambda scale, word: word.gives(scale), words, own) for own in (*get_args(Scale), None)}
+    if not (aligned := runner.recipe.aligner is not None):
+        after = dict.fromkeys(after, state.scale)  # the model takes no other scale than that of its training
+    logs = LogValues(columns, np.searchsorted(state.columns, columns), after, aligned)
+    training = Unseen(state.matrix, None, samples.cohorts, True, samples.scales)
+    means = {cohort: gene_means(values)[0] for cohort, (_, values) in logs.by_cohort(training).items()}
+    return replace(rivals, logs=replace(logs, means=means), log_preparation=state.preparation)
 
 
 def _prepared(runner: Runner, steps: Sequence[Step], own_units: bool = False) -> tuple[State, list[Any]]:
@@ -141,52 +184,11 @@ def _prepared(runner: Runner, steps: Sequence[Step], own_units: bool = False) ->
     every_gene = np.arange(runner.samples.matrix.shape[1])
     state, words = State(runner.samples.matrix, every_gene, every_gene, runner.samples.scales), list[Any]()
     for step in steps:
-        word = step.choices[0].action
-        if own_units and isinstance(word, Aligner):
-            continue
+        word: Any = step.choices[0].action
         with placed(step.span):
             after = runner.apply(state, step, word, {})
-        if own_units and isinstance(word, Prepare) and not word.learns_nothing:
-            fitted = after.preparation[-1].fitted
-            if not isinstance(fitted, Keep) and fitted.restrict(after.genes[:1]):
-                continue
+        fitted = after.preparation[-1].fitted
+        if own_units and not (word.learns_nothing or isinstance(fitted, Keep)) and fitted.restrict(after.genes[:1]):
+            continue
         state, words = after, [*words, word]
     return state, words
-
-
-def _with_scores(
-    rivals: Rivals, scores: Sequence[Rival], runner: Runner, steps: Sequence[Step]
-) -> tuple[Rivals, State]:
-    """It also gives a state whose genes are the scores."""
-    (state, words), samples = _prepared(runner, steps, own_units=True), runner.samples
-    columns = np.unique(np.concatenate([score.columns for score in scores]))
-    weights = np.zeros((len(columns), len(scores)))
-    for at, score in enumerate(scores):
-        assert score.weights is not None
-        np.add.at(weights[:, at], np.searchsorted(columns, score.columns), score.weights)
-    after = {str(own): reduce(lambda scale, word: word.gives(scale), words, own) for own in (*get_args(Scale), None)}
-    if not (aligned := runner.recipe.aligner is not None):
-        after = dict.fromkeys(after, state.scale)  # the model takes no other scale than that of its training
-    fixed = FixedScores(after, np.searchsorted(state.columns, columns), weights, aligned)
-    training = Unseen(state.matrix, cohorts=samples.cohorts, in_study=True)
-    levels = {cohort: gene_means(logs)[0] for cohort, (_, logs) in fixed.logs(training, samples.scales).items()}
-    fixed, each = replace(fixed, levels=levels), np.arange(len(scores))
-    centred = frozen(fixed.apply(training, samples.scales)[1])
-    as_genes = State(centred, each, each, ("log",), encoder=runner.recipe.encoders["raw"]())
-    return replace(rivals, scores=fixed, score_preparation=state.preparation), as_genes
-
-
-def _panels(rivals: Sequence[Rival], state: State, model: Predictor, seed: int) -> Iterator[tuple[Rival, Indices]]:
-    """A random panel is the first genes of a random order that the model could choose, so it lasts across folds."""
-    columns: Indices = np.arange(model.inputs)
-    for part in model.preparation:
-        columns = columns[part.fitted.genes] if isinstance(part.fitted, Keep) else columns
-    eligible = np.zeros(model.inputs, bool)
-    eligible[np.intersect1d(columns, state.columns[varies(state.matrix)])] = True
-    random = Place(seed).at("random panels").random()
-    for rival in rivals:
-        columns = rival.columns
-        if rival.kind == "random":
-            order = random.permutation(model.inputs)
-            columns = order[eligible[order]][: len(model.genes)]
-        yield rival, np.unique(np.searchsorted(state.columns, columns))

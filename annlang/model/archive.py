@@ -28,7 +28,7 @@ _RIVALS = "rivals.npy"  # their arrays, one after another, since they can be tho
 _OWN_FIELDS = ("rule", "aligned_genes", "scaling", "aligned_from", "laboratory", "as_one")
 _WORDS_FIELDS = ("alignment", "transform", "encoding", "committee")
 _PLAIN_FIELDS = ("study", "target", "column", "match", "reading", "gene_order", "scale", "tested", "adapted_from")
-_RIVALS_FIELDS, _RIVALS_STEPS = ("entries", "scores", "genes"), ("preparation", "score_preparation")
+_RIVALS_FIELDS, _RIVALS_STEPS = ("entries", "logs", "genes"), ("preparation", "log_preparation")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
 
 

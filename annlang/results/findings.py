@@ -163,11 +163,9 @@ class Findings:
             variants[GENES_SCORE] = score.take(np.searchsorted(self.scores.by_final_model, rows)).as_repeat()
         if len(rows) and not np.isin(cohorts, roster.cohorts.numbers[roster.training]).any():
             variants |= self._adapted(rows)
-        rivals, unseen = (
-            self.model.rivals,
-            Unseen(roster.dataset.matrix[rows], roster.covariate_values[rows], cohorts, True),
-        )
-        votes = rivals.votes(unseen, cohort_scales(self.plan, roster)) if len(rows) and rivals.entries else []
+        rivals, scales = self.model.rivals, cohort_scales(self.plan, roster)
+        unseen = Unseen(roster.dataset.matrix[rows], roster.covariate_values[rows], cohorts, True, scales)
+        votes = rivals.votes(unseen) if len(rows) and rivals.entries else []
         return self._evaluation(
             "Holdout",
             "the holdout",

@@ -85,7 +85,7 @@ class Contest:
 @once
 def contest(evaluation: Evaluation) -> Contest | None:
     task, rivals, design = evaluation.task, evaluation.rivals, _design(evaluation)
-    if not rivals.votes or not (model := task.discrimination(evaluation.ballot.votes, design)):
+    if not rivals.votes or not (model := _measured(evaluation, evaluation.ballot.votes, design)):
         return None
     statistics = {rival: _statistic(evaluation, rival, design) for rival in rivals.votes}
     named = {rival: own for rival, own in statistics.items() if own and rival.kind != "random"}
@@ -115,12 +115,16 @@ def _p_over_mean(model: Statistic, others: Sequence[Statistic]) -> float:
 
 
 def _design(evaluation: Evaluation) -> Design:
-    """A fixed score is not aligned, so where the model is, only samples of one cohort are compared."""
-    design, rivals = evaluation.design, evaluation.rivals
-    has_score = any(rival.kind == "score" for rival in rivals.votes)
-    if has_score and design.cohorts is None and rivals.batches is not None and np.ptp(rivals.batches):
-        return replace(design, cohorts=rivals.batches)
+    """Under an aligner a rival has no level that holds across cohorts, so only samples of one cohort are compared."""
+    design, batches = evaluation.design, evaluation.rivals.batches
+    if design.cohorts is None and batches is not None and np.ptp(batches):
+        return replace(design, cohorts=batches)
     return design
+
+
+def _measured(evaluation: Evaluation, votes: Floats, design: Design) -> Statistic | None:
+    task = evaluation.task
+    return task.discrimination(votes if evaluation.rivals.batches is None else task.levelled(votes, design), design)
 
 
 def _statistic(evaluation: Evaluation, rival: Rival, design: Design) -> Statistic | None:
@@ -129,7 +133,7 @@ def _statistic(evaluation: Evaluation, rival: Rival, design: Design) -> Statisti
     if rival.kind == "score":  # it stands for the positive class, and owes nothing to the folds
         return evaluation.task.discrimination(np.repeat(votes, 2, axis=2), replace(design, folds=None))
     folds = None if design.folds is None else design.folds[: len(votes)]
-    return evaluation.task.discrimination(votes, replace(design, folds=folds))
+    return _measured(evaluation, votes, replace(design, folds=folds))
 
 
 def on_new_samples(model: TrainedModel, dataset: Dataset, id_column: str | None, unseen: Unseen) -> RivalVotes:
@@ -145,13 +149,13 @@ def on_new_samples(model: TrainedModel, dataset: Dataset, id_column: str | None,
         for one in rivals.entries
     ]
     try:
-        votes = rivals.votes(replace(unseen, matrix=matrix), [dataset.scale] * len(matrix))
+        votes = rivals.votes(replace(unseen, matrix=matrix))
     except PluginFault:
         raise
     except Mistake as mistake:  # the model's own answers must not depend on its rivals
         entries = [replace(one, excuse=mistake.message.rstrip(".")) for one in entries]
         votes = [np.zeros((len(matrix), 1))] * len(entries)
-    return RivalVotes.once(entries, votes, unseen.cohorts)
+    return RivalVotes.once(entries, votes, np.zeros(len(matrix), np.intp) if model.predictor.alignment else None)
 
 
 def facts(evaluation: Evaluation) -> dict[str, Any]:
@@ -204,8 +208,8 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     )
     if first.covariates:
         caption += " Lists and random panels had the covariates too."
-    if _design(first) is not first.design:
-        caption += f" A fixed score is not aligned, so here each {name} is the mean of the cohorts' own."
+    if first.rivals.batches is not None:
+        caption += f" Under `align`, each {name} here is within cohorts, and leaves out errors in a cohort's level."
     rows = [row for one in found for row in _rows(one)]
     wide = ["Absent genes", "p" if any(its.standings[1:] for its in found.values()) else ""]
     wide += ["Tested in"] if len(found) == 1 else ["Genes"]
@@ -339,6 +343,8 @@ def _methods(evaluation: Evaluation) -> Iterator[str]:
         yield f"To predict the outcome, the score{besides} was the input of the same kind of model as the panel."
     if trained := [text for kind, text in (("list", "gene list"), ("random", "random panel")) if kind in kinds]:
         yield f"Each {' and '.join(trained)} took the place of the selected genes, and was trained as they were."
+    if trained and evaluation.rivals.batches is not None:
+        yield "Their log values were centred on each cohort's means, and all comparisons were made within cohorts."
     if "random" in kinds:
         yield (
             "Random panels had as many genes as the model. Their one-sided p was the larger of that of the model's "

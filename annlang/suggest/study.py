@@ -218,6 +218,7 @@ def _learning(available: int, asked: NewOptions, alone: bool) -> Iterator[Advice
         yield Advice(f"{chosen} They normalise each other, so no other gene need be measured.", f"panel {size} alone")
     else:
         yield Advice(chosen, f"panel {size}")
+    yield Advice("To require genes, or to leave out some that have no primer, end that line `with A, B without C`.")
 
     backend = "cox" if asked.survival else "ridge" if asked.number else "discriminant"
     models = {"cox": "Cox models", "ridge": "regressions", "discriminant": "discriminants"}[backend]
@@ -229,6 +230,11 @@ def _learning(available: int, asked: NewOptions, alone: bool) -> Iterator[Advice
     if len(sizes := sorted({min(available, one) for one in (*CURVE, size)})) > 1:
         yield Advice("Show how other sizes of panel would do.", f"curve genes {', '.join(map(str, sizes))}")
     yield Advice("To see whether more samples would help:", "curve samples 25%, 50%, 75%", optional=True)
+    yield Advice(
+        'To see whether any genes would have done. `against "FILE"` compares with a published score or gene list too.',
+        "against random 200",
+        optional=True,
+    )
     yield Advice(
         "The result comes from repeating all of the above in outer folds, without the samples that test it. "
         "For a p-value from shuffled outcomes, at up to 100 times the running time:",

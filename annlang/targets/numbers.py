@@ -102,6 +102,12 @@ class NumberTask(Task[Numbers, NumberFigures]):
     def discrimination(self, votes: Floats, design: Design, *, within_folds: bool = False) -> Statistic | None:
         return accuracy.r_squared(votes[..., 0], self.target.values, design)
 
+    def levelled(self, votes: Floats, design: Design) -> Floats:
+        votes = votes.copy()
+        for rows in design.strata:
+            votes[:, rows] -= votes[:, rows].mean(axis=1, keepdims=True) - self.target.values[rows].mean()
+        return votes
+
     def is_repeated_by(self, inputs: Floats) -> bool:
         return same_order(inputs, self.target.values)
 

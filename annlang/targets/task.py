@@ -122,6 +122,10 @@ class Task(ABC, Generic[TargetT, FiguresT]):
     def discrimination(self, votes: Floats, design: Design, *, within_folds: bool = False) -> Statistic | None:
         """The figure in which models are compared; higher is better. `within_folds` matters only to the AUC."""
 
+    def levelled(self, votes: Floats, design: Design) -> Floats:
+        """Without each cohort's mean error, where `discrimination` minds it."""
+        return votes
+
     def headline(self, votes: Floats, design: Design) -> Statistic | None:
         """The figure of `measure`."""
         return self.discrimination(votes, design)

@@ -204,6 +204,18 @@ def test_a_single_gene_is_not_robbed_of_its_level(steps, tmp_path):
     assert summary["against"][0]["auc"] > 0.85
 
 
+@pytest.mark.parametrize("validation", ["validate by cohort", "validate loo"])
+def test_under_align_a_list_suffers_neither_from_depth_nor_from_its_cohorts_level(validation, tmp_path):
+    matrix, sheet = cohorts()
+    sheet["level"] += 5 * (sheet["cohort"] == "west")
+    counts = (2**matrix * np.random.default_rng(0).uniform(1, 100, (120, 1))).round()
+    (tmp_path / "list.txt").write_text("g10\n")
+    study = f'target number level; align; panel 4; roundrobin 3; {validation}; against "list.txt"'
+    within = sheet["level"] - sheet.groupby("cohort")["level"].transform("mean")
+    expected = within.corr(matrix["g10"] - matrix["g10"].groupby(sheet["cohort"]).transform("mean")) ** 2
+    assert run(study, counts, sheet).summary["against"][0]["r2"] == pytest.approx(expected, abs=0.08)
+
+
 @pytest.mark.parametrize("target", ["backend discriminant", "target survival time event", "target number level"])
 def test_a_saved_model_repeats_the_holdouts_comparisons(target, tmp_path):
     matrix, sheet = followed(120)
