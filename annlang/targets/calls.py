@@ -96,8 +96,8 @@ def rejection(classes: Sequence[str], rule: Rule, asked: Decisions, tested: Eval
     if asked.reject is None or not isinstance(rule, ClassRule) or rule.limits is None:
         return None
     limits = dict(zip(classes, rule.limits.tolist(), strict=True))
-    even_split = (1 - 1 / len(limits)) / 2  # the distance of a vote that favours no class
-    powerless = [name for name, limit in limits.items() if limit >= even_split]
+    rejectable = rule.rejectable_classes()
+    powerless = [name for label, name in enumerate(classes) if label not in rejectable]
     return Rejection(asked.reject.value, limits, powerless, **(_among_diagnosed(tested) if tested else {}))
 
 

@@ -90,6 +90,14 @@ class ClassRule(Rule):
         ballot = replace(ballot, distances=found) if self.rejects_by_call else ballot
         return ballot.withholding(found > self.limits[classes], TOO_FAR)
 
+    def rejectable_classes(self) -> set[int]:
+        """Those for which some call is withheld, among the votes from an even split to each class's ideal."""
+        if self.limits is None:
+            return set()
+        count, lead = len(self.limits), np.linspace(1e-6, 1, 100)[:, None, None]
+        ballot = self.decide(Ballot.of(((1 - lead) / count + lead * np.eye(count)).reshape(-1, count)))
+        return set(ballot.calls[~ballot.given].tolist())
+
 
 def distances(votes: Floats, classes: Indices | None = None) -> Floats:
     """Half the squared distance from each vote to the ideal vote for the given class, or else for its winner."""

@@ -95,6 +95,10 @@ def test_reject_judges_a_vote_by_the_class_that_the_cut_off_calls():
     ]
     assert ClassRule(limits, cut_off=0.2).decide(ballot).given.tolist() == [True, True, False, True]  # a stored model
 
+    loose = np.array([0.6, 0.6]) ** 2
+    assert ClassRule(loose).rejectable_classes() == set()
+    assert ClassRule(loose, cut_off=0.2, rejects_by_call=True).rejectable_classes() == {1}
+
     results = run("validate off; threshold sensitivity 90%; reject 80%", samples=80, effect=0.8)
     table, limits = results.model.predict(simulated(300, effect=0.8, seed=1)[0]), results.summary["rejection"]["limits"]
     against = np.where(table["predicted"] == "B", table["vote_A"], table["vote_B"])
