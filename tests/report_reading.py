@@ -11,7 +11,7 @@ def _plain(markup):
 
 def answers_in(page):
     """Each question's short and long answer."""
-    found = re.findall(r"<h2>(.*?)</h2>\n<div><b>(.*?)</b><p>(.*?)</p>", page)
+    found = re.findall(r"<h2>(.*?)</h2>\n<div.*?><b>(.*?)</b><p>(.*?)</p>", page)
     found += re.findall(r"<h3 id=.*?>(.*?) <b>(.*?)</b></h3>\n<p>(.*?)</p>", page)
     return {_plain(question): (_plain(short), _plain(long)) for question, short, long in found}
 

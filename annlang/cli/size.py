@@ -86,7 +86,8 @@ def _blocks(found: "Sizes", place: str) -> Iterator["Block"]:
     yield Answer(
         "How many patients does a validation need?",
         f"{most.samples:,}{events}",
-        f"The most demanding figure is the {most.figure}. Each size assumes that the model does as well as in {place}.",
+        f"The {'aim for the ' if most.aim else ''}{most.figure} asks for the most. Each size assumes that the model "
+        f"does as well as in {place}.",
     )
     rows = [
         {
@@ -109,5 +110,5 @@ def _blocks(found: "Sizes", place: str) -> Iterator["Block"]:
         elif need.aim:
             yield Note(
                 f"No study can be expected to show the aim for the {need.figure}, as the model does not exceed it. "
-                "Set `threshold` higher than the aim, or improve the model."
+                "Move the cut-off with `threshold`, or improve the model."
             )

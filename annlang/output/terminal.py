@@ -7,14 +7,14 @@ from rich import box
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from annlang.blocks import Answer, Block, Code, Heading, Note, Paragraph, Table
+from annlang.blocks import Answer, Block, Heading, Note, Paragraph, Table
 from annlang.output.console import Terminal, console, plain
 
 _LONGEST_CELL, _FEW_ANSWERS = 64, 4
 
 
 def show(blocks: Iterable[Block], on: Terminal) -> None:
-    answers, notes, starts_section = [], [], False
+    answers, notes, is_parted = [], [], False
     for block in blocks:
         match block:
             case Answer():
@@ -22,18 +22,22 @@ def show(blocks: Iterable[Block], on: Terminal) -> None:
                 on.say(Text.assemble(plain(f"{block.question} "), plain(block.short, _style(block.warns, "bold"))))
                 on.say(plain(block.text))
                 answers.append(block)
+                is_parted = False
             case Table(terminal_rows=rows) if rows and block.length:
                 on.print()
                 on.print(_table(block))
+                is_parted = False
                 if rows < block.length:
                     on.say(plain(f"These are the first {rows:,} of {block.length:,}.", "dim"))
             case Paragraph(in_terminal=True):
-                if starts_section:
+                if is_parted:
                     on.print()
                 on.say(plain(block.text))
+                is_parted = False
+            case Heading():
+                is_parted = True
             case Note():
                 notes.append(block.text)
-        starts_section = isinstance(block, Heading) or (starts_section and isinstance(block, Code))
     if notes:
         on.print()
     for note in dict.fromkeys(notes):

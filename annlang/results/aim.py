@@ -1,12 +1,13 @@
 """Whether a test reaches the study's `aim`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from annlang.blocks import Answer, Block, Cell, Heading, Method, Row, Table, estimated, identifier, number
 from annlang.blocks.wording import PARTLY, and_list, capitalised, sentences, with_interval
 from annlang.stats.estimates import Estimate
-from annlang.targets.evaluation import Evaluation
+from annlang.targets.evaluation import ADAPTED, Evaluation
 from annlang.targets.outcome import Outcome
 
 MET, MISSED, UNPROVEN = "met", "missed", "unproven"
@@ -38,7 +39,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     rates = {part: outcome.rates(part) for one in evaluations for part in (one, *one.by_cohort)}
     verdicts = {part: _verdict(aim.rates, its) for part, its in rates.items()}
     overall = {verdicts[one] for one in evaluations}
-    if MISSED in verdicts.values():
+    if is_missed := MISSED in verdicts.values():
         short = PARTLY if MET in overall else "No" if MISSED in overall else "Missed in a cohort"
     else:
         short = "Yes" if overall == {MET} else _UNSETTLED
@@ -54,9 +55,14 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         for kind in (MET, MISSED, UNPROVEN):
             if names := [cohort.name for cohort in one.by_cohort if verdicts[cohort] == kind]:
                 texts.append(f"It is {kind} in {and_list(names)}.")
+        if ballot := one.variants.get(ADAPTED):
+            adapted = replace(one.of(ballot), name=f"{one.name}, after adapt")
+            rates[adapted] = outcome.rates(adapted)
+            verdicts[adapted] = _verdict(aim.rates, rates[adapted])
+            texts.append(f"After `annlang adapt`, it would be {verdicts[adapted]}.")
     yield Heading("Aim")
     advice = "`annlang size` says how many patients would settle it." if short == _UNSETTLED else ""
-    yield Answer("Does it meet the aim?", short, sentences(*texts, advice), warns=MISSED in verdicts.values())
+    yield Answer("Does it meet the aim?", short, sentences(*texts, advice), warns=is_missed)
     yield Method(sentences(*texts))
     rows: list[Row] = [
         {

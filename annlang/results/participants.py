@@ -72,7 +72,7 @@ def _traits(
 ) -> pd.DataFrame:
     demographic = filter(_DEMOGRAPHIC.fullmatch, dataset.sample_annotations)
     table = traits(dataset, [*demographic, *(one.name for one in covariates), *asked.subgroups], asked).iloc[rows]
-    few = [name for name, its in table.items() if its.dtype == float or its.nunique() <= MOST_LEVELS]
+    few = [name for name, its in table.items() if its.count() and (its.dtype == float or its.nunique() <= MOST_LEVELS)]
     return pd.concat([answers, table[[name for name in few if name != answers.name]].reset_index(drop=True)], axis=1)
 
 

@@ -48,4 +48,9 @@ def sample_table(
             further = {heading: identifier(texts[row]) for heading, texts in remarks.items()}
             yield {"Sample": identifier(sample["sample"]), **cells, **further, "Withheld because": sample["reason"]}
 
-    return Table("sample", sentences(caption, outcome.explain_cells(rule), left_out), rows(), terminal_rows)
+    return Table(
+        "sample",
+        sentences(caption or "Each sample's answer.", outcome.explain_cells(rule), left_out),
+        rows(),
+        terminal_rows,
+    )

@@ -81,7 +81,8 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         "Calibration, with 95% intervals. Perfect risks have a slope of 1 and an intercept of 0. A slope below 1 means "
         "that they are too extreme, and an intercept above 0 that they are too low."
     )
-    yield Table("calibration", sentences(caption, weighted), rows, saved=True)
+    within = "Over several cohorts, the slope is that within them." if len(tested[0].risks.design.strata) > 1 else ""
+    yield Table("calibration", sentences(caption, within, weighted), rows, saved=True)
     yield Picture("calibration", lambda: _calibration_chart(tested[:MOST_PANELS]))
     if decided := [one for one in tested if one.benefits]:
         yield Method("Net benefit was found at each threshold of risk by Vickers and Elkin's decision curve analysis.")
@@ -144,7 +145,7 @@ def _calibration_row(name: str, risks: Risks, found: CalibrationLine) -> Row:
 
 def calibration_bins(risks: Risks) -> Floats:
     """For each bin: its mean risk, the share observed, and that share's interval."""
-    said = risks.predicted.mean(axis=0)
+    said = risks.predicted[0]  # the mean over repeats would be an ensemble's
     bins = int(np.clip(len(said) // _SAMPLES_IN_A_BIN, 3, _MOST_BINS))
     # Equal risks stay in one bin, or the order of the samples would decide what it holds.
     assigned, found = np.searchsorted(np.sort(said), said) * bins // len(said), []
@@ -157,7 +158,7 @@ def calibration_bins(risks: Risks) -> Floats:
 def _calibration_chart(tested: Sequence[Tested]) -> Plot:
     panels = []
     for one in tested:
-        bins, said = calibration_bins(one.risks), one.risks.predicted.mean(axis=0)
+        bins, said = calibration_bins(one.risks), one.risks.predicted[0]
         series = [charts.DIAGONAL, Series(said, np.full(len(said), -0.035), dots(GREY, "tick", 4))]
         series += charts.with_whiskers(bins[:, 0], bins[:, 1], bins[:, 2:], dots(ACCENT, size=5))
         axes = (Axis(label, (-0.06, 1.02), percent=True) for label in (f"Chance of {one.risks.of}", "Observed"))
@@ -166,6 +167,7 @@ def _calibration_chart(tested: Sequence[Tested]) -> Plot:
         "The samples in groups of equal size, by their predicted risk. Each point has its 95% interval, and lies on "
         "the diagonal if the risks are right. The ticks at the foot are single samples."
     )
+    caption += " Cross-validation shows its first repeat." if tested[0].evaluation.repeated else ""
     return Plot("Calibration", caption, panels)
 
 

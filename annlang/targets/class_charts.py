@@ -13,6 +13,7 @@ from annlang.plugin import Floats, Mask
 from annlang.targets.ballot import Rule
 from annlang.targets.calls import at_cut_off
 from annlang.targets.evaluation import Evaluation, places
+from annlang.targets.outcome import MOST_PANELS
 
 _MOST_CURVES_NAMED = 10
 _SETS = {
@@ -38,7 +39,9 @@ def confusion(evaluations: Sequence[Evaluation]) -> Confusion:
 
 
 def roc(evaluations: Sequence[Evaluation]) -> Plot | None:
-    if not (shown := [one for one in evaluations if one.figures.auc is not None]):
+    # Where the AUC is a mean over cohorts, one curve of them all would have another area.
+    parts = [part for one in evaluations for part in (one.by_cohort if len(one.design.strata) > 1 else [one])]
+    if not (shown := [one for one in parts if one.figures.auc is not None][:MOST_PANELS]):
         return None
     names = shown[0].task.target.names
     against = "each class against the rest" if len(names) > 2 else f"with {names[1]} as the positive class"

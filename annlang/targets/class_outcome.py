@@ -160,9 +160,8 @@ class ClassOutcome(Outcome):
         if chances is None or len(np.unique(labels)) < 2:
             return []
         if len(self.classes) > 2:
-            mean = chances.mean(axis=0)
-            right = mean.argmax(axis=1) == labels
-            return [ClassRisks("a right call", mean.max(axis=1)[None], design, guides_treatment=False, happened=right)]
+            right = chances[0].argmax(axis=1) == labels  # of one repeat, as the calls differ between them
+            return [ClassRisks("a right call", chances[:1].max(axis=2), design, guides_treatment=False, happened=right)]
         stated = evaluation.figures.brier_prevalence
         return [ClassRisks(self.classes[1], chances[..., 1], design, prevalence=stated, happened=labels == 1)]
 

@@ -122,7 +122,8 @@ def _by_group(
 
     leaning = by_patient(evaluation.ballot.leaning.swapaxes(0, 1)).swapaxes(0, 1)
     patients, design = follow_up.take(rows[first]), evaluation.design.take(rows[first])
-    arms, shown = winners(leaning), winners(leaning.mean(axis=0))
+    # The curves are of one repeat: mean votes are an ensemble's, which parts the groups better than one model does.
+    arms, shown = winners(leaning), winners(leaning[0])
     test = log_rank(arms, patients, design) if patients.events.any() else None
     if risks is None:
         index = concordance(leaning[..., -1], patients, design)
@@ -192,7 +193,7 @@ def blocks(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles:
     yield Method(sentences(estimators, *results, resting))
     caption = (
         "Each group's Kaplan-Meier estimates, with 95% intervals on the log-log scale. A blank lies beyond the "
-        "group's follow-up."
+        f"group's follow-up.{_first_repeat(found)}"
     )
     rows = [
         {"Group": titles[name], "Tested in": identifier(one.name if len(found) > 1 else ""), **_cells(group, named)}
@@ -201,6 +202,11 @@ def blocks(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles:
     ]
     yield Table("risk-groups", caption, rows, len(rows), page_only=["Patients", "Events"], saved=True)
     yield Picture("survival", lambda: _chart(found, named, titles))
+
+
+def _first_repeat(found: Mapping[Evaluation, SurvivalByGroup]) -> str:
+    repeated = any(one.repeated for one in found)
+    return " The groups of cross-validation are its first repeat's; its tests use all repeats." if repeated else ""
 
 
 def _cells(group: KaplanMeier, named: FollowUp) -> Row:
@@ -262,4 +268,5 @@ def _chart(found: Mapping[Evaluation, SurvivalByGroup], named: FollowUp, titles:
         axes = Axis(time_label(named), (0, end)), Axis("Free of the event", (0, 1.02), percent=True)
         panels.append(Panel(title, *axes, series, at_risk=followed if len(followed) <= _MOST_AT_RISK_ROWS else {}))
     caption = "Kaplan-Meier curves. A model that had not seen the patient chose the group. Ticks mark censoring."
+    caption += _first_repeat(found)
     return Plot("Survival of the predicted groups", caption, panels, 144, MEDIUM if len(panels) == 1 else None)

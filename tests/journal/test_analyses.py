@@ -193,3 +193,13 @@ def test_the_genes_are_not_set_against_covariates_that_nobody_has(diagnosis):
     metrics = table.attrs["metrics"]
     assert metrics["added_value"] is None and "covariates" not in metrics["decision_curve"][0]
     assert [term["adjusted"] for term in metrics["ratios"]] == [None]
+
+
+def test_under_repeats_the_risk_groups_are_one_repeats_and_not_an_ensembles():
+    matrix, sheet = followed(80, 30, effect=0.5)
+    results = annlang.run("target survival time event; validate 3 x3; panel 3; roundrobin 2", matrix, labels=sheet)
+    first = results.findings.repeats().query("repeat == 1 and group == 'high'")
+    high = results.summary["survival"]["groups"]["high"]
+    assert (
+        high["times"] == sorted(set(first["time"])) != sorted(set(results.predictions.query("group == 'high'")["time"]))
+    )
