@@ -79,7 +79,7 @@ class Contest:
         return max((1 + self.as_good) / (1 + len(self.random)), self.p_over_mean)
 
     def named(self, verdict: str) -> list[str]:
-        return [one.name for one in self.standings if one.verdict == verdict]
+        return [one.name for one in self.standings if one.verdict == verdict and one.counts]
 
 
 @once
@@ -235,7 +235,7 @@ def _short(found: dict[Evaluation, Contest]) -> tuple[str, bool]:
     if not any(map(any, wins)):
         return UNPROVEN, False
     if not any(own and all(own) for own in wins):
-        return "Some of them", False
+        return "Some of them" if any(its.named(BETTER) for its in found.values()) else "Only random panels", False
     in_cohorts = [own for one in found for own in map(contest, one.by_cohort) if own]
     return YES if all(map(all, wins)) and not any(its.named(WORSE) for its in in_cohorts) else PARTLY, False
 

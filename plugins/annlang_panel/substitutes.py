@@ -44,19 +44,15 @@ def find_substitutes(statistics: GeneStatistics, panel: Indices, steepness: floa
         np.fill_diagonal(confusions, 0)
         left = centroids + np.outer(own, slopes[place])
         spreads = np.maximum(variances + np.square(slopes[place]) / inverse[place, place], statistics.penalties)
-        gains, needed = _separation(left, confusions) / spreads, RESTORED * (confusions * lost).sum() / 2
+        # The squared gaps of all pairs of classes, weighted by how confused each pair is, as a quadratic form.
+        pulls = (np.diag(confusions.sum(axis=1)) - confusions) @ left / spreads
+        gains, needed = (pulls * left).sum(axis=0), RESTORED * (confusions * lost).sum() / 2
         fitting = resembles[place]
-        if len(drifts):  # a reference gene only gauges the sample's level, which a gene with no signal can do
-            fitting = fitting | (_separation(left - statistics.centroids, confusions) / spreads > needed)
+        if len(drifts):  # a reference gene only gauges the sample's level, so it needs no signal of its own
+            fitting = fitting | ((pulls * (left - statistics.centroids)).sum(axis=0) > needed)
         candidates = np.setdiff1d(np.flatnonzero(fitting & (gains > needed)), taken)
         found[gene] = candidates[np.argsort(-gains[candidates], kind="stable")[:MOST_SUBSTITUTES]]
     return found
-
-
-def _separation(centroids: Floats, confusions: Floats) -> Floats:
-    """For each gene, the squared gaps of all pairs of classes, weighted by how confused each pair is."""
-    laplacian = np.diag(confusions.sum(axis=1)) - confusions
-    return (centroids * (laplacian @ centroids)).sum(axis=0)
 
 
 def _resemblance(statistics: GeneStatistics, panel: Indices, within: Floats) -> np.ndarray:

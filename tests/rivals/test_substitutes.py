@@ -86,6 +86,16 @@ def test_the_cost_of_a_substitute_is_measured_on_unseen_samples(target):
     assert far.summary["panel"]["substitution"]["difference"] == pytest.approx(lost)
 
 
+def test_any_steady_gene_can_replace_a_reference_gene_but_not_a_marker():
+    matrix, sheet = simulated(200, genes=300, effect=0)
+    matrix[["g0", "g1"]] = matrix[["g0", "g1"]].add(3.0 * (sheet["class"] == "B"), axis=0)
+    loaded = matrix + np.random.default_rng(2).normal(10, 2, (200, 1))
+    found = substitutes(run(f"panel 2 alone with g0; {TRAIN}", loaded, sheet))
+    assert found.pop("g0") == {"g1"}
+    (references,) = found.values()
+    assert len(references - {"g1"}) == 3
+
+
 def test_a_classifier_knows_no_gene_by_name():
     matrix, sheet = simulated()
     with pytest.raises(annlang.Mistake, match="no gene by name"):
