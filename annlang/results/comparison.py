@@ -225,9 +225,15 @@ class Comparison:
 
     @property
     def tied(self) -> list[str]:
-        """The runs that no figure tells from the best."""
+        """The runs that no figure puts clearly behind the best."""
         best, *others = self.order
-        return [self.runs[run].name for run in others if all(one.gap(run, best)[1] >= 0.05 for one in self.contests)]
+        behind = {
+            run
+            for run in others
+            for one in self.contests
+            if one.gap(run, best)[1] < 0.05 and one.merit(run) < one.merit(best)
+        }
+        return [self.runs[run].name for run in others if run not in behind]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -264,7 +270,7 @@ class Comparison:
                 opening,
                 f"{name} had the best {measure.name}: {with_interval(own.value, own.interval, measure.form)}.",
                 f"It cannot be told apart from {and_list(self.tied)}." if self.tied else "",
-                f"It differs clearly from {and_list(apart)}." if apart else "",
+                f"It is clearly better than {and_list(apart)}." if apart else "",
             ),
         )
         if corrected := self.corrected:

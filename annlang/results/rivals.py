@@ -237,7 +237,9 @@ def _short(found: dict[Evaluation, Contest]) -> tuple[str, bool]:
     if not any(own and all(own) for own in wins):
         return "Some of them" if any(its.named(BETTER) for its in found.values()) else "Only random panels", False
     in_cohorts = [own for one in found for own in map(contest, one.by_cohort) if own]
-    return YES if all(map(all, wins)) and not any(its.named(WORSE) for its in in_cohorts) else PARTLY, False
+    if not all(map(all, wins)) or any(its.named(WORSE) for its in in_cohorts):
+        return PARTLY, False
+    return "Those that could be scored" if any(its.unscored for its in found.values()) else YES, False
 
 
 def _sentence(evaluation: Evaluation, found: Contest) -> str:
