@@ -60,6 +60,7 @@ def _in_the_data(signatures: Sequence[GeneList], dataset: Dataset) -> Iterator[R
     column_of |= dict(zip(again, find_genes(again, dataset).tolist(), strict=True))
     for one in signatures:
         weights = np.ones(len(one.genes)) if one.weights is None else np.nan_to_num(one.weights)
+        weights[[gene.strip("()").casefold() == "intercept" for gene in one.genes]] = 0  # as glmnet lists it
         if not weights.any():
             raise Mistake(f"No gene of {one.name} has a weight.", "Fill in the column, or remove it.")
         genes, weights = np.array(one.genes)[weights != 0], weights[weights != 0]

@@ -123,7 +123,7 @@ def test_rivals_change_nothing_of_the_model():
 
 def test_absent_genes_are_counted_and_too_many_leave_a_signature_unscored(tmp_path):
     (tmp_path / "sets.gmt").write_text("some\t\tg1\tg2\tlost\nmost\t\tg1\tlost\tgone\nsome\t\tg30\n")
-    write_score("score.tsv", {"g3": 1.0, "g4": 1.0, "lost": 3.0, "g9": np.nan})
+    write_score("score.tsv", {"g3": 1.0, "g4": 1.0, "lost": 3.0, "g9": np.nan, "(Intercept)": 9.0})
     summary = run(f'{RECIPE}; against "sets.gmt"; against "score.tsv"', *simulated(60)).summary
     found = [(one["name"], one["genes"], one["absent"], one["auc"] is None) for one in summary["against"]]
     assert found == [
