@@ -53,7 +53,11 @@ def variants(values: np.ndarray, random: np.random.Generator) -> Iterator[tuple[
 
 def outcome(model: TrainedModel, values: np.ndarray, ids: pd.Index, one_file: bool) -> tuple[np.ndarray, bool]:
     """Which samples were withheld, and whether the output said that it could not check."""
-    unseen, witnessed = Unseen(values[:, ids.get_indexer(model.genes)]), model.screen.likeness.witnessed(values, ids)
+    scale = "log" if looks_logged(values) else "linear"
+    unseen, witnessed = (
+        Unseen(values[:, ids.get_indexer(model.genes)], scales=(scale,)),
+        model.screen.check.witnessed(values, ids),
+    )
     try:
         scored = model.score(unseen, one_file=one_file, witnessed=witnessed)
     except annlang.Mistake:  # such as a logarithm of negative values

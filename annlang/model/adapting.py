@@ -49,9 +49,9 @@ class LaboratorySamples:
 def why_not_adaptable(profile: TrainingProfile | None) -> Mistake | None:
     if profile is None:
         return Mistake(
-            "This model cannot be adapted. That takes two or more genes, training values that were known to be "
+            "This model cannot be adapted. That takes 2 to 1,000 genes, training values that were known to be "
             "logarithms or Ct values when they reached the models, and a model saved by this release of annlang.",
-            "Run its study again, with `align` or with `log2`.",
+            "Run its study again, with `align` or `log2`, and `panel N`.",
         )
     if profile.drift is None and profile.signal_without_level < _LEAST_SIGNAL:
         return Mistake(
@@ -85,7 +85,7 @@ def adapt(model: TrainedModel, samples: LaboratorySamples) -> tuple[TrainedModel
     responses = _typical_responses(model, samples) if samples.target is None else responses_of(samples.target)
     predictor, fit = adapted_predictor(model.predictor, model.profile, samples, responses)
     if samples.target is not None:
-        _refuse_contradiction(fit, bool(model.classes))
+        _refuse_contradiction(fit)
     source = counted(count, "typical sample" if samples.target is None else "known sample")
     adapted = replace(
         model,
@@ -119,11 +119,11 @@ def _typical_responses(model: TrainedModel, samples: LaboratorySamples) -> Float
     return chances
 
 
-def _refuse_contradiction(fit: LaboratoryFit, has_classes: bool) -> None:
+def _refuse_contradiction(fit: LaboratoryFit) -> None:
     if fit.gap is None:
         return
     value, error = fit.gap
-    if value + 1.645 * error < _LEAST_GAP or (has_classes and value <= 0):
+    if value + 1.645 * error < _LEAST_GAP:
         how = "the wrong way round" if value < 0 else f"only {value:.0%} as far as in training"
         raise Mistake(
             f"The known samples contradict the model: the panel's genes change with their outcomes {how}.",

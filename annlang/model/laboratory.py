@@ -18,6 +18,7 @@ COHORT_DRIFT = 0.3  # of the variance between classes: a whole laboratory can le
 MIX_PRIOR = 2  # an unlabelled cohort's mix leans towards equal classes, as if on so many samples
 EM_STEPS = 20
 FACTORS = 10  # of the covariance within classes
+MOST_GENES = 1000  # of a model without `align`; a larger one is no panel for a laboratory to measure
 FREE = 1e4  # the standard deviation of a sample's offset, in genes' standard deviations
 TINY = 1e-12
 
@@ -40,14 +41,17 @@ class TrainingProfile(Fitted):
         cls, values: Floats, target: Target, scale: Scale | None, drift: Covariance | None
     ) -> "TrainingProfile | None":
         """None where the values are not logarithms, so that another laboratory's would not differ by a constant."""
-        if scale not in LOG_SCALES or values.shape[1] < 2:
+        if scale not in LOG_SCALES or values.shape[1] < 2 or (drift is None and values.shape[1] > MOST_GENES):
             return None
         means, responses = gene_means(values)[0], responses_of(target)
         centred, contrasts = np.nan_to_num(values - means), responses - responses.mean(axis=0)
         effects = np.linalg.pinv(contrasts, rcond=1e-6) @ centred
         residuals = (centred - contrasts @ effects) / np.sqrt(max(1, len(values) - responses.shape[1]))
-        _, lengths, axes = np.linalg.svd(residuals, full_matrices=False)
-        directions = lengths[:FACTORS, None] * axes[:FACTORS]
+        if len(residuals) < len(means):
+            directions = np.linalg.eigh(residuals @ residuals.T)[1].T[-FACTORS:] @ residuals
+        else:
+            squares, axes = np.linalg.eigh(residuals.T @ residuals)
+            directions = (axes * np.sqrt(np.abs(squares))).T[-FACTORS:]
         variances = np.square(residuals).sum(axis=0)
         # A tenth of the factors' variance goes to the genes' own, so that no direction seems free of noise.
         own = variances - 0.9 * np.square(directions).sum(axis=0) + 1e-3 * (variances.mean() or 1)
@@ -70,13 +74,13 @@ class TrainingProfile(Fitted):
     @property
     def level_weights(self) -> Floats:
         """The generalised least-squares estimate of what was added to all of a sample's values."""
-        weights = self._cautious(self.total).solve(np.ones((1, len(self.centres))))[0]
+        weights = _shrunk(self.total).solve(np.ones((1, len(self.centres))))[0]
         return weights / weights.sum()
 
     @property
     def signal_without_level(self) -> float:
         """The share of the outcome's signal (a squared distance) that is left when a sample's level is unknown."""
-        noise = self._cautious(self.within)
+        noise = _shrunk(self.within)
         return float(
             np.sum((noise + self.offset).solve(self.between) * self.between)
             / (np.sum(noise.solve(self.between) * self.between) + TINY)
@@ -84,17 +88,22 @@ class TrainingProfile(Fitted):
 
     def axes(self) -> Floats:
         """Genes x axes: discriminant scores that ignore a sample's level, each with a variance of 1 within classes."""
-        noise = self._cautious(self.within) + (self.drift or self.offset)
+        noise = _shrunk(self.within) + (self.drift or self.offset)
         weights = noise.solve(self.effects)
         weights -= weights.mean(axis=1, keepdims=True)
         variances, turn = np.linalg.eigh(self.within.times(weights) @ weights.T)
         real = variances > 1e-9 * variances.max()
         return weights.T @ turn[:, real] / np.sqrt(variances[real])
 
-    @staticmethod
-    def _cautious(covariance: Covariance) -> Covariance:
-        """With the correlations halved, since laboratories differ in them."""
-        return covariance + Covariance(covariance.totals, covariance.directions[:0])
+    def turned_logs(self, matrix: Floats, scale: Scale, pseudocount: float) -> tuple[Floats, int]:
+        """A laboratory's log values in the direction of training's, and the sign that made them so."""
+        direction = -1 if (scale == "ct") != self.reversed else 1
+        return direction * in_log_units(matrix, scale, pseudocount), direction
+
+
+def _shrunk(covariance: Covariance) -> Covariance:
+    """With the correlations halved, since laboratories differ in them."""
+    return covariance + Covariance(covariance.totals, covariance.directions[:0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,8 +156,7 @@ def fit_laboratory(
     profile: TrainingProfile, matrix: Floats, responses: Floats, scale: Scale, pseudocount: float
 ) -> LaboratoryFit:
     """`matrix` has two or more samples of the panel's genes, and `responses` their outcomes, as `responses_of` does."""
-    direction = -1 if (scale == "ct") != profile.reversed else 1
-    logs = direction * in_log_units(matrix, scale, pseudocount)
+    logs, direction = profile.turned_logs(matrix, scale, pseudocount)
     means, counts = gene_means(logs)
     weights, samples = profile.level_weights, len(logs)
 
@@ -164,6 +172,7 @@ def fit_laboratory(
     gains = np.clip((products / USUAL_GAP + prior) / (squares + prior), 0.01, 2)
     gains /= np.average(gains, weights=prior / profile.within.totals)
 
+    # Each gene's level in a neutral sample.
     levels = means / unit - USUAL_GAP * (responses.mean(axis=0) - profile.neutral) @ profile.effects
     if profile.drift and len(profile.neutral) > 1:  # a few samples' levels lean towards those that training foresaw
         sampling = profile.within.scaled(samples**-0.5)
@@ -174,6 +183,7 @@ def fit_laboratory(
     levels = np.where(counts > 0, direction * unit * levels, np.nan)
     laboratory = Laboratory(scale, pseudocount, levels, weights, direction * unit, gains, profile.centres)
 
+    # How far the samples bear the model out.
     axes = profile.axes()
     scores, expected_scores = found @ axes, expected @ axes
     information = np.square(expected_scores).sum()
@@ -209,8 +219,7 @@ def guess_classes(profile: TrainingProfile, matrix: Floats, scale: Scale, pseudo
     It fits a mixture of normal distributions to the discriminant scores, by EM. Their centres are those of the
     training classes, but for one shift and one factor.
     """
-    direction = -1 if (scale == "ct") != profile.reversed else 1
-    logs = direction * in_log_units(matrix, scale, pseudocount)
+    logs = profile.turned_logs(matrix, scale, pseudocount)[0]
     centred, axes = logs - gene_means(logs)[0], profile.axes()
     scores, centres = np.nan_to_num(without_offsets(centred, profile.level_weights)) @ axes, profile.effects @ axes
     gap = np.sqrt(np.square(scores).mean() / (1 + np.square(centres).mean()))

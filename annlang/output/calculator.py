@@ -146,7 +146,7 @@ def _write_steps(
 
     logs, stretch = f"${at['value']}$2:${at['value']}${len(model.panel) + 1}", ""
     for row in table.index[table["kind"] == "least_spread"]:
-        stretch = f"*MAX(1,${at['weight']}${row + 2}/STDEVP({logs}))"
+        stretch = f"*MAX(1,${at[weight_columns(model)[0]]}${row + 2}/STDEVP({logs}))"
     for row, term in enumerate(terms.itertuples(), start=2):
         own, value = {name: f"{letter}{row}" for name, letter in at.items()}, entries[term.kind == "gene", term.name]
         if term.kind == "category":

@@ -59,10 +59,6 @@ class Alignment(Fitted, ABC):
         """The same as a linear map of the panel's log2 values, if it is so simple."""
         return None
 
-    def keeping_level(self) -> "Alignment":
-        """For genes that cannot normalise each other, such as a single one. It need only keep the samples' order."""
-        return self
-
 
 class Footing(ABC):
     """The training cohorts, aligned. It lasts for one fit, and is not saved."""

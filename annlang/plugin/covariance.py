@@ -15,11 +15,6 @@ class Covariance(Fitted):
     directions: Floats  # factors x genes: how far one standard deviation of each factor moves each gene
 
     @property
-    def diagonal(self) -> "Covariance":
-        """The same without the factors."""
-        return Covariance(self.variances, self.directions[:0])
-
-    @property
     def totals(self) -> Floats:
         """Each gene's whole variance."""
         return self.variances + np.square(self.directions).sum(axis=0)

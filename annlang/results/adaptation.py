@@ -11,8 +11,6 @@ from annlang.blocks import (
     Answer,
     Block,
     Cell,
-    Code,
-    Facts,
     Heading,
     Method,
     Note,
@@ -41,7 +39,7 @@ from annlang.results.new_samples import (
     outcome_of,
     truth_of,
 )
-from annlang.results.provenance import without_folders
+from annlang.results.provenance import origin_blocks
 from annlang.results.sample_table import prediction_table, sample_table
 from annlang.targets.outcome import Truth
 
@@ -103,7 +101,7 @@ class Adaptation:
 
     @cached_property
     def report(self) -> Report:
-        model, outcome, files = self.model, outcome_of(self.model), self.dataset.files
+        model, outcome = self.model, outcome_of(self.model)
         opening = (
             f"The model predicts {outcome.name} from {counted(len(model.panel), 'gene')}. It is now fitted to one "
             f"laboratory's {meaning(self.samples.scale)}, from {self._source}."
@@ -129,17 +127,7 @@ class Adaptation:
             self._sample_table(),
             Heading("Methods"),
             Paragraph(methods_text(results)),
-            Heading("Study"),
-            Paragraph("This study trained the model."),
-            Code(model.study),
-            Heading("Provenance"),
-            Facts(
-                {
-                    "Reading": without_folders(self.dataset.remarks, files),
-                    "Inputs": list(dict.fromkeys(path.name for path in files))[:20],
-                    "Software": [f"annlang {annlang_version()}"],
-                }
-            ),
+            *origin_blocks(model.study, self.dataset.remarks, self.dataset.files),
         ]
         return Report("adaptation", f"A {outcome.model_name} for one laboratory", opening, blocks)
 
@@ -194,7 +182,9 @@ class Adaptation:
         ]
         if wrong := self._table["sample"][outcome_of(self.model).is_wrong(self._table)].tolist():
             texts.append(f"Going by the other samples, {and_list(wrong)} would be called wrongly: check the label.")
-        short = "Too few to tell" if low <= 0 else "More weakly" if high < 0.75 else YES
+        if gap.value <= 0:
+            texts.append("Do not use this model until more known samples show that it works here.")
+        short = "No" if gap.value <= 0 else "Too few to tell" if low <= 0 else "More weakly" if high < 0.75 else YES
         return Answer(question, short, sentences(*texts), warns=short != YES)
 
     def _cut_off(self) -> Iterator[Block]:

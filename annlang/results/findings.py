@@ -14,7 +14,6 @@ from annlang.engine.run import Evidence, cohort_scales
 from annlang.engine.samples import Samples
 from annlang.language.plan import Plan
 from annlang.language.vocabulary import Vocabulary
-from annlang.model.adapting import why_not_adaptable
 from annlang.model.predictor import Unseen
 from annlang.model.screen import Screen, TrainingValues
 from annlang.model.trained import Scored, TrainedModel
@@ -127,10 +126,7 @@ class Findings:
             design=outer.design,
             cross_validated=True,
             variants={
-                one.kind: its
-                for one, its in outer.ballots.items()
-                if one.kind in ("covariates", GENES_SCORE)
-                or (one.kind == ADAPTED and not why_not_adaptable(self.model.profile))
+                one.kind: its for one, its in outer.ballots.items() if one.kind in ("covariates", GENES_SCORE, ADAPTED)
             },
             rivals=RivalVotes(outer.rivals, self._batches(rows)),
             cohort_column=blocks.column or "cohort",
@@ -188,8 +184,6 @@ class Findings:
     def _adapted(self, rows: Indices) -> dict[str, Ballot]:
         """Held-out cohorts, each as a laboratory."""
         roster, model = self.roster, self.model
-        if why_not_adaptable(model.profile):
-            return {}
         cohorts, plain = roster.cohorts.numbers[rows], self.scores.ballot.take(rows)
         matrix = roster.dataset.matrix[np.ix_(rows, locate(model.genes, roster.dataset.genes))]
         known = roster.target.take(rows), roster.groups[rows], roster.covariate_values[rows]

@@ -9,7 +9,7 @@ import pandas as pd
 from annlang.blocks import Block, Code, Paragraph
 from annlang.model.formula import Formula, NoFormula, formula_of
 from annlang.model.trained import TrainedModel
-from annlang.plugin.scales import LOG_SCALES, meaning
+from annlang.plugin.scales import meaning
 from annlang.plugin.voting import softmax
 from annlang.stats.splines import with_hinges
 from annlang.targets.decision import ClassRule
@@ -46,7 +46,7 @@ def unit_text(model: TrainedModel) -> str:
     if model.scale is None:
         return "values as the study read them"
     whose = "this laboratory's" if model.adapted_from else "the study's"
-    return f"{meaning(model.scale)}, on {whose} scale{'' if model.scale in LOG_SCALES else ', not logged'}"
+    return f"{meaning(model.scale)}, on {whose} scale"
 
 
 def cut_off(model: TrainedModel) -> float | None:
@@ -85,9 +85,7 @@ def formula_table(model: TrainedModel, formula: Formula) -> pd.DataFrame:
     answer = model.classes[1] if len(model.classes) == 2 else "" if model.classes else model.column or "risk"
     constants = [{"kind": "intercept", "name": answer, **dict(zip(weight_columns(model), linear.biases, strict=True))}]
     if formula.least_spread:
-        constants.append({"kind": "least_spread", "weight": formula.least_spread})
-    if gives_only_a_score(model):
-        return pd.concat([terms, pd.DataFrame(constants)], ignore_index=True)
+        constants.append({"kind": "least_spread", weight_columns(model)[0]: formula.least_spread})
     if (cut := cut_off(model)) is not None:
         constants.append({"kind": "cut_off", "name": model.classes[1] if model.classes else "high", "weight": cut})
     if isinstance(rule := model.predictor.rule, RiskRule):
@@ -141,11 +139,15 @@ def blocks(model: TrainedModel) -> Iterator[Block]:
         return
     yield Paragraph(f"The genes' values must be {unit_text(model)}.")
     yield Code("\n\n".join([*_lines(model, formula), _answer(model)]))
+    if model.predictor.alignment and not model.classes:
+        yield Paragraph(
+            "That holds on the platform of a training cohort, which `annlang predict` checks for each sample. "
+            "Anywhere else the score only ranks one laboratory's samples."
+        )
     example = worked_example(model, formula)
     if len(example.values) <= _MOST_TERMS_SHOWN:
-        given = ", ".join(
-            f"{name} {value if isinstance(value, str) else f'{value:,.10g}'}" for name, value in example.values.items()
-        )
+        shown = {name: value if isinstance(value, str) else f"{value:.10g}" for name, value in example.values.items()}
+        given = ", ".join(f"{name} = {value}" for name, value in shown.items())
         yield Paragraph(f"A worked example: with {given}, {example.result}.")
     yield Paragraph("formula.csv has every digit, and calculator.xlsx does the sums for one sample.", in_terminal=True)
     if model.predictor.alignment:
@@ -205,8 +207,8 @@ def _answer(model: TrainedModel) -> str:
     if model.classes:
         figure = chance_name(model).split()[0].lower()
         return f"A class's {figure} is exp(its score) over the sum of that for all classes, and the highest is called."
-    if gives_only_a_score(model):
-        return "The score ranks one laboratory's samples. `annlang adapt`, with known outcomes, gives it a level."
+    if isinstance(rule, ValueRule) and not rule.has_level:
+        return "The score only ranks this laboratory's samples, as none of known outcome has given it a level."
     if not isinstance(rule, RiskRule):
         return f"The score is the predicted {model.column}."
     answer = f"The score is the risk, which is high above {cut:.4g}."

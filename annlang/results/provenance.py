@@ -3,7 +3,7 @@
 import hashlib
 import os
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from annlang.blocks import Block, Code, Facts, Heading, Paragraph
 from annlang.language.plan import Plan, Select
 from annlang.language.vocabulary import Vocabulary, annlang_version
 from annlang.plugin import Dataset, Word
@@ -82,3 +83,19 @@ def without_folders(texts: Iterable[str], files: Iterable[Path]) -> list[str]:
     for spelling in sorted({one for path in files for one in (path, path.absolute())}, key=lambda one: -len(str(one))):
         cleaned = [text.replace(str(spelling), spelling.name) for text in cleaned]
     return cleaned
+
+
+def origin_blocks(study: str, remarks: Sequence[str], files: Sequence[Path]) -> list[Block]:
+    """The end of a report on a saved model."""
+    facts = {
+        "Reading": without_folders(remarks, files),
+        "Inputs": list(dict.fromkeys(path.name for path in files))[:20],
+        "Software": [f"annlang {annlang_version()}"],
+    }
+    return [
+        Heading("Study"),
+        Paragraph("This study trained the model."),
+        Code(study),
+        Heading("Provenance"),
+        Facts(facts),
+    ]

@@ -21,7 +21,8 @@ def known_samples(outcome: Outcome) -> str:
 @once
 def _adapted(evaluation: Evaluation) -> Evaluation | None:
     ballot = evaluation.variants.get(ADAPTED)
-    return evaluation.of(ballot) if ballot else None
+    # Where `adapt` could not be used, as in blocks of a few samples, the engine has left the plain answers.
+    return evaluation.of(ballot) if ballot and not np.array_equal(ballot.votes, evaluation.ballot.votes) else None
 
 
 def adapted_figures(evaluation: Evaluation) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from annlang.blocks import Answer, Block, Code, Facts, Heading, Method, Note, Paragraph, Picture, Report, methods_text
+from annlang.blocks import Answer, Block, Heading, Method, Note, Paragraph, Picture, Report, methods_text
 from annlang.blocks.charts import Plot
 from annlang.blocks.wording import and_list, sentences
 from annlang.language.vocabulary import annlang_version
@@ -19,7 +19,7 @@ from annlang.results import accuracy, analyses, participants, transfer
 from annlang.results.new_samples import outcome_of
 from annlang.results.panel_charts import MOST_EFFECTS, effects_chart
 from annlang.results.prediction import Prediction
-from annlang.results.provenance import without_folders
+from annlang.results.provenance import origin_blocks, without_folders
 from annlang.results.sample_table import sample_table
 from annlang.results.summary import evaluation_summary
 from annlang.targets.evaluation import Evaluation
@@ -74,16 +74,12 @@ class Validation:
         model, outcome, evaluations = self.model, self.outcome, self.evaluations
         files = [path for one in self.predictions.values() for path in one.dataset.files]
         inputs = and_list([counted(len(model.panel), "gene"), *(covariate.name for covariate in model.covariates)])
+        adapted = f" It had been adapted to the laboratory from {model.adapted_from}."
         results = [
             Method(
                 f"A model of {inputs}, fixed beforehand, was applied with annlang {annlang_version()} to "
                 f"{counted(len(self.table), 'sample')} without refitting, one sample at a time. Its genes were "
-                f"{listing(model.panel, 40)}."
-            ),
-            *(
-                [Method(f"It had been adapted to the laboratory from {model.adapted_from}.")]
-                if model.adapted_from
-                else []
+                f"{listing(model.panel, 40)}.{adapted if model.adapted_from else ''}"
             ),
             *participants.of_validation(outcome, evaluations, self.table["set"]),
             Heading("Accuracy"),
@@ -100,17 +96,7 @@ class Validation:
             Picture("gene-effects", self._effects),
             Heading("Samples"),
             *self._samples(),
-            Heading("Study"),
-            Paragraph("This study trained the model."),
-            Code(model.study),
-            Heading("Provenance"),
-            Facts(
-                {
-                    "Reading": without_folders(self._prefixed(lambda one: one.dataset.remarks), files),
-                    "Inputs": list(dict.fromkeys(path.name for path in files))[:20],
-                    "Software": [f"annlang {annlang_version()}"],
-                }
-            ),
+            *origin_blocks(model.study, self._prefixed(lambda one: one.dataset.remarks), files),
         ]
         opening = sentences(
             f"The model predicts {outcome.name} from {inputs}.", outcome.describe_rule(model.predictor.rule)

@@ -1,10 +1,11 @@
-"""The next laboratory: each cohort of a family is left out in turn, for `align` and its peers, at 20 genes.
+"""The next laboratory: annlang and its peers on cohorts that they never saw, given the panel's genes alone.
 
-python benchmarks/cohorts DATA_FOLDER [--families NAME ...] [--backend "discriminant balance"]
+python benchmarks/cohorts DATA_FOLDER [--groups cohorts targeted further] [--genes 5 10 20] [--no-peers]
 
-DATA_FOLDER has a folder for each family: COHORT.tsv.gz with genes in rows, and samples.tsv with the columns sample,
-cohort and class. families.py names the public sources. A figure is a balanced error in per cent, averaged over a
-family's cohorts and then over families.
+DATA_FOLDER has a folder for each group, and in it one for each family: COHORT.tsv.gz with genes in rows, and
+samples.tsv with the columns sample, cohort and class. families.py names the public sources. A figure is a balanced
+error in per cent, averaged over a family's cohorts and then over families. A withheld or refused sample counts as
+wrong. The constants of `align` and `adapt` were set on the group `cohorts` alone.
 """
 
 import argparse
@@ -14,48 +15,59 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from families import TUNED, UNTUNED, Cohort, balanced_error, load, trials
-from peers import GENES, PEERS, logged
+from families import GROUPS, Cohort, balanced_error, known_draws, load, transfers
+from peers import PEERS
 from threadpoolctl import threadpool_limits
 
 import annlang
 
-INSIDE = "Cross-validation inside the new cohort"
-NOISE_RUNS = 20
+KNOWN = (1, 3, 5, 10)  # samples of each class
+DRAWS = NOISE_RUNS = 20
 
 
 def run(study: str, cohorts: list[Cohort]) -> annlang.Results:
-    values = pd.concat([cohort.values for cohort in cohorts])
+    values = pd.concat([cohort.logs for cohort in cohorts])
     sheets = [pd.DataFrame({"class": cohort.labels, "cohort": cohort.name}, cohort.values.index) for cohort in cohorts]
-    return annlang.run(study, values, labels=pd.concat(sheets), column="class", jobs=1)
+    dataset = annlang.read(values, labels=pd.concat(sheets), column="class", values="log", rows="samples")
+    return annlang.run(study, dataset, column="class", jobs=1)
 
 
-def outer_error(results: annlang.Results) -> float:
-    return balanced_error(results.predictions["truth"].to_numpy(str), results.predictions["predicted"].to_numpy(str))
+def calls_of(model: Callable[[], annlang.Model], values: pd.DataFrame, scale: str) -> np.ndarray:
+    try:
+        table = model().predict(values, values=scale, rows="samples")
+    except annlang.Mistake:
+        return np.full(len(values), "")
+    return table["predicted"].where(table["diagnosed"], "").to_numpy(str)
 
 
-def errors(labels: np.ndarray, call: Callable[[np.ndarray], np.ndarray], lone: bool = True) -> dict[str, float]:
-    """For each way of sending a cohort. `call` is given the rows that are sent together."""
+def annlang_errors(model: annlang.Model, new: Cohort) -> dict[str, float]:
+    measured = new.values[list(model.genes)]
+    sheet = pd.DataFrame({"class": new.labels}, measured.index)
+
+    def error(known: np.ndarray | None, scored: np.ndarray, labelled: bool = True) -> float:
+        def adapted() -> annlang.Model:
+            if known is None:
+                return model
+            return model.adapt(measured.iloc[known], sheet.iloc[known] if labelled else None, new.scale, rows="samples")
+
+        return balanced_error(new.labels[scored], calls_of(adapted, measured.iloc[scored], new.scale))
+
+    everyone = np.arange(len(measured))
+    controls = [(known[new.labels[known] == model.classes[0]], rest) for known, rest in known_draws(new, 5, DRAWS)]
     return {
-        way: np.mean([balanced_error(labels[np.hstack(sets)], np.hstack(list(map(call, sets)))) for sets in some])
-        for way, some in trials(labels).items()
-        if lone or way != "1"
+        "one at a time": error(None, everyone),
+        **{f"{each} known": np.mean([error(*draw) for draw in known_draws(new, each, DRAWS)]) for each in KNOWN},
+        "5 controls": np.mean([error(*draw) for draw in controls]),
+        "whole cohort": error(everyone, everyone, labelled=False),
     }
 
 
-def compare(training: list[Cohort], new: Cohort, recipe: str) -> Iterator[dict]:
-    model = run(f"validate off; align; {recipe}", training).model
-    measured = new.values[list(model.genes)]
-    assert measured.shape[1] == GENES
-    found = errors(new.labels, lambda rows: model.predict(measured.iloc[rows])["predicted"].to_numpy(str))
-    yield {"method": "annlang", **found}
-
-    logs, labels = logged(new), np.hstack([cohort.labels for cohort in training])
-    for name, (learn, lone) in PEERS.items():
-        call = learn([logged(cohort) for cohort in training], labels)
-        yield {"method": name, **errors(new.labels, lambda rows, call=call: call(logs[rows]), lone)}
-    inside = Cohort(new.name, pd.DataFrame(logs, new.values.index, new.values.columns), new.labels)
-    yield {"method": INSIDE, "whole": outer_error(run(f"validate 10 x2; {recipe}", [inside]))}
+def peers_errors(training: list[Cohort], new: Cohort, genes: int) -> Iterator[dict]:
+    """A gap is filled with the gene's mean in its whole cohort, which flatters the peers a little."""
+    *known, logs = (one.logs.fillna(one.logs.mean()).fillna(0).to_numpy(float) for one in (*training, new))
+    for name, (learn, way) in PEERS.items():
+        call = learn(known, np.hstack([cohort.labels for cohort in training]), genes)
+        yield {"method": name, way: balanced_error(new.labels, call(logs))}
 
 
 def noise(seed: int) -> list[Cohort]:
@@ -64,40 +76,41 @@ def noise(seed: int) -> list[Cohort]:
     cohorts = []
     for batch, count in enumerate((2, 18, 4, 16, 2, 18)):
         values = pd.DataFrame(random.normal(random.normal(8, 2, 1000), 1, (20, 1000))).add_prefix("g")
-        labels = np.where(np.arange(20) < count, "a", "b")
-        cohorts.append(Cohort(f"batch{batch}", values.add_prefix(f"s{batch}_", axis=0), labels))
+        values, labels = values.add_prefix(f"s{batch}_", axis=0), np.where(np.arange(20) < count, "a", "b")
+        cohorts.append(Cohort(f"batch{batch}", values, "log", labels, values.index.to_numpy()))
     return cohorts
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--families", nargs="+", default=TUNED + UNTUNED)
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--genes", nargs="+", type=int, default=[5, 10, 20])
     parser.add_argument("--backend", default="discriminant")
+    parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
-    recipe = f"panel {GENES}; backend {options.backend} balance; roundrobin 5 x4"
+
+    def recipe(genes: int) -> str:
+        return f"align; panel {genes}; backend {options.backend}; roundrobin 5 x4"
 
     rows = []
-    for family in options.families:
-        print(family, file=sys.stderr)
-        cohorts = load(options.folder / family)
-        for new in cohorts:
-            training = [cohort for cohort in cohorts if cohort is not new]
-            rows += [{"family": family, **row} for row in compare(training, new, recipe)]
-        predictions = run(f"validate by cohort; align; {recipe}", cohorts).predictions.set_index("sample")["predicted"]
-        outer = [balanced_error(cohort.labels, predictions[cohort.values.index].to_numpy(str)) for cohort in cohorts]
-        rows.append({"family": family, "method": "annlang, `validate by cohort`", "whole": np.mean(outer)})
-
-    table = pd.DataFrame(rows).groupby(["family", "method"], sort=False).mean()
-    tuned = table.index.get_level_values("family").isin(TUNED)
-    print(table.round(1).to_string(na_rep=""))
-    for title, part in ("All families", table), ("Used in tuning", table[tuned]), ("Not used", table[~tuned]):
-        if len(part):
-            print(f"\n{title}\n{part.groupby('method', sort=False).mean().round(1).to_string(na_rep='')}")
+    for group in options.groups:
+        for family, targeted in GROUPS[group].items():
+            print(family, file=sys.stderr)
+            for training, new in transfers(load(options.folder / group / family), targeted):
+                for genes in options.genes:
+                    model = run(f"validate off; {recipe(genes)}", training).model
+                    found = [{"method": "annlang", **annlang_errors(model, new)}]
+                    found += [] if options.no_peers else peers_errors(training, new, genes)
+                    rows += [{"group": group, "genes": genes, "family": family, **row} for row in found]
+    table = pd.DataFrame(rows).groupby(["group", "genes", "family", "method"], sort=False).mean()
+    means = table.groupby(["group", "genes", "method"], sort=False).mean()
+    print(table.round(1).to_string(na_rep=""), means.round(1).to_string(na_rep=""), sep="\n\nMeans over families\n")
 
     print(f"\nNoise genes, with classes spread unevenly over batches ({NOISE_RUNS} data sets; chance is 50)")
     for folds in "validate 5", "validate by cohort":
-        found = [outer_error(run(f"{folds}; align; {recipe}", noise(seed))) for seed in range(NOISE_RUNS)]
+        tables = [run(f"{folds}; {recipe(20)}", noise(seed)).predictions for seed in range(NOISE_RUNS)]
+        found = [balanced_error(one["truth"].to_numpy(str), one["predicted"].to_numpy(str)) for one in tables]
         print(f"{folds}: {np.mean(found):.1f} ± {np.std(found, ddof=1) / NOISE_RUNS**0.5:.1f}")
 
 

@@ -1,64 +1,89 @@
-"""The families of cohorts, and the parts of a left-out cohort that are sent for prediction.
+"""The families of cohorts, and which of them train a model for which.
 
 Sources: aml_karyotype, the examples of metaOmics; bladder_stage, Bioconductor's curatedBladderData; breast_er, genefu;
 colorectal_msi, curatedCRCData and CMScaller; glioma_grade, GlioVis; prostate_tumour, CRAN's MetaPCA; tuberculosis,
-curatedTBData. The labels are their authors' and curators'.
+curatedTBData; ovarian_chemo, Hope2925/NanoString-RNAseq-HGSOC; lung_tumour, TCGA and Molania 2019; colorectal_cms,
+CMScaller and Piskol 2019; ovarian_histotype, TalhoukLab/OV_Histotypes; melanoma_pd1, PredictioR;
+breast_er_grade_rnaseq, SCAN-B, TCGA and OSLO2. The labels are their authors' and curators'.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-# The constants of `align` were set on the first four alone.
-TUNED = ("bladder_stage", "glioma_grade", "prostate_tumour", "tuberculosis")
-UNTUNED = ("aml_karyotype", "breast_er", "colorectal_msi")
-DRAWS = 5
-Trial = list[np.ndarray]  # sets of rows that are predicted apart and scored together
+from annlang.plugin import Scale
+from annlang.plugin.aligning import log_values
+from annlang.plugin.scales import possible_scales
+
+# For each family, the cohorts on a targeted platform, which never train. Without any, each cohort is left out in turn.
+GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
+    "cohorts": dict.fromkeys(
+        [
+            "aml_karyotype",
+            "bladder_stage",
+            "breast_er",
+            "colorectal_msi",
+            "glioma_grade",
+            "prostate_tumour",
+            "tuberculosis",
+        ],
+        (),
+    ),
+    "targeted": {
+        "ovarian_chemo_nanostring": ("Bitler", "James", "Manso"),
+        "lung_tumour_nanostring": ("Molania",),
+        "colorectal_cms_nanostring": ("Procured",),
+        "ovarian_histotype_nanostring": (),
+    },
+    "further": {"breast_er_grade_rnaseq": (), "melanoma_pd1": ()},
+}
 
 
 @dataclass(frozen=True)
 class Cohort:
     name: str
     values: pd.DataFrame  # samples x genes, on the cohort's own scale
+    scale: Scale  # as `annlang new` would declare it
     labels: np.ndarray
+    patients: np.ndarray
+
+    @property
+    def logs(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            log_values(self.values.to_numpy(), self.scale, True), self.values.index, self.values.columns
+        )
 
 
 def load(folder: Path) -> list[Cohort]:
-    sheet = pd.read_csv(folder / "samples.tsv", sep="\t", dtype=str)
+    sheet = pd.read_csv(folder / "samples.tsv", sep="\t", dtype=str).dropna(subset="class")
+    sheet["patient"] = sheet.get("patient", sheet["sample"]).fillna(sheet["sample"])
     tables = {
         name: pd.read_csv(folder / f"{name}.tsv.gz", sep="\t", index_col=0).T for name in sheet["cohort"].unique()
     }
-    genes = next(iter(tables.values())).columns
-    return [
-        Cohort(name, tables[name].loc[rows["sample"], genes], rows["class"].to_numpy(str))
-        for name, rows in sheet.groupby("cohort")
-    ]
+    genes = [gene for gene in next(iter(tables.values())) if all(gene in table for table in tables.values())]
+    cohorts = []
+    for name, rows in sheet.groupby("cohort"):
+        values, scale = tables[name].loc[rows["sample"], genes], possible_scales(tables[name].to_numpy())[0]
+        cohorts.append(Cohort(name, values, scale, rows["class"].to_numpy(str), rows["patient"].to_numpy(str)))
+    return cohorts
 
 
-def trials(labels: np.ndarray) -> dict[str, list[Trial]]:
-    random = np.random.default_rng(0)
-    everyone = np.arange(len(labels))
-    classes = [everyone[labels == name] for name in np.unique(labels)]
+def transfers(cohorts: list[Cohort], targeted: tuple[str, ...]) -> Iterator[tuple[list[Cohort], Cohort]]:
+    for new in cohorts:
+        if new.name in targeted or not targeted:
+            yield [one for one in cohorts if one is not new and one.name not in targeted], new
 
-    def lopsided(most: np.ndarray) -> np.ndarray:
-        others = np.setdiff1d(everyone, most)
-        size = min(len(most) / 0.85, len(others) / 0.15)
-        parts = (most, round(0.85 * size)), (others, round(0.15 * size))
-        return np.concatenate([random.choice(rows, count, replace=False) for rows, count in parts])
 
-    def sets_of(size: int) -> Trial:
-        orders = [random.permutation(everyone) for _ in range(2)]
-        return [order[start : start + size] for order in orders for start in range(0, len(order) - size + 1, size)]
-
-    return {
-        "whole": [[everyone]],
-        "85%": [[lopsided(most) for _ in range(DRAWS)] for most in classes],
-        "100%": [classes],
-        **{str(size): [sets_of(size)] for size in (20, 10, 5)},
-        "1": [list(everyone[:, None])],
-    }
+def known_draws(cohort: Cohort, each: int, draws: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Known samples of each class, but never over half of it, and the other patients' samples, which are scored."""
+    random = np.random.default_rng(each)
+    classes = [np.flatnonzero(cohort.labels == name) for name in np.unique(cohort.labels)]
+    for _ in range(draws):
+        known = np.concatenate([random.choice(rows, min(each, len(rows) // 2), replace=False) for rows in classes])
+        yield known, np.flatnonzero(~np.isin(cohort.patients, cohort.patients[known]))
 
 
 def balanced_error(labels: np.ndarray, calls: np.ndarray) -> float:

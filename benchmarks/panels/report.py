@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
+
+from annlang.blocks.charts import Axis, Panel, Plot, Series, line
+from annlang.output.drawing import draw, save_png
 from rivals import SIZES
 
 MAIN, UNSEEN = "The 11 main studies", "The 12 confirmation studies"
@@ -36,18 +38,17 @@ def print_tables(table: pd.DataFrame, seconds: pd.DataFrame) -> None:
 
 
 def save_plot(table: pd.DataFrame, path: Path) -> None:
-    figure = Figure((10, 4.2), layout="constrained")
-    for axes, (title, part) in zip(figure.subplots(1, 2), parts(table).items(), strict=True):
+    panels = []
+    for title, part in parts(table).items():
+        series = []
         for method, errors in means(part).iterrows():
             family, _, unscaled = method.partition(", ")
             if method in OURS:
-                axes.plot(errors, "o-", color=OURS[method], linewidth=2.5, label=method, zorder=3)
+                series.append(Series(errors.index, errors, line(OURS[method], 2.5), method))
             elif family in COLOURS:
-                axes.plot(errors, "--" if unscaled else "-", color=COLOURS[family], linewidth=1.2, label=method)
-        axes.set(title=title, xscale="log", xlabel="Genes in the panel", ylabel="Mean error in the outer folds (%)")
-        axes.set_xticks(SIZES, map(str, SIZES))
-        axes.minorticks_off()
-        axes.grid(color="#eeeeee")
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
-    figure.savefig(path, dpi=120)
+                series.append(
+                    Series(errors.index, errors, line(COLOURS[family], 1, (3, 2) if unscaled else ()), method)
+                )
+        sizes = Axis("Genes in the panel", log=True, ticks=SIZES)
+        panels.append(Panel(title, sizes, Axis("Mean error in the outer folds (%)"), series))
+    save_png(draw(Plot("Error against panel size", "", panels)).svg(), path)

@@ -36,7 +36,8 @@ OFFSET_SD = 30  # of what is added to all of a sample's values; so large that on
 MOST_PROFILES = 10  # principal components of the cohorts' levels
 GENES_FOR_OFFSETS = 50, 2000  # the median of fewer is more biology than offset, and more add nothing
 NARROW = 0.1  # a new sample is stretched if its values spread less than those of this share of the training samples
-FAMILIAR_MISFIT, FAMILIAR_UNIT = 1.5, 1.5  # how like a training cohort a sample must be to count as from its platform
+FAMILIAR_MISFIT = 1.25  # times the training samples' 99th percentile, within which a sample is on a cohort's platform
+FAMILIAR_UNIT = 1.5  # and if that cohort's unit is within this factor of the typical one
 TINY = 1e-12
 
 
@@ -54,12 +55,12 @@ class Align(Aligner):
     targets = TARGET_KINDS
 
     def methods(self) -> str:
-        unit = "batch" if self.by else "cohort"
+        one, several = ("batch", "batches") if self.by else ("cohort", "cohorts")
         return (
-            f"Log values were centred on each gene's level in their {unit}, allowing for that {unit}'s outcomes, and "
-            f"divided by its mean standard deviation. The variation of levels between {unit}s was treated as noise. "
+            f"Log values were centred on each gene's level in their {one}, allowing for that {one}'s outcomes, and "
+            f"divided by its mean standard deviation. The variation of levels between {several} was treated as noise. "
             "Each test sample was scored by itself, from the panel's genes alone."
-        ).replace("batchs", "batches")
+        )
 
     def fit(self, training: Cohorts) -> Footing:
         return AlignedTraining(training)
@@ -74,7 +75,7 @@ class SampleAlignment(Alignment):
     least_spread: float  # a sample whose log values spread less is in a smaller unit, such as log10, and is stretched
     familiar: Floats  # cohorts x genes: the levels against which a number or a risk needs no new constant
     effects: Floats  # of the outcome, which are no misfit to those levels
-    mean_logs: Floats  # of the training cohorts
+    most_misfit: float
 
     def apply(self, matrix: Floats, cohort: int | None, reference: Floats | None) -> Aligned:
         return self.apply_to_each(matrix, None, None)
@@ -86,42 +87,14 @@ class SampleAlignment(Alignment):
         spreads = np.sqrt(gene_means(np.square(centred).T)[0])
         stretches = np.maximum(1, self.least_spread / np.maximum(spreads, TINY))
         values = centred * stretches[:, None] / self.unit
-        routes = np.select([counts < 2, self._are_familiar(values, counts)], [UNALIGNED, BY_COHORT], BY_ITSELF)
+        misfits = [_misfits(values - levels, self.noise.variances, self.effects) for levels in self.familiar]
+        are_familiar = (np.min(misfits, axis=0, initial=np.inf) <= self.most_misfit) & (counts > 3)
+        routes = np.select([counts < 2, are_familiar], [UNALIGNED, BY_COHORT], BY_ITSELF)
         return Aligned(self.noise.without_factors(values), routes)
-
-    def _are_familiar(self, values: Floats, counts: Indices) -> np.ndarray:
-        """Whether each sample differs from some training cohort by no more than its offset, outcome and noise."""
-        free = np.vstack([np.ones(values.shape[1]), self.effects / (np.abs(self.effects).max() + TINY)])
-        noise, freedom = Covariance(self.noise.variances, OFFSET_SD * free), np.maximum(counts - len(free), 1)
-        misfits = [
-            np.nansum(np.square(noise.without_factors(values - levels)) / noise.variances, axis=1)
-            for levels in self.familiar
-        ]
-        limits = FAMILIAR_MISFIT * (freedom + 3 * np.sqrt(2 * freedom))  # three standard deviations of chi-squared
-        return (np.min(misfits, axis=0, initial=np.inf) <= limits) & (freedom > 1)
 
     def formula(self) -> Projection | None:
         genes = len(self.noise.variances)
         return Projection(self.noise.without_factors(np.eye(genes) - 1 / genes) / self.unit, self.least_spread)
-
-    def keeping_level(self) -> Alignment:
-        return LevelKept(self.unit, self.mean_logs)
-
-
-@dataclass(frozen=True, eq=False)
-class LevelKept(Alignment):
-    """For a rival of the panel. A constant changes no order, and their own mean keeps a cohort's votes from 0 and 1."""
-
-    unit: float
-    mean_logs: Floats  # the constant for too few samples to have a mean
-
-    def apply(self, matrix: Floats, cohort: int | None, reference: Floats | None) -> Aligned:
-        return self.apply_to_each(matrix, None, None)
-
-    def apply_to_each(self, matrix: Floats, scale: Scale | None, reference: Floats | None) -> Aligned:
-        logs = log_values(matrix, scale, one_cohort=True)
-        centres = gene_means(logs)[0] if len(logs) >= 5 else self.mean_logs
-        return Aligned((logs - centres) / self.unit, np.full(len(logs), BY_COHORT))
 
 
 class AlignedTraining(Footing):
@@ -136,39 +109,34 @@ class AlignedTraining(Footing):
         members: list[Indices] = [np.flatnonzero(cohorts == cohort) for cohort in range(len(numbers))]
         responses = responses_of(training.target)
         responses = responses[:, responses.any(axis=0)] if self.has_classes else responses
+        mixes = np.array([responses[rows].mean(axis=0) for rows in members])
 
+        # Each cohort loses its genes' means, its samples' offsets and its unit.
         self.values = np.empty(training.matrix.shape, np.float32)
         means, units = np.empty((len(numbers), training.matrix.shape[1])), np.empty(len(numbers))
         for cohort, rows in enumerate(members):
-            scale = training.scales[numbers[cohort]] if training.scales else None
-            if training.scales and scale is None and "ct" in possible_scales(training.matrix[rows]):
-                raise scale_needed(training.matrix[rows], "`align`")
-            logs = log_values(training.matrix[rows], scale, one_cohort=True)
+            logs = _logs(training.matrix[rows], training.scales[numbers[cohort]] if training.scales else None)
             means[cohort], self.values[rows], units[cohort] = _centred(logs, responses[rows])
         self.unit = float(np.quantile(units[units > 0], 0.5, method="lower")) if units.any() else 1.0
         units[units == 0] = self.unit
         self.values /= units[cohorts, None]
 
-        neutral = np.full(responses.shape[1], 1 / responses.shape[1]) if self.has_classes else responses.mean(axis=0)
-        mixes = np.array([responses[rows].mean(axis=0) for rows in members])
+        # Its levels are those means, less what its outcomes added to them.
         self.effects, shares, disagreement = _effects(self.values, responses - mixes[cohorts], members)
-        shifts, telling = (mixes - neutral) @ self.effects, sizes > 1
+        levels, has_levels = means / units[:, None], sizes > 1
         if self.has_classes:
-            # A cohort's levels come from its own classes' means, and one with a single class gives none. Otherwise
-            # the model could learn to tell a class by its batch.
-            mixed = np.count_nonzero(mixes, axis=1) > 1
-            telling = mixed if mixed.any() else telling
-            for cohort in np.flatnonzero(mixed).tolist():
-                rows = members[cohort]
-                means[cohort] += units[cohort] * shares * _to_midpoint(self.values[rows], responses[rows])
-            self.values += shifts[cohorts].astype(np.float32)
-            shifts = ((mixes > 0) / np.count_nonzero(mixes, axis=1)[:, None] - neutral) @ self.effects
+            # They come from its own classes' means, and a cohort of one class has none. Otherwise the model could
+            # learn to tell a class by its batch.
+            present = np.count_nonzero(mixes, axis=1)
+            levels += shares * np.array([_midpoint(self.values[rows], responses[rows]) for rows in members])
+            levels -= ((mixes > 0) / present[:, None] - 1 / mixes.shape[1]) @ self.effects
+            has_levels = present > 1 if present.max() > 1 else has_levels
+            self.values += ((mixes - 1 / mixes.shape[1]) @ self.effects).astype(np.float32)[cohorts]
+        else:  # the engine takes the cohorts' differences off the outcome, so the values stay centred
+            levels -= (mixes - responses.mean(axis=0)) @ self.effects
+        self.levels = np.nan_to_num(levels - gene_means(levels.T)[0][:, None])[has_levels]
+        self.usual_unit = np.abs(np.log(units[has_levels] / self.unit)) < np.log(FAMILIAR_UNIT)
         self.variances = gene_means(np.square(self.values))[0] + 1e-3
-
-        levels = (means / units[:, None] - shifts)[telling]
-        self.levels = np.nan_to_num(levels - gene_means(levels.T)[0][:, None])
-        self.mean_logs = gene_means(means)[0]
-        self.usual_unit = np.abs(np.log(units[telling] / self.unit)) < np.log(FAMILIAR_UNIT)
         self.drift = self._drift(disagreement)
 
     def _drift(self, disagreement: Floats) -> Covariance:
@@ -190,13 +158,26 @@ class AlignedTraining(Footing):
         genes = np.sort(panel)
         drift = self.drift.take(genes)
         noise = Covariance(drift.variances + self.variances[genes], drift.directions)
-        least_spread, familiar = 0.0, self.levels[np.ix_(self.usual_unit, genes)]
+        values, effects = self.values[:, genes], self.effects[:, genes]
         if self.has_classes:
-            spreads = np.nan_to_num(self.values[:, genes]).std(axis=1)
-            least_spread, familiar = self.unit * float(np.quantile(spreads, NARROW)), familiar[:0]
-        return genes, SampleAlignment(
-            self.unit, noise, least_spread, familiar, self.effects[:, genes], self.mean_logs[genes]
-        )
+            least_spread = self.unit * float(np.quantile(np.nan_to_num(values).std(axis=1), NARROW))
+            return genes, SampleAlignment(self.unit, noise, least_spread, effects[:0], effects[:0], 0.0)
+        most_misfit = FAMILIAR_MISFIT * float(np.quantile(_misfits(values, noise.variances, effects), 0.99))
+        familiar = self.levels[np.ix_(self.usual_unit, genes)]
+        return genes, SampleAlignment(self.unit, noise, 0.0, familiar, effects, most_misfit)
+
+
+def _misfits(departures: Floats, variances: Floats, effects: Floats) -> Floats:
+    """Each sample's mean square that neither its offset nor its outcome can explain."""
+    free = np.vstack([np.ones(len(variances)), effects / (np.abs(effects).max() + TINY)])
+    left = Covariance(variances, OFFSET_SD * free).without_factors(departures)
+    return gene_means((np.square(left) / variances).T)[0]
+
+
+def _logs(matrix: Floats, scale: Scale | None) -> Floats:
+    if scale is None and "ct" in possible_scales(matrix):  # it is not enough to know that they are logarithms
+        raise scale_needed(matrix, "`align`")
+    return log_values(matrix, scale, one_cohort=True)
 
 
 def _centred(logs: Floats, responses: Floats) -> tuple[Floats, Floats, float]:
@@ -216,8 +197,8 @@ def _centred(logs: Floats, responses: Floats) -> tuple[Floats, Floats, float]:
     return np.where(counts > 0, means, np.nan), centred, float(np.sqrt(max(left, 0) / freedom)) if freedom else 0.0
 
 
-def _to_midpoint(centred: Floats, classes: Floats) -> Floats:
-    """From a cohort's mean to the mean of its classes' means."""
+def _midpoint(centred: Floats, classes: Floats) -> Floats:
+    """The mean of a cohort's class means."""
     sizes = classes.sum(axis=0)
     return classes @ (1 / np.maximum(sizes, 1)) / np.count_nonzero(sizes) @ np.nan_to_num(centred)
 
