@@ -10,6 +10,7 @@ import numpy as np
 from annlang.plugin import Floats, Mask
 from annlang.stats.estimates import Design, Statistic, mean
 
+HEADROOM = 2  # a number's errors fall steeply once a selection has enough samples to find its genes
 _NORMAL = NormalDist()
 
 
@@ -94,7 +95,8 @@ def predictive_value(called: Mask, actual: Mask, design: Design, prevalence: flo
 
 
 def mean_absolute_error(predicted: Floats, values: Floats, design: Design) -> Statistic:
-    return replace(mean(np.abs(predicted - values), design), scale="loss", freedom=max(len(values) - 1, 1))
+    error = mean(np.abs(predicted - values), design)
+    return replace(error, scale="loss", freedom=max(len(values) - 1, 1), headroom=HEADROOM)
 
 
 def r_squared(predicted: Floats, values: Floats, design: Design) -> Statistic | None:
@@ -107,4 +109,4 @@ def r_squared(predicted: Floats, values: Floats, design: Design) -> Statistic | 
         return None
     unexplained = float(errors.mean() / deviations.mean())
     influence = (unexplained * deviations - errors) / (deviations.sum() - deviations)  # the jackknife's
-    return Statistic(1 - unexplained, influence, design, "1 - loss", freedom=max(len(values) - 1, 1))
+    return Statistic(1 - unexplained, influence, design, "1 - loss", freedom=max(len(values) - 1, 1), headroom=HEADROOM)

@@ -13,6 +13,8 @@ from annlang.plugin.matrices import running_sums
 from annlang.stats.estimates import Design, Statistic
 from annlang.stats.survival import chance_uncensored
 
+HEADROOM = 1.25
+
 
 @dataclass(frozen=True, eq=False)
 class _Order:
@@ -38,9 +40,8 @@ def auc_of_votes(votes: Floats, labels: Indices, design: Design, *, within_folds
     if not (areas := [area for area in each if area]):
         return None
     value, influence = np.mean([area.value for area in areas]), np.mean([area.influence for area in areas], axis=0)
-    return Statistic(
-        float(value), influence, design, "proportion", trials=float(np.mean([area.trials for area in areas]))
-    )
+    trials = float(np.mean([area.trials for area in areas]))
+    return replace(areas[0], value=float(value), influence=influence, trials=trials)
 
 
 def concordance(risks: Floats, survival: Survival, design: Design) -> Statistic | None:
@@ -80,7 +81,7 @@ def _ordered_share(scores: Floats, order: _Order, design: Design, within_folds: 
                 high, low = (len(np.unique(design.groups[side])) for side in sides)
                 # What Newcombe's variance of an AUC comes to near 1.
                 trials = min(4 * high * low / (high + low), high * low, len(np.unique(design.groups)))
-                return Statistic(*found, design, "proportion", trials=trials)
+                return Statistic(*found, design, "proportion", trials=trials, headroom=HEADROOM)
     return None
 
 

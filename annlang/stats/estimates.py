@@ -67,6 +67,7 @@ class Statistic:
     freedom: float = math.inf  # of Student's t, where the textbook uses that
     trials: float = 1  # the independent trials that a proportion is nominally worth
     cut_off_variance: float = 0
+    headroom: float = 1  # with random folds the better limit is so much further off: the final model has more samples
 
     def minus(self, other: "Statistic") -> "Statistic":
         """Of two statistics on the same samples. A fixed score has one repeat, and adds no dependence."""
@@ -89,21 +90,20 @@ class Difference:
 
 def estimate(statistic: Statistic) -> Estimate:
     value, margin = statistic.value, _quantile(statistic) * standard_error(statistic)
+    headroom = statistic.headroom if statistic.design.has_random_folds else 1
     match statistic.scale:
         case "linear":
             return Estimate(value, (value - margin, value + margin))
-        case "ratio":
-            return Estimate(value, _log_interval(value, margin, margin))
-        case "loss":
-            return Estimate(value, _loss_interval(value, margin, statistic.design))
+        case "ratio" | "loss":
+            return Estimate(value, _log_interval(value, headroom * margin, margin))
         case "1 - loss":
-            low, high = _loss_interval(1 - value, margin, statistic.design)
+            low, high = _log_interval(1 - value, headroom * margin, margin)
             return Estimate(value, (1 - high, 1 - low))
         case "proportion":
             # A share near 0 or 1 says little of its own variance, so one more trial leans towards the nominal number.
             lean, variance = 1 / statistic.trials, (margin / Z_95) ** 2
             trials = (value * (1 - value) + lean) / (variance + statistic.design.inflation * lean**2)
-            return Estimate(value, wilson_interval(value, trials))
+            return Estimate(value, (wilson_interval(value, trials)[0], wilson_interval(value, trials / headroom**2)[1]))
 
 
 def difference(first: Statistic, second: Statistic) -> Difference:
@@ -159,11 +159,6 @@ def _log_interval(value: float, below: float, above: float) -> Interval:
     if value <= 0:
         return value, value
     return value * math.exp(-below / value), value * math.exp(min(above / value, 50))
-
-
-def _loss_interval(value: float, margin: float, design: Design) -> Interval:
-    """A number's errors fall steeply once a selection finds its genes, and the final model has more samples."""
-    return _log_interval(value, 2 * margin if design.has_random_folds else margin, margin)
 
 
 def _freedom(statistic: Statistic) -> float:

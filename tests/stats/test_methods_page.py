@@ -20,11 +20,10 @@ def repeats_of(folder, study, matrix, sheet, **options):
     return summary, [part.set_index("sample") for _, part in table.groupby(table.get("repeat", lambda row: 1))]
 
 
-def wilson(theta, s, m0, q=Z, c=3):
-    m = (theta * (1 - theta) + 1 / m0) / ((q * s / Z) ** 2 + c / m0**2)
-    return (theta + Z**2 / (2 * m) + np.array([-Z, Z]) * np.sqrt(theta * (1 - theta) / m + Z**2 / (4 * m**2))) / (
-        1 + Z**2 / m
-    )
+def wilson(theta, s, m0, q=Z, c=3, k=1):
+    m = (theta * (1 - theta) + 1 / m0) / ((q * s / Z) ** 2 + c / m0**2) / np.array([1, k**2])
+    margins = np.array([-Z, Z]) * np.sqrt(theta * (1 - theta) / m + Z**2 / (4 * m**2))
+    return (theta + Z**2 / (2 * m) + margins) / (1 + Z**2 / m)
 
 
 def over_repeats(figure, repeats):
@@ -62,7 +61,9 @@ def test_the_error_and_the_auc_with_related_samples(tmp_path):
     for figure, key, interval in figures:
         theta, u = over_repeats(figure, repeats)
         s = np.sqrt(3 * np.sum(np.bincount(sheet["patient"], u) ** 2))
-        assert [last[key], *last[interval]] == pytest.approx([theta, *wilson(theta, s, 30, q)], abs=1e-3)
+        assert [last[key], *last[interval]] == pytest.approx(
+            [theta, *wilson(theta, s, 30, q, k=1.25 if key == "auc" else 1)], abs=1e-3
+        )
 
 
 def test_the_specificity_under_a_threshold(tmp_path):
@@ -86,7 +87,7 @@ def test_the_concordance(tmp_path):
     theta, u = over_repeats(concordance, repeats)
     last = summary["stages"][-1]
     assert [last["concordance"], *last["interval"]] == pytest.approx(
-        [theta, *wilson(theta, np.sqrt(3 * u @ u), 80)], abs=1e-4
+        [theta, *wilson(theta, np.sqrt(3 * u @ u), 80, k=1.25)], abs=1e-4
     )
 
 
