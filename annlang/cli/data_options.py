@@ -40,6 +40,7 @@ Measure = Annotated[str | None, typer.Option(metavar="NAME", help="The quantity 
 Missing = Annotated[float | None, typer.Option(metavar="VALUE", help="A number that means no value, such as -999.")]
 Undetected = Annotated[float | None, typer.Option(metavar="VALUE", help="What `Undetermined` or `<LOD` stands for.")]
 Values = Annotated[Numbers | None, typer.Option(help="What the numbers are.", case_sensitive=False)]
+Trust = Annotated[list[str] | None, typer.Option(metavar="GENE", help="A gene to keep though it is doubted.")]
 Unit = Annotated[Units | None, typer.Option(help="The unit of the times.", case_sensitive=False)]
 Happened = Annotated[str | None, typer.Option(metavar="A,B", help="What marks an event, if in doubt.")]
 Annotate = Annotated[Path | None, typer.Option(metavar="FILE", help="A table about the genes, joined by id.")]
@@ -55,6 +56,7 @@ def file_options(
     missing: Missing = None,
     undetected: Undetected = None,
     values: Values = None,
+    trust: Trust = None,
 ) -> ReadOptions:
     return ReadOptions(
         sheet=sheet,
@@ -65,4 +67,5 @@ def file_options(
         missing=missing,
         undetected=undetected,
         values=values.value if values else None,
+        trust=tuple(trust or ()),
     )

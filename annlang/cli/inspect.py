@@ -28,13 +28,14 @@ def inspect(
     missing: given.Missing = None,
     undetected: given.Undetected = None,
     values: given.Values = None,
+    trust: given.Trust = None,
     annotate: given.Annotate = None,
     match: given.Match = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     save_labels: Annotated[Path | None, typer.Option(help="Write the samples as a CSV sheet to edit.")] = None,
 ) -> None:
     """Show what is read from a data file: its genes, samples and annotations, and what is set aside."""
-    options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values)
+    options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values, trust)
     dataset = _load(data, options, labels, labels_id=labels_id, label_column=column, annotate=annotate, match=match)
     summary = _summary(dataset, column)
     if save_labels:

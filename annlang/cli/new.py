@@ -48,6 +48,7 @@ def new(
     missing: given.Missing = None,
     undetected: given.Undetected = None,
     values: given.Values = None,
+    trust: given.Trust = None,
     annotate: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help=f"A table about the genes.{_EACH}")
     ] = None,
@@ -73,7 +74,7 @@ def new(
     asked = NewOptions(
         shared_sheet, labels_id, shared_table, match, column, follow_up, number, named, genes, assay, transfer
     )
-    options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values)
+    options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values, trust)
     registry = default_registry()
     hints: dict[str, Any] = {"labels": shared_sheet, "annotate": shared_table, "match": match, "labels_id": labels_id}
     hints |= {"label_column": column, "annotation_columns": asked.named_columns}
@@ -84,9 +85,10 @@ def new(
     is_named = [not Path(source).is_file() and registry.find("dataset", source) for source in data]
     if len(data) > 1 and any(is_named):
         raise Mistake("A cohort is a file or a folder, and not a dataset's name.")
-    dataset = (
-        open_cohorts(sources, registry, **hints) if len(data) > 1 else open_data(data[0], registry, options, **hints)
-    )
+    if len(data) > 1:
+        dataset = open_cohorts(sources, registry, **hints)
+    else:
+        dataset = open_data(data[0], registry, options, **hints)
 
     # A study's paths are relative to the study, so those that were typed hold only if it is saved here.
     anchor = Path() if _output_is_saved_here() else Path.cwd()

@@ -40,10 +40,11 @@ def run(
     missing: given.Missing = None,
     undetected: given.Undetected = None,
     values: given.Values = None,
+    trust: given.Trust = None,
 ) -> None:
     """Run a study: show its tables, and write its results, model and report."""
     warn_of_plugin_faults()
-    options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values)
+    options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values, trust)
     plan = _with_options(given_plan(file, text), options, data)
     from annlang.cli.progress import TerminalWatcher
 

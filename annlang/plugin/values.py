@@ -1,7 +1,7 @@
 """The values that pass between the engine and plugins."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -28,6 +28,7 @@ class ReadOptions:
     missing: float | None = option(None, help="A number that means no value, such as 0 or -999.")
     undetected: float | None = option(None, help="The number that `Undetermined` or `<LOD` stands for.")
     values: Scale | None = option(None, help="What the numbers are; `ratio` is a log ratio.")
+    trust: tuple[str, ...] = option((), help="Genes to keep, although they look like an outcome or a control.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,9 @@ class Dataset:
     read_as: ReadOptions | None = None  # the layout of its file, as the options that read it so again
     scale: Scale | None = None  # None where it is in doubt, or where the cohorts differ in it
     cohort_scales: Mapping[str, Scale | None] = field(default_factory=dict)  # by name, in a study with cohorts
+
+    def with_remarks(self, *remarks: str) -> "Dataset":
+        return replace(self, remarks=(*self.remarks, *remarks))
 
 
 @dataclass(frozen=True, eq=False)

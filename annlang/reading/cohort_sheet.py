@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from annlang.plugin import Dataset, Mistake, listing
-from annlang.reading.columns import COHORT, folded, has_digit, patient_columns
+from annlang.reading.columns import COHORT, evident_label, folded, has_digit, patient_columns
 from annlang.reading.sample_ids import sharing
 from annlang.reading.sample_sheet import Match, arranged, best_match, joined
 from annlang.reading.sheets import Sheet
@@ -20,21 +20,19 @@ _NUMBER = re.compile(r"\d{1,18}")
 _START = 3  # a numbering may have lost its first samples
 
 
-@dataclass(frozen=True)
-class StudySheet:
-    sheets: Sequence[Sheet]  # each worksheet that could be it
-    id_column: str | None
-    named: Collection[str]  # the columns that the study names, folded
-
-
 def with_study_sheet(
-    cohorts: Mapping[str, Dataset], with_own: Collection[str], study: StudySheet, label_column: str | None
+    cohorts: Mapping[str, Dataset],
+    with_own: Collection[str],
+    sheets: Sequence[Sheet],
+    id_column: str | None,
+    label_column: str | None,
+    named: Collection[str],
 ) -> dict[str, Dataset]:
     """Join each cohort to its own rows of the study's sheet. Those `with_own` sheets keep the columns of these."""
     samples = [sample for dataset in cohorts.values() for sample in dataset.samples]
-    sheets = [sheet if study.id_column else arranged(sheet, samples) for sheet in study.sheets]
+    sheets = [sheet if id_column else arranged(sheet, samples) for sheet in sheets]
     matches = {
-        name: best_match(dataset, [_rows_for(name, cohorts, sheet) for sheet in sheets], study.id_column)
+        name: best_match(dataset, [_rows_for(name, cohorts, sheet) for sheet in sheets], id_column)
         for name, dataset in cohorts.items()
     }
     for name in [name for name in matches if name in with_own and _shared_numbers(matches, [name])]:
@@ -58,7 +56,7 @@ def with_study_sheet(
         kept = own if name in with_own else set()
         columns = {x: cells for x, cells in sheet.columns.items() if any(cells) and folded(x) not in kept}
         sheet = replace(sheet, columns=columns | {match.column: sheet.columns[match.column]})
-        found = joined(dataset, dataset.samples, replace(match, sheet=sheet), study.named)
+        found = joined(dataset, dataset.samples, replace(match, sheet=sheet), named)
         labelled[name] = replace(found, label_column=dataset.label_column) if name in with_own else found
     return labelled
 
@@ -130,12 +128,11 @@ def stacked_samples(cohorts: Mapping[str, Dataset]) -> Dataset:
     across = sharing(ids.values(), [None if sample in by_chance else sample for _, sample in pairs])
     within = [tuple(ids[name, x] for x in one) for name, own in cohorts.items() for one in own.related_samples]
     labels = {dataset.label_column.casefold() for dataset in cohorts.values() if dataset.label_column}
-    return Dataset(
-        np.empty((len(ids), 0)),
-        tuple(ids.values()),
-        (),
-        columns | {COHORT: names},
-        label_column=next((name for name in columns if {name.casefold()} == labels), None),
+    stacked = Dataset(np.empty((len(ids), 0)), tuple(ids.values()), (), columns)
+    return replace(
+        stacked,
+        sample_annotations=columns | {COHORT: names},
+        label_column=next((name for name in columns if {name.casefold()} == labels), None) or evident_label(stacked),
         remarks=tuple(remarks),
         files=tuple(dict.fromkeys(path for dataset in cohorts.values() for path in dataset.files)),
         related_samples=(*within, *across),

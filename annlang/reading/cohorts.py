@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
@@ -16,9 +16,8 @@ from annlang.language.plan import Plan
 from annlang.language.registry import Registry
 from annlang.plugin import Dataset, Indices, Mistake, Prepare, ReadOptions, Scale, Span, check_size, counted, listing
 from annlang.plugin.scales import common_scale
-from annlang.reading.cohort_sheet import StudySheet, stacked_samples, with_study_sheet
+from annlang.reading.cohort_sheet import stacked_samples, with_study_sheet
 from annlang.reading.columns import COHORT, folded
-from annlang.reading.columns import label_column as evident_classes
 from annlang.reading.gene_ids import locate
 from annlang.reading.gene_tables import read_gene_table, unfitting
 from annlang.reading.non_genes import without_copies
@@ -99,31 +98,26 @@ def open_cohorts(
     *,
     labels: Any = None,
     annotate: Path | None = None,
-    match: str | None = None,
-    optional_match: bool = False,
     labels_id: str | None = None,
     label_column: str | None = None,
     annotation_columns: Collection[str] = (),
-    study_takes: tuple[Scale, ...] = (),
+    **shared: Any,
 ) -> Dataset:
-    """`labels` and `annotate` serve the cohorts that have none of their own."""
+    """`labels` and `annotate` serve the cohorts that have none of their own. The rest is as for `open_data`."""
     if len({source.name.casefold() for source in sources}) < len(sources):
         raise Mistake("Two cohorts have the same name.", "Give each its own.")
     sheets = read_sheets(as_path(labels), registry.readers)
     named = [name for name in annotation_columns if name.casefold() != COHORT]
     gene_table = cache(lambda path: read_gene_table(as_path(path), registry.readers) if path else None)
-    shared: dict[str, Any] = {"match": match, "optional_match": optional_match, "later_sheets": sheets}
-    shared |= {"label_column": label_column, "annotation_columns": named, "study_takes": study_takes}
+    shared |= {"later_sheets": sheets, "label_column": label_column, "annotation_columns": named}
     cohorts, values = {}, 0
     for source in sources:
         with _about(source):
             table = gene_table(source.annotate or annotate)
             own = read_sheets(as_path(source.labels), registry.readers) if labels_id else []
             has_id = any(folded(name) == folded(labels_id or "") for sheet in own for name in sheet.columns)
-            hints: dict[str, Any] = shared | {"labels": source.labels, "labels_id": labels_id if has_id else None}
-            dataset = open_data(
-                source.data, registry, source.options, annotate=table, optional_table=not source.annotate, **hints
-            )
+            shared |= {"labels": source.labels, "labels_id": labels_id if has_id else None, "annotate": table}
+            dataset = open_data(source.data, registry, source.options, optional_table=not source.annotate, **shared)
         cohorts[source.name] = dataset
         check_size("The study's data", values := values + dataset.matrix.size, 1)
     # Where some cohorts have a table of their own, the study's may be needed by none.
@@ -131,10 +125,10 @@ def open_cohorts(
         raise unfitting(table, dataset.genes)
     if sheets:
         with_own = {source.name for source in sources if source.labels is not None}
-        study = StudySheet(sheets, labels_id, {folded(name) for name in (label_column, *named) if name})
-        cohorts = with_study_sheet(cohorts, with_own, study, label_column)
-        cohorts = {name: without_copies(dataset, study.named) for name, dataset in cohorts.items()}
-    return _combined(cohorts, label_column)
+        keys = {folded(name) for name in (label_column, *named) if name}
+        cohorts = with_study_sheet(cohorts, with_own, sheets, labels_id, label_column, keys)
+        cohorts = {name: without_copies(dataset, keys) for name, dataset in cohorts.items()}
+    return _combined(cohorts)
 
 
 @contextmanager
@@ -146,25 +140,27 @@ def _about(source: CohortSource) -> Iterator[None]:
         raise type(mistake)(message, mistake.hint, mistake.span or source.span) from mistake.__cause__
 
 
-def _combined(cohorts: Mapping[str, Dataset], label_column: str | None) -> Dataset:
+def _combined(cohorts: Mapping[str, Dataset]) -> Dataset:
     columns = _shared_genes(cohorts)
     first, own_columns = next(iter(cohorts.values())), columns[0]
     samples = stacked_samples(cohorts)
-    matrix = np.empty(
-        (len(samples.samples), len(own_columns)), np.result_type(*{x.matrix.dtype for x in cohorts.values()})
-    )
+    kind = np.result_type(*{dataset.matrix.dtype for dataset in cohorts.values()})
+    matrix = np.empty((len(samples.samples), len(own_columns)), kind)
     about: dict[str, tuple[str, ...]] = {}
     start = 0
     for dataset, kept in zip(cohorts.values(), columns, strict=True):
-        matrix[start : (start := start + len(dataset.samples))] = dataset.matrix[:, kept]
+        matrix[start : start + len(dataset.samples)] = dataset.matrix[:, kept]
+        start += len(dataset.samples)
         for name in [name for name in dataset.gene_annotations if name.casefold() not in map(str.casefold, about)]:
             about[name] = tuple(dataset.gene_annotations[name][column] for column in kept)
     genes = tuple(first.genes[column] for column in own_columns)
     sizes = listing([f"{name} has {len(dataset.genes):,}" for name, dataset in cohorts.items()])
-    said = [f"{name}: {remark}" for name, dataset in cohorts.items() for remark in dataset.remarks]
-    said += [*samples.remarks, f"The cohorts share {counted(len(genes), 'gene')} ({sizes})."]
+    common = [remark for remark in first.remarks if all(remark in own.remarks for own in cohorts.values())]
+    remarks = [f"{name}: {remark}" for name, own in cohorts.items() for remark in own.remarks if remark not in common]
+    remarks += [f"Each cohort: {remark}" for remark in common]
+    remarks += [*samples.remarks, f"The cohorts share {counted(len(genes), 'gene')} ({sizes})."]
     if any(dataset.repeated_genes for dataset in cohorts.values()) and not first.repeated_genes.intersection(genes):
-        said.append("Ids that a cohort repeats are left out; `match` makes one gene of their rows.")
+        remarks.append("Ids that a cohort repeats are left out; `match` makes one gene of their rows.")
     return replace(
         samples,
         matrix=matrix,
@@ -172,28 +168,8 @@ def _combined(cohorts: Mapping[str, Dataset], label_column: str | None) -> Datas
         gene_annotations=about,
         scale=common_scale(tuple(own.scale for own in cohorts.values())),
         cohort_scales={name: own.scale for name, own in cohorts.items()},
-        label_column=samples.label_column or _classes(samples),
-        remarks=(*said, *_unlabelled(cohorts, label_column)),
+        remarks=tuple(remarks),
         repeated_genes=first.repeated_genes.intersection(genes),
-    )
-
-
-def _classes(samples: Dataset) -> str | None:
-    """The column that would be evident, were it not for the new column of cohorts."""
-    columns = {name: cells for name, cells in samples.sample_annotations.items() if name != COHORT}
-    with suppress(Mistake):
-        return evident_classes(replace(samples, sample_annotations=columns), None)
-    return None
-
-
-def _unlabelled(cohorts: Mapping[str, Dataset], column: str | None) -> list[str]:
-    if column is None or column.casefold() == COHORT:
-        return []
-    lacking = [
-        name for name, own in cohorts.items() if column.casefold() not in map(str.casefold, own.sample_annotations)
-    ]
-    return (
-        [f"Without a column `{column}`, so unlabelled: {listing(lacking)}."] if 0 < len(lacking) < len(cohorts) else []
     )
 
 

@@ -118,11 +118,18 @@ def with_column(dataset: Dataset, typed: str, cells: Iterable[str]) -> Dataset:
     return replace(dataset, sample_annotations=columns)
 
 
-def without_codes(dataset: Dataset, codes: Collection[str]) -> Dataset:
-    """The dataset with a blank for every cell of the sheet that is one of these codes for no value."""
+def without_codes(dataset: Dataset, codes: Collection[str], times: Collection[str] = ()) -> Dataset:
+    """The dataset with a blank for every cell of the sheet that is one of these codes for no value.
+
+    In the columns of `times`, 999 days are a time like any other, unless they are the longest or the commonest.
+    """
     keys = {folded(tidied(code)) for code in codes} - {""}
     for name, cells in dataset.sample_annotations.items() if keys else ():
         coded = {cell for cell in set(cells) if folded(tidied(cell)) in keys}
+        if folded(name) in map(folded, times):
+            others = Counter(cell for cell in cells if is_number(cell) and cell not in coded)
+            longest, commonest = np.nanmax([0, *as_numbers(list(others))]), max(others.values(), default=0)
+            coded = {x for x in coded if not 0 <= as_numbers([x])[0] < longest or cells.count(x) > commonest}
         if coded and name != COHORT:
             dataset = with_column(dataset, name, ("" if cell in coded else cell for cell in cells))
     return dataset

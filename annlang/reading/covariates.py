@@ -121,8 +121,9 @@ def refuse_two_spellings(column: str, cells: Sequence[str]) -> None:
     """Such as "Stage II", "stage_2" and "II", or "M" and "male"."""
     seen: dict[str, str] = {}
     for value in sorted(set(cells) - {""}):
-        parts = re.findall(r"[^\W\d_]+|\d+(?:[-.,]\d+)*|-(?!\w)|^-|[^\w\s.-]", normalize("NFKC", folded(value)))
-        key = "".join(_SYNONYMS.get(part, part) for part in parts if part not in words_of(column)) or value
+        without_accents = re.sub("[\u0300-\u036f]", "", normalize("NFKD", folded(value)))
+        parts = re.findall(r"[^\W\d_]+|\d+(?:[-.,]\d+)*|-(?!\w)|^-|[^\w\s.-]", without_accents)
+        key = "".join(_SYNONYMS.get(part, part) for part in parts if part not in ("stage", *words_of(column))) or value
         if seen.setdefault(key, value) != value:
             raise Mistake(
                 f"The column `{column}` has both `{seen[key]}` and `{value}`, which seem to be one category.",

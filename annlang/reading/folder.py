@@ -37,13 +37,10 @@ _NO_SAMPLE = re.compile(
     re.IGNORECASE,
 )
 _TOOLS_OWN_NAME = re.compile(r"(^|[/._]?)(ReadsPerGene\.out\.tab|quant(\.genes)?\.sf|abundance\.tsv)$")
-_OF_GENES = re.compile(
-    r"\.genes\.(?=results|sf)"
-)  # RSEM, and salmon with a gene map, write these beside the transcripts
-# A tool's logs and summaries may look like plain tables, so only the files that are told most surely count.
-_CERTAINTIES = ("plate", "plate by hand", "vendor", "unnamed counts", "table")
+# RSEM, and salmon with a gene map, write these beside the transcripts.
+_OF_GENES = re.compile(r"\.genes\.(?=results|sf)")
 
-Opener = Callable[[Path], Header]
+Opener = Callable[[Path], list[Header]]  # a workbook of plates has several headers
 
 
 @dataclass(frozen=True)
@@ -52,17 +49,18 @@ class _File:
 
     path: Path
     kind: str
-    certainty: str  # one of _CERTAINTIES
-    vendor: Vendor | None = None
-    names: tuple[str, ...] = ()
+    shape: str
+    vendor: Vendor | None
+    names: Sequence[str]
+    separator: str
     id_column: int = 0
     measures: Mapping[str, int] = field(default_factory=dict)  # their columns, the default first
-    separator: str = "\t"
     skipped: int = 0  # lines before the first gene
 
     @property
-    def is_plate(self) -> bool:
-        return self.vendor is not None and self.vendor.shape == "plate"
+    def certainty(self) -> tuple[bool, ...]:
+        """A tool's logs and summaries may look like plain tables, so only the files that are told most surely count."""
+        return self.shape == "plate", bool(self.vendor and not self.vendor.by_hand), self.kind == "HTSeq"
 
 
 def is_folder_or_pattern(path: Path) -> bool:
@@ -72,15 +70,14 @@ def is_folder_or_pattern(path: Path) -> bool:
 def folder_dataset(place: Path, opener: Opener, hints: ReadHints, others: Collection[Path] = ()) -> Dataset:
     """`others` are files that the study uses for something else."""
     files, remarks = _find_files(place, opener, others)
-    if files[0].is_plate:
-        dataset = plates_dataset([opener(file.path) for file in files], hints)
+    if files[0].shape == "plate":
+        dataset = plates_dataset([header for file in files for header in opener(file.path)], hints)
     else:
         dataset = _samples_dataset(files, opener, hints, place)
     sizes = f"{counted(len(dataset.genes), 'gene')} and {counted(len(dataset.samples), 'sample')}"
     summary = f"Read {place} as {counted(len(files), f'{files[0].kind} file')}: {sizes}."
-    return replace(
-        dataset, remarks=(summary, *remarks, *dataset.remarks), files=dataset.files or tuple(x.path for x in files)
-    )
+    paths = dataset.files or tuple(file.path for file in files)
+    return replace(dataset, remarks=(summary, *remarks, *dataset.remarks), files=paths)
 
 
 def _find_files(place: Path, opener: Opener, others: Collection[Path]) -> tuple[list[_File], list[str]]:
@@ -96,13 +93,14 @@ def _find_files(place: Path, opener: Opener, others: Collection[Path]) -> tuple[
     files: list[_File] = []
     for path in candidates:
         with suppress(Mistake):
-            files += filter(None, [_recognised(path, opener(path))])
+            files += filter(None, [_recognised(path, opener(path)[0])])
     if not files:
         hint = "Each file must hold one sample's ids and values. For a table of all samples, name the file itself."
         raise Mistake(f"No file in {place} holds a sample's values.", hint)
-    surest = min((file.certainty for file in files), key=_CERTAINTIES.index)
+    surest = max(file.certainty for file in files)
     files = _genes_before_transcripts([file for file in files if file.certainty == surest])
-    if other := next((file for file in files if file.kind != files[0].kind and not file.is_plate), None):
+    are_plates = files[0].shape == "plate"
+    if not are_plates and (other := next((file for file in files if file.kind != files[0].kind), None)):
         kinds = f"{files[0].path} is of {files[0].kind}, and {other.path} of {other.kind}"
         raise Mistake(f"The files in {place} are of different kinds: {kinds}.", _PATTERN_HINT)
 
@@ -110,10 +108,11 @@ def _find_files(place: Path, opener: Opener, others: Collection[Path]) -> tuple[
     chosen = {file.path for file in files}
     stems = [f"/{_COMPRESSION.sub('', file.path.name)}" for file in files]
     ending = own[2] if (own := _TOOLS_OWN_NAME.search(stems[0])) else _shared_ending(stems)
+    ending = files[0].path.suffix if are_plates else ending
     for path in [path for path in candidates if path not in chosen]:
         if path in matches or (ending and f"/{_COMPRESSION.sub('', path.name)}".endswith(ending)):
             opener(path)  # it may have a fault of its own to tell
-            if not files[0].is_plate:  # an instrument exports many other tables beside each plate's results
+            if not are_plates:  # an instrument exports many other tables beside each plate's results
                 message = f"{path} is no {files[0].kind} file like {files[0].path}."
                 raise Mistake(message, f"If it is a sample, make it again. If not: {_PATTERN_HINT}")
     rest = [path.name for path in paths if path not in chosen]
@@ -141,17 +140,14 @@ def _files_in(path: Path, depth: int = 0) -> Iterator[Path]:
 def _recognised(path: Path, header: Header) -> _File | None:
     """None unless the file is a plate, or a table of ids and numbers."""
     vendor, headings = header.vendor, header.names
-    if vendor and vendor.shape == "plate":
-        return _File(path, vendor.name, "plate by hand" if vendor.by_hand else "plate", vendor)
+    kind = vendor.name if vendor else "text"
+    file = _File(path, kind, header.shape, vendor, headings, header.source.table.separator)
     genes = [(line, cells) for (line, _), cells in header.first_rows if not COUNTER.match(cells[0])]
-    if not genes or len(genes[0][1]) < 2 or (vendor and vendor.shape == "unusable"):
+    if header.shape == "plate":
+        return file
+    if not genes or len(genes[0][1]) < 2 or header.shape == "curves":
         return None
-    line, first = genes[0]
-    file = _File(
-        path, "text", "table", vendor, tuple(headings), separator=header.source.table.separator, skipped=line - 1
-    )
-    if vendor:
-        file = replace(file, kind=vendor.name, certainty="vendor")
+    first, file = genes[0][1], replace(file, skipped=genes[0][0] - 1)
     if vendor and vendor.shape == "sample":
         columns = {folded(name): column for column, name in enumerate(headings)}
         return replace(file, measures={x: columns[folded(x)] for x in vendor.measures if folded(x) in columns})
@@ -162,7 +158,7 @@ def _recognised(path: Path, header: Header) -> _File | None:
         return None
     if not any(headings[: numeric[-1]]) and (len(numeric) == 1 or is_word(first[numeric[-1] - 1])):
         # HTSeq names no column but perhaps the count, and may write attributes before it.
-        return replace(file, kind="HTSeq", certainty="unnamed counts", measures={"count": numeric[-1]})
+        return replace(file, kind="HTSeq", measures={"count": numeric[-1]})
     if header.headless:
         return None
     amounts = [x for x in numeric if headings[x] not in names.ABOUT_GENES and not names.is_id_name(headings[x])]
@@ -191,9 +187,8 @@ def _samples_dataset(files: list[_File], opener: Opener, hints: ReadHints, place
     if options.sheet or options.rows == "samples":
         raise Mistake(f"{place} has a file for each sample, with genes in rows.", "Remove `sheet` and `rows`.")
     samples = dict(zip(sample_ids([file.path for file in files], hints.is_listed), files, strict=True))
-    if unknown := [name for name in options.ignore if name not in samples]:
-        raise Mistake(f"There is no sample {listing(unknown)} to ignore.", f"The samples are {listing(list(samples))}.")
-    samples = {name: file for name, file in samples.items() if name not in options.ignore}
+    hints.check_ignored(list(samples), str(place))
+    samples = {name: file for name, file in samples.items() if folded(name) not in hints.ignored}
     if not samples:
         raise Mistake("`ignore` leaves no sample.", "Name only those to leave out.")
 
@@ -214,20 +209,17 @@ def _samples_dataset(files: list[_File], opener: Opener, hints: ReadHints, place
         if tpm:  # as tximport's scaledTPM: a count that does not grow with the transcript's length
             matrix[row] *= np.nansum(values[:, 0]) / (np.nansum(values[:, 1]) or 1)
 
-    columns = {
-        name: tuple(compress(own, is_gene))
-        for name, own in {first.names[first.id_column] or "id": ids, **about}.items()
-    }
+    about = {first.names[first.id_column] or "id": ids, **about}
+    columns = {name: tuple(compress(cells, is_gene)) for name, cells in about.items()}
     genes = columns.pop(spelt(options.id, columns, f"{first.path} has") if options.id else next(iter(columns)))
     measure = _measure(first, typed)
     scale = vendor.measures.get(measure, vendor.scale) if vendor else None
     measure = LENGTH_SCALED if tpm else measure
     if rivals := [name for name in first.measures if name != measure]:
         remarks.insert(0, f"The values are those of {measure}; `measure` chooses {listing(rivals)} instead.")
-    dataset = Dataset(matrix, tuple(samples), genes, {}, columns, remarks=tuple(remarks), scale=scale)
-    return replace(
-        dataset, files=tuple(x.path for x in files), read_as=replace(options, measure=measure if rivals else None)
-    )
+    paths, options = tuple(file.path for file in files), replace(options, measure=measure if rivals else None)
+    dataset = Dataset(matrix, tuple(samples), genes, {}, columns, files=paths, read_as=options, scale=scale)
+    return dataset.with_remarks(*remarks)
 
 
 def _values_of(
@@ -263,7 +255,8 @@ def _read_whole(
     file: _File, opener: Opener, wanted: Sequence[str | None], hints: ReadHints, length: str = ""
 ) -> tuple[list[str], dict[str, list[str]], Floats]:
     """The ids, the columns that name the genes, and a column of values for each measure that is wanted."""
-    grid, columns = parse(opener(file.path)), np.array([file.measures[_measure(file, typed)] for typed in wanted])
+    grid = parse(opener(file.path)[0])
+    columns = np.array([file.measures[_measure(file, typed)] for typed in wanted])
     rows = np.flatnonzero([name.casefold() not in ("", "total") for name in grid.column(file.id_column)])
     grid.settle_text(rows, columns, hints.options.undetected)
     headings = ["", "gene_name", *grid.names[2:]] if file.kind == "HTSeq" else grid.names
@@ -301,13 +294,9 @@ def _reordered(
         return values
     expected, present = (Counter(name for name in genes if not COUNTER.match(name)) for genes in (ids, own))
     if expected != present:
-        differences = [
-            f"it {verb} {counted(genes.total(), 'gene')} ({listing(list(genes), 3)})"
-            for verb, genes in (("lacks", expected - present), ("adds", present - expected))
-            if genes
-        ]
+        lacking, added = (listing(list(genes), 3) or "none" for genes in (expected - present, present - expected))
         raise Mistake(
-            f"The genes of {file.path} differ from those of {first.path}: {' and '.join(differences)}.",
+            f"The genes of {file.path} differ from those of {first.path}. It lacks {lacking}, and adds {added}.",
             "Quantify all samples against one annotation, and check that no file is cut short. "
             "A pattern in place of the folder leaves other files out.",
         )

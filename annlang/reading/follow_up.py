@@ -51,13 +51,18 @@ def read_follow_up(dataset: Dataset, named: FollowUp) -> Survival:
     """The times are in the unit of `named`. A sample without both a time and a status has NaN."""
     times, statuses = follow_up_times(dataset, named), np.array(column_values(dataset, named.event))
     events = np.isin(statuses, _event_values(statuses, cohorts_of(dataset), named))
-    _refuse_gaps_by_status(dataset, named, np.isnan(times), statuses, events)
-    if events.any() and not (times[~events & (statuses != "")] > 0).any() and np.sum(~events & (times >= 0)) > 1:
+    censored = ~events & (statuses != "")
+    if events.any() and not censored.any() and np.sum(~events & (times >= 0)) > 1:
         raise Mistake(
-            f"The samples without an event have a blank `{named.event}`, or 0 in `{named.time}`. To learn from the "
-            "events alone would bias the prognosis.",
-            "Give them a status, such as 0 or alive, and the time at which they were last seen.",
+            f"The samples without an event have a blank `{named.event}`. To learn from the events alone would bias "
+            "the prognosis.",
+            "Give them a status, such as 0 or alive, which is not among the codes of `labels missing`.",
         )
+    gaps = np.isnan(times)
+    for side in (events, censored):
+        if np.sum(side & (times == 0)) > max(1, side.sum() / 2):  # 0 was written for a time that is not known
+            gaps |= side & (times == 0)
+    _refuse_gaps_by_status(dataset, named, gaps, [events, censored])
     times[statuses == ""] = np.nan
     if np.isnan(times).all():
         raise Mistake(f"No sample has both `{named.time}` and `{named.event}`.")
@@ -134,9 +139,10 @@ def holds_dates(dataset: Dataset, column: str, has_unit: bool = False) -> bool:
     cells = [cell for cell in column_values(dataset, column) if cell]
     numbers = as_numbers(cells)
     # Years and a spreadsheet's count of days are numbers too, but none of them is anywhere near 0.
-    are_calendar = len(cells) > 1 and max(1900, numbers.max() / 2) < numbers.min() and not has_unit
-    unlike_times = [cell for cell, number in zip(cells, numbers, strict=True) if not number < 1e6]
-    return are_calendar or any(any(date_readings(cell)) for cell in unlike_times[:10])
+    are_calendar = len(cells) > 1 and max(20_000 if has_unit else 1900, numbers.max() / 2) < numbers.min()
+    texts = [cell for cell, number in zip(cells, numbers, strict=True) if np.isnan(number)]
+    are_digits = np.sum(numbers > 1e6) > len(cells) / 2  # as in 20150209
+    return bool(are_calendar or are_digits) or any(any(date_readings(cell)) for cell in texts[:10])
 
 
 def _durations(dataset: Dataset, column: str, has_unit: bool) -> Floats:
@@ -205,9 +211,8 @@ def _evident_events(values: list[str], column: str) -> list[str]:
     return [value for value in values if meanings[value]]
 
 
-def _refuse_gaps_by_status(dataset: Dataset, named: FollowUp, gaps: Mask, statuses: np.ndarray, events: Mask) -> None:
+def _refuse_gaps_by_status(dataset: Dataset, named: FollowUp, gaps: Mask, sides: list[Mask]) -> None:
     """To drop mostly the living, or mostly the dead, would bias every figure (informative missingness)."""
-    sides = [events, ~events & (statuses != "")]
     lacking, sizes = [int((gaps & side).sum()) for side in sides], [int(side.sum()) for side in sides]
     if not (any(lacking) and all(sizes)) or lacking == sizes:
         return
@@ -220,10 +225,10 @@ def _refuse_gaps_by_status(dataset: Dataset, named: FollowUp, gaps: Mask, status
     other = second_time_column(dataset, named, gaps & sides[worse])
     counts = [f"{count:,} of {size:,}" for count, size in zip(lacking, sizes, strict=True)]
     raise Mistake(
-        f"The gaps in `{named.time}` follow `{named.event}`: there is no time for {counts[0]} samples with an event, "
-        f"and for {counts[1]} without. To leave them out would bias the prognosis.",
+        f"The gaps in `{named.time}` follow `{named.event}`: there is no time, or 0, for {counts[0]} samples with an "
+        f"event, and for {counts[1]} without. To leave them out would bias the prognosis.",
         f'Add `else "{other}"`, which has their times.'
-        if other
+        if other and not any(np.array(column_values(dataset, named.time))[gaps])
         else "Give their times, in this column or in another that `else COLUMN` names; or blank their status too.",
     )
 

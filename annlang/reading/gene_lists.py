@@ -13,8 +13,7 @@ from annlang.reading.gene_ids import locate
 from annlang.reading.gene_names import FORMER_SYMBOLS, ORIGINAL_ID, SYMBOL, names_in
 from annlang.reading.inputs import open_input
 from annlang.reading.names import GENE_ID, is_id_name, plain
-from annlang.reading.numbers import MISSING, Notation
-from annlang.reading.parsing import not_a_number
+from annlang.reading.numbers import MISSING, Notation, is_number
 from annlang.reading.sheets import UNNAMED, read_sheet
 
 _WEIGHT = re.compile("weights?|coef(ficients?)?|beta")
@@ -28,6 +27,8 @@ class GeneList(NamedTuple):
 
 def read_gene_sets(path: Path, readers: Sequence[Reader]) -> list[GeneList]:
     """One for each line of a GMT file; else the one list that the file is, named after it."""
+    if not path.is_file():
+        raise Mistake(f"There is no file {path}.", "Check the path: in a study it is relative to the study's file.")
     if ".gmt" in map(str.casefold, path.suffixes):
         rows = ([cell.strip('" ') for cell in line.split("\t")] for _, line in DataFile(path).lines() if line.strip())
         sets = [GeneList(row[0], tuple(dict.fromkeys(filter(None, row[2:])))) for row in rows]
@@ -48,6 +49,9 @@ def _read_list(path: Path, readers: Sequence[Reader]) -> GeneList:
         genes = (ids, *genes)  # a list without a heading
     weighted = next((heading for heading in headings if _WEIGHT.fullmatch(plain(heading))), None)
     if weighted is None:
+        if sheet.headless and len(headings) == 2 and all(map(is_number, sheet.columns[headings[1]])):
+            hint = "Add the headings `gene` and `weight` if they are a score's weights, or else remove them."
+            raise Mistake(f"{path} has a number beside each gene, but no header.", hint)
         return GeneList(name, tuple(dict.fromkeys(filter(None, genes))))
     cells = {gene: cell for gene, cell in zip(genes, sheet.columns[weighted], strict=True) if gene}
     if again := [gene for gene, count in Counter(genes).items() if gene and count > 1]:
@@ -55,7 +59,7 @@ def _read_list(path: Path, readers: Sequence[Reader]) -> GeneList:
     weights = Notation().numbers(list(cells.values()))
     for (gene, cell), weight in zip(cells.items(), weights, strict=True):
         if not np.isfinite(weight) and cell.casefold() not in MISSING:
-            raise not_a_number(f"{path}, the weight of {gene}", cell)
+            raise Mistake(f"{path}: the weight of {gene}, `{cell[:60]}`, is not a number.", "Correct it.")
     return GeneList(name, tuple(cells), tuple(weights.tolist()))
 
 

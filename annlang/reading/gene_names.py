@@ -160,10 +160,9 @@ def matched(dataset: Dataset, typed: str, key: str, optional: bool) -> Dataset:
     how = f"The ids are taken as {kind.plural}" if kind and column is None else f"Named the genes by `{column}`"
     remarks = [f"{how}: {counted(len(groups), 'gene')} from {counted(len(ids), 'row')}."]
     if shared:
-        rule = (
-            f"{counted(len(shared), 'gene')} the {'sum' if summed else 'mean'} of their {sum(map(len, shared)):,} rows"
+        remarks.append(
+            f"Rows that share a name give their {'sum' if summed else 'mean'}: {counted(len(shared), 'gene')}."
         )
-        remarks.append(f"Rows that share a name are one gene, which gives {rule}.")
     if lengths:
         _scale_by_length(matrix, [np.median([float(lengths[row]) for row in rows]) for rows in groups])
         remarks.append("The counts are corrected for the transcripts' lengths, so a change of isoform changes none.")
@@ -211,7 +210,7 @@ def _rows_by_name(cells: Sequence[str]) -> dict[str, list[int]]:
 def _number_the_features(ids: Sequence[str], key: str) -> bool:
     """Agilent's arrays, and tables that were saved with their row numbers, have ids that look like Entrez's."""
     numbers = {int(name) for name in ids if name.isdecimal()}
-    is_counting = len(numbers) > 2 and max(numbers) <= 1.5 * len(numbers)
+    is_counting = len(numbers) > 2 and max(numbers) <= len(numbers) + len(numbers) // 10
     return is_counting or (bool(key) and not (ENTREZ.is_called(key) or GENE.is_called(key)))
 
 

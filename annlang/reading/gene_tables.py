@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 
-from annlang.plugin import DataFile, Dataset, Mistake, Reader, ReadOptions, Row, Table, counted, listing
+from annlang.plugin import DataFile, Dataset, Mistake, Reader, ReadOptions, Row, Table, listing
 from annlang.reading.gene_ids import locate, loosest
 from annlang.reading.gene_names import (
     ENSEMBL,
@@ -55,8 +55,7 @@ def read_gene_table(path: Path, readers: Sequence[Reader]) -> GeneTable:
         source = Input(Table(_platform(file), rows="genes"), str(path))
     else:
         source = open_input(path, readers, ReadOptions())
-    is_plain = not (source.is_anndata or isinstance(source.table.content, Dataset))
-    headings, found = text_columns(source)[:2] if is_plain else ([], [])
+    headings, found = ([], []) if source.whole_dataset() else text_columns(source)[:2]
     if len(found) < 2 or not found[0]:
         hint = "Give a GEO platform, a GTF, or a table with a column of the data's ids and a column of names."
         raise Mistake(f"{path} has no table about genes.", hint)
@@ -83,13 +82,8 @@ def _platform(file: DataFile) -> Iterator[Row]:
     else:
         return
     number, header = next(lines, (0, ""))
-    yield (
-        number,
-        [
-            "ENTREZ_GENE_ID" if name == entrez and "entrez" not in header.lower() else name
-            for name in header.split("\t")
-        ],
-    )
+    is_renamed = entrez and "entrez" not in header.lower()
+    yield number, ["ENTREZ_GENE_ID" if is_renamed and name == entrez else name for name in header.split("\t")]
     for number, line in lines:
         if line[:30].lower().startswith("!platform_table_end"):
             return
@@ -153,7 +147,9 @@ def annotated(dataset: Dataset, table: GeneTable, match: str | None, optional: b
     column = find_column(match, table.columns) if match else None
     renamed = _renamed(ids, rows, table) if SYMBOL.is_called(key) else {}
     rows = [renamed.get(place, own) for place, own in enumerate(rows)]
-    former = f"Known by a former symbol ({len(renamed):,}): {listing([ids[place] for place in renamed], 4)}."
+    remarks = [f"Joined {table.path} by its column `{key}`, which has {sum(map(bool, rows)):,} of {len(ids):,} genes."]
+    if renamed:
+        remarks.append(f"Known by a former symbol ({len(renamed):,}): {listing([ids[x] for x in renamed], 4)}.")
     added = {}
     for name, cells in table.columns.items():
         is_useful = len(table.columns) <= _FEW_COLUMNS or _NAMING.fullmatch(plain(name))
@@ -165,18 +161,8 @@ def annotated(dataset: Dataset, table: GeneTable, match: str | None, optional: b
         )
     replaced = set(map(plain, added))
     own_columns = {name: cells for name, cells in dataset.gene_annotations.items() if plain(name) not in replaced}
-    found = f"{sum(map(bool, rows)):,} of {counted(len(ids), 'gene')}"
-    dataset = replace(
-        dataset,
-        gene_annotations=added | own_columns,
-        remarks=(
-            *dataset.remarks,
-            f"Joined {table.path} by its column `{key}`, which has {found}.",
-            *([former] if renamed else []),
-        ),
-        files=(*dataset.files, table.path),
-    )
-    return dataset, key, column
+    dataset = replace(dataset, gene_annotations=added | own_columns, files=(*dataset.files, table.path))
+    return dataset.with_remarks(*remarks), key, column
 
 
 def _renamed(symbols: Sequence[str], rows: list[list[int]], table: GeneTable) -> dict[int, list[int]]:

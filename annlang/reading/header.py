@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, dropwhile, islice, pairwise
+from itertools import chain, islice, takewhile
 from typing import Any, TypeAlias
 
 from annlang.plugin import Mistake, Row, counted
@@ -20,7 +20,7 @@ Cells: TypeAlias = list[str]
 EDGE = 100  # in a wide table, so many columns at either end show what a row or a column is like
 _ROWS_EXAMINED = 80
 _MOST_COMMENTS = 10_000
-_SECTION = re.compile(r"\[[A-Za-z ]+\]")
+_SECTION = re.compile(r"\[([A-Za-z ]+)\]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,10 @@ class Header:
     headless: bool = False
     notes: list[Cells] = field(default_factory=list)  # further rows of headings, which describe the columns
     remarks: tuple[str, ...] = ()
+
+    @property
+    def shape(self) -> str:
+        return self.vendor.shape if self.vendor else "wide"
 
     def rows(self) -> Iterator[Row]:
         return chain((row for row, _ in self.first_rows), self.later_rows)
@@ -60,21 +64,20 @@ def find_header(source: Input, is_known: Callable[[str], bool] = lambda _: False
     table, rows = source.table, iter(source.table.content)
     if table.layout or table.text_columns or table.rows:  # the reader knows that the first row is the header
         (_, names), *below = _first_rows(rows, table.separator) or [((0, ""), [])]
-        return Header(source, names[: extent(names)], below, rows, vendor_of(names))
+        header = Header(source, names[: extent(names)], below, rows, vendor_of(names))
+        return _with_declared_rows(header, table.layout.annotation_rows) if table.layout else header
     first = _first_rows(rows, table.separator)
-    if any(_SECTION.fullmatch(cells[0]) and extent(cells) == 1 for _, cells in first):
-        rows = _results_section(chain((row for row, _ in first), rows), first)
+    if any(cells[0].startswith(("[Results]", "[Sample Setup]", "* Block Type")) for _, cells in first):
+        rows = _results_section(chain((row for row, _ in first), rows))
         first = _first_rows(rows, table.separator)
-    comments = [row for row in first if row[1][0].startswith("#")]
-    comments = [row for row, top in zip(comments, first, strict=False) if row is top]
+    comments = list(takewhile(lambda row: row[1][0].startswith("#"), first))
     first = first[len(comments) :]
     if not first:
         raise Mistake(f"{source.place} has no table in it.", "Check that it is the right file, or export it again.")
 
-    vendors = (
-        (place, vendor_of(cells)) for place, (_, cells) in enumerate(first) if _could_name_a_vendor(cells, place)
-    )
-    start, vendor = next((found for found in vendors if found[1]), (0, None))
+    # A vendor's headings may stand below titles, but have no numbers among them there.
+    headings = {x: cells for x, (_, cells) in enumerate(first) if x == 0 or not any(map(is_number, cells[:EDGE]))}
+    start, vendor = next(((x, found) for x, cells in headings.items() if (found := vendor_of(cells))), (0, None))
     if vendor and vendor.columns:
         return Header(source, list(vendor.columns), first, rows, vendor)
     if vendor and vendor.shape != "wide":
@@ -89,25 +92,21 @@ def _first_rows(rows: Iterator[Row], separator: str) -> list[tuple[Row, Cells]]:
         if any(cells := split(row[1], separator)):
             found.append((row, cells))
             size += len(cells)
-            examined += not cells[0].startswith("#")
+            examined += not cells[0].startswith(("#", "* "))
         if examined == _ROWS_EXAMINED or len(found) == _MOST_COMMENTS or (size > 50_000 and examined > 4):
             break
     return found
 
 
-def _results_section(rows: Iterator[Row], first: list[tuple[Row, Cells]]) -> Iterator[Row]:
-    """What follows the line `[Results]` of an instrument's export. Without that line, the rows as they were."""
-
-    def is_before(row: Row) -> bool:
-        return not cell_text(row[1][:12] if isinstance(row[1], str) else row[1][0]).lstrip('"').startswith("[Results]")
-
-    if not any(cells[0].startswith(("[Results]", "* ", "[Sample Setup]")) for _, cells in first):
-        return rows
-    return islice(dropwhile(is_before, rows), 1, None)
-
-
-def _could_name_a_vendor(cells: Cells, place: int) -> bool:
-    return place == 0 or not any(map(is_number, cells[:EDGE]))
+def _results_section(rows: Iterator[Row]) -> Iterator[Row]:
+    """An instrument's export without its other sections, such as `[Sample Setup]` and `[Amplification Data]`."""
+    section = "Results"
+    for number, row in rows:
+        start = cell_text(row[:50] if isinstance(row, str) else row[0]).lstrip('"')
+        if found := _SECTION.match(start):
+            section = found[1]
+        elif section == "Results" and not start.startswith("* "):
+            yield number, row
 
 
 def _plain_header(
@@ -139,8 +138,6 @@ def _plain_header(
         if names[0] in GENE_ID and all(is_number(row[1]) and not row[0].isdecimal() for row in below if row[1:]):
             cells = f"the header has {counted(width - 1, 'cell')}, but the rows have {width}"
             raise Mistake(f"{source.where(first[start][0][0])}: {cells}.", "Give every column a name.")
-        if len(names) >= width:
-            remarks.append(f"The header of {source.place} ends one cell early, so the first column has no name.")
         names = ["", *names]
     names = (names + [""] * length)[: max(length, extent(names))]
     return Header(source, [""] * margin + names, first[start + 1 :], later, remarks=tuple(remarks))
@@ -179,12 +176,10 @@ def _is_data(row: Cells, below: list[Cells], is_known: Callable[[str], bool]) ->
     if len(set(numbers)) < len(numbers):
         return True
     values = [float(cell) for cell in numbers if cell.replace(".", "", 1).isdecimal()]
-    steps = [second - first for first, second in pairwise(values)]
-    are_in_order = (len(steps) > 6 and min(steps) > 0) or (len(steps) > 1 and set(steps) == {1})
-    are_whole = len(numbers) > 1 and all(map(str.isdecimal, numbers))
+    are_in_order = len(values) > 6 and values == sorted(values)
     fractions_below = any(is_number(cell) and not cell.isdecimal() for later in below[:3] for cell in later[1:EDGE])
-    are_known = sum(map(is_known, numbers)) > len(numbers) / 2
-    return not (are_known or are_in_order or (are_whole and fractions_below))
+    are_whole_above_fractions = len(numbers) > 1 and all(map(str.isdecimal, numbers)) and fractions_below
+    return not (sum(map(is_known, numbers)) > len(numbers) / 2 or are_in_order or are_whole_above_fractions)
 
 
 def _lacks_corner(header: Cells, below: list[Cells], width: int) -> bool:
@@ -199,12 +194,20 @@ def _lacks_corner(header: Cells, below: list[Cells], width: int) -> bool:
     return not (width > 3 and is_word(below[0][width - 1]) and not any(map(is_word, below[0][1 : width - 1])))
 
 
+def _with_declared_rows(header: Header, count: int) -> Header:
+    """For a format that fixes its layout: take so many rows of annotations out of the body."""
+    rows = [cells for _, cells in header.first_rows[:count]]
+    rows += [split(row, header.source.table.separator) for _, row in islice(header.later_rows, count - len(rows))]
+    notes = [(cells + [""] * len(header.names))[: len(header.names)] for cells in rows]
+    return replace(header, notes=notes, first_rows=header.first_rows[count:])
+
+
 def with_headings(header: Header, hints: ReadHints) -> Header:
     """Take further rows of headings out of the body. The first that has different names becomes the header."""
     rows = [(cells + [""] * len(header.names))[: len(header.names)] for _, cells in header.first_rows]
     columns = range(1, min(len(header.names), 10 * EDGE))
     values = [column for column in columns if any(is_number(row[column]) for row in rows[len(rows) // 2 :])]
-    if len(values) < 2 or header.headless:
+    if len(values) < 2 or header.headless or header.source.table.layout:
         return header
 
     def is_heading(row: Cells) -> bool:
@@ -231,7 +234,7 @@ def with_headings(header: Header, hints: ReadHints) -> Header:
         return True, folded(row[0]) == folded(hints.options.id or "\n"), round(likeness, 1)
 
     best, remarks = max(headings, key=merit), header.remarks
-    notes = [[row[0] or "class", *row[1:]] for row in headings if row is not best and row is not stub]
+    notes = [row for row in headings if row is not best and row is not stub]
     if not merit(best)[0] and len(set(zip(names, rows[0], strict=True))) > 0.75 * len(names):
         # One row names the samples and the other their measures, so a column's name is both.
         best = [
@@ -243,5 +246,7 @@ def with_headings(header: Header, hints: ReadHints) -> Header:
         number = header.first_rows[rows.index(best)][0][0]
         remarks += (f"The columns are named by {header.source.where(number)}.",)
         best = [own or next(filter(None, (row[place] for row in headings)), "") for place, own in enumerate(best)]
+    # An unnamed row gives the classes, unless it says the same of every column, as a row of units does.
+    notes = [[row[0] or "class", *row[1:]] for row in notes if row[0] or len(set(row) - {""}) > 1]
     names = [*stub[: values[0]], *best[values[0] :]] if stub else best
     return replace(header, names=names, notes=notes, first_rows=header.first_rows[count:], remarks=remarks)

@@ -3,7 +3,7 @@
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -30,12 +30,22 @@ class Input:
         return f"{self.name} ({self.table.part})" if self.table.part else self.name
 
     @property
+    def stem(self) -> str:
+        """What a lone sample or gene without a name is called."""
+        return Path(self.name).name.partition(".")[0]
+
+    @property
     def is_frame(self) -> bool:
         return hasattr(self.table.content, "iloc")
 
     @property
     def is_anndata(self) -> bool:
         return hasattr(self.table.content, "obs_names")
+
+    def whole_dataset(self, layer: str | None = None) -> Dataset | None:
+        """What an AnnData or an R object holds. None for a table, which has yet to be parsed."""
+        content = _anndata_dataset(self.table.content, layer, self.place) if self.is_anndata else self.table.content
+        return content if isinstance(content, Dataset) else None
 
     def where(self, number: int) -> str:
         return f"{self.place}, {'row' if self.table.part or self.is_frame else 'line'} {number}"
@@ -48,11 +58,7 @@ class Input:
         """The columns with blanks for the format's own null, and what the reader knows about these samples."""
         keyed = self.table.sample_annotations.items() if samples else ()
         columns = columns | {name: tuple(cells.get(sample, "") for sample in samples) for name, cells in keyed}
-        return {name: _without(cells, self.table.null) for name, cells in columns.items()}
-
-
-def _without(cells: tuple[str, ...], null: Collection[str]) -> tuple[str, ...]:
-    return tuple("" if cell in null else cell for cell in cells) if null else cells
+        return {name: tuple("" if x in self.table.null else x for x in cells) for name, cells in columns.items()}
 
 
 def open_input(source: Any, readers: Sequence[Reader], options: ReadOptions, role: str = "data") -> Input:
@@ -86,7 +92,7 @@ def _general_reader(file: DataFile, readers: Sequence[Reader]) -> Reader:
     )
 
 
-def anndata_dataset(data: Any, layer: str | None, place: str) -> Dataset:
+def _anndata_dataset(data: Any, layer: str | None, place: str) -> Dataset:
     """The matrix X, or the layer that is named."""
     layers = {"X": (data.X, data.var)} | {name: (matrix, data.var) for name, matrix in data.layers.items() if name}
     if data.raw is not None:

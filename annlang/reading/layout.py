@@ -4,21 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
-from annlang.plugin import Dataset, Mistake, counted, did_you_mean, listing
+from annlang.plugin import Dataset, Mistake, counted, listing
 from annlang.reading import names
 from annlang.reading.columns import folded
-from annlang.reading.header import Header, split
+from annlang.reading.header import Header
 from annlang.reading.measures import Measure, find_measure, is_measure
 from annlang.reading.names import ReadHints, plain
-from annlang.reading.non_genes import find_controls, named_as_annotations
+from annlang.reading.non_genes import find_controls, named_as_annotations, set_aside_remarks
 from annlang.reading.numbers import is_number
 from annlang.reading.parsing import Grid, not_a_number
-from annlang.reading.sample_ids import made_unique
+from annlang.reading.sample_ids import counts_up, made_unique
 
 _NEAR = 12  # ids stand this near to the first or the last column
 
@@ -52,7 +50,7 @@ def wide_dataset(grid: Grid, hints: ReadHints) -> Dataset:
         raise Mistake(message, "Fetch it again if it was cut short; otherwise correct the number.")
     ids = _id_column(grid, hints)
     rows, columns = _axes(grid, ids)
-    _check_ignored(grid, rows, columns, hints)
+    hints.check_ignored([*columns.names.values(), *rows.names.values(), *(x[0] for x in grid.header.notes)], grid.place)
     if fixed and options.rows == "samples":
         raise Mistake(f"The format of {grid.place} has genes in its rows.", "Remove `rows samples`.")
     orientation = "genes" if fixed else options.rows or grid.header.source.table.rows
@@ -62,9 +60,7 @@ def wide_dataset(grid: Grid, hints: ReadHints) -> Dataset:
 
     measure = None
     if options.measure or (orientation == "genes" and not fixed):
-        numeric = {
-            x: name for x, name in columns.names.items() if x not in columns.texts and folded(name) not in hints.ignored
-        }
+        numeric = {x: columns.names[x] for x in columns.without(columns.texts | _ignored(columns, hints))}
         measure = find_measure(columns.names, numeric, vendor, hints, grid.place)
     if measure:
         columns = _with_measure(columns, measure, grid)
@@ -80,27 +76,11 @@ def wide_dataset(grid: Grid, hints: ReadHints) -> Dataset:
         options = replace(options, rows=orientation, id=options.id or (corner if is_nameable else None))
     if measure:
         options = replace(options, measure=measure.name or None)
-        chosen = f"The measure `{measure.name}` is" if measure.name else "The columns called by a sample alone are"
-        others = f", and {counted(len(measure.others), 'column')} of other measures are not" if measure.others else ""
-        dataset = replace(dataset, remarks=(*dataset.remarks, f"{chosen} read{others}."))
+        chosen = f"`{measure.name}`" if measure.name else "the one called by the sample alone"
+        dataset = replace(dataset, remarks=(*dataset.remarks, f"Of each sample's columns, {chosen} is read."))
     if len(dataset.samples) == 1 and (grid.header.headless if orientation == "genes" else ids is None):
-        dataset = replace(dataset, samples=(file_stem(grid.header),))
+        dataset = replace(dataset, samples=(grid.header.source.stem,))
     return replace(dataset, read_as=options)
-
-
-def with_declared_rows(header: Header) -> Header:
-    """For a format that fixes its layout: take its rows of annotations out of the body."""
-    layout = header.source.table.layout
-    assert layout is not None
-    count = layout.annotation_rows
-    rows = [cells for _, cells in header.first_rows[:count]]
-    rows += [split(row, header.source.table.separator) for _, row in islice(header.later_rows, count - len(rows))]
-    notes = [(cells + [""] * len(header.names))[: len(header.names)] for cells in rows]
-    return replace(header, notes=notes, first_rows=header.first_rows[count:])
-
-
-def file_stem(header: Header) -> str:
-    return Path(header.source.name).name.partition(".")[0]
 
 
 def _id_column(grid: Grid, hints: ReadHints) -> int | None:
@@ -129,10 +109,10 @@ def _id_column(grid: Grid, hints: ReadHints) -> int | None:
         may_repeat = ((is_first or name in names.GENE_ID) and distinct > 12) or (is_first and is_named and distinct)
         if distinct > len(ids) / 2 or may_repeat:
             # A sort or a filter leaves row numbers in any order, so their heading tells more than they do.
-            is_counting = not is_text and _is_counting(grid, column)
+            is_counting = not is_text and counts_up(ids)
             is_index = is_counting or (not is_text and (name in names.NO_NAME or name in names.ROW_NUMBER))
             is_description = not is_named and sum(" " in cell for cell in ids[:100]) > len(ids[:100]) / 2
-            merits[column] = (
+            merits[column] = (  # each counts only where the earlier ones tie
                 round(max(hints.likeness_to_genes(ids), 0 if is_index else hints.likeness_to_samples(ids)), 1),
                 not (is_index or is_description),
                 not is_counting,
@@ -149,23 +129,14 @@ def _could_be_numeric_ids(grid: Grid, column: int, is_first: bool, hints: ReadHi
     is_in_sheet = folded(name) in map(folded, hints.sheet_columns)
     if not (is_first or is_in_sheet) or np.any(values % 1 != 0) or len(np.unique(values)) < 0.9 * len(values):
         return False
-    if (
-        len(values) > 1
-        and max(hints.likeness_to_genes(ids := grid.column(column)), hints.likeness_to_samples(ids)) > 0.5
-    ):
+    ids = grid.column(column)
+    if len(ids) > 1 and max(hints.likeness_to_genes(ids), hints.likeness_to_samples(ids)) > 0.5:
         return True
     series = names.in_a_series(grid.names[:_NEAR], 2)
     if not is_first or name in series or len(values) < 3 or (name.isupper() and len(values) < 1000):
         return False
     has_fractions = bool(np.any(grid.numbers[:50, :200] % 1 > 0))
-    return bool(series) or has_fractions or _is_counting(grid, column) or len(values) > max(1000, len(grid.names))
-
-
-def _is_counting(grid: Grid, column: int) -> bool:
-    """Whether a column only counts the rows: 1, 2, 3 or 0, 1, 2."""
-    values = grid.numbers[:, column]
-    values = values[~np.isnan(values)]
-    return len(values) > 0 and values[0] in (0, 1) and np.array_equal(values, values[0] + np.arange(len(values)))
+    return bool(series) or has_fractions or counts_up(ids) or len(values) > max(1000, len(grid.names))
 
 
 def _used_columns(grid: Grid) -> list[int]:
@@ -202,15 +173,6 @@ def _axes(grid: Grid, ids: int | None) -> tuple[_Axis, _Axis]:
     return _Axis("row", row_names, texts, empty, lambda row, across: [grid.cell(row, x) for x in across]), columns
 
 
-def _check_ignored(grid: Grid, rows: _Axis, columns: _Axis, hints: ReadHints) -> None:
-    notes = [row[0] for row in grid.header.notes]
-    present = set(map(folded, [*rows.names.values(), *columns.names.values(), *notes])) if hints.ignored else set()
-    for typed in hints.options.ignore:
-        if folded(typed) not in present:
-            hint = did_you_mean(typed, grid.names) or f"The columns are {listing(list(filter(None, grid.names)))}."
-            raise Mistake(f"{grid.place} has no column or row `{typed}` to ignore.", hint)
-
-
 def _rows_are_genes(grid: Grid, ids: int | None, rows: _Axis, columns: _Axis, hints: ReadHints) -> bool:
     """The first sign that says anything decides: it is positive if the rows are genes, and negative if samples.
 
@@ -221,46 +183,41 @@ def _rows_are_genes(grid: Grid, ids: int | None, rows: _Axis, columns: _Axis, hi
     down = [] if ids is None else list(rows.names.values())
     across = [] if header.headless else list(columns.names.values())
     notes = [row[0] for row in header.notes] + [rows.names[row] for row in rows.texts]
-    height, width = len(rows.names), len(columns.names)
 
-    def clearly(more: float, less: float, least: float = 0) -> int:
-        return int(more > max(least, 2 * less)) - int(less > max(least, 2 * more))
+    def larger(for_genes: float, for_samples: float, least: float = 0) -> int:
+        """1 or -1 if one side has more than twice the other's evidence."""
+        return int(for_genes > max(least, 2 * for_samples)) - int(for_samples > max(least, 2 * for_genes))
 
-    def has(lines: list[str], vocabulary: names.Vocabulary) -> bool:
-        return any(name in vocabulary for name in lines[:30] + lines[-30:])
+    def has_classes(lines: list[str]) -> bool:
+        return any(name in names.CLASS for name in lines[:30] + lines[-30:])
 
     def has_named(lines: list[str]) -> bool:
-        own = hints.annotations.difference(map(folded, hints.sheet_columns))
-        return bool(own) and not own.isdisjoint(map(folded, lines))
+        return bool(hints.own_columns) and not hints.own_columns.isdisjoint(map(folded, lines))
 
     def is_numbered(lines: list[str]) -> bool:
         some = lines[:: 1 + len(lines) // 200]
         return len(names.in_a_series(some, max(2, len(some) // 20 + 1))) > 0.8 * len(some)
 
+    vendors_rows = header.vendor.rows if header.vendor else None
     signs: tuple[Callable[[], int], ...] = (
-        lambda: clearly(hints.likeness_to_genes(down), hints.likeness_to_genes(across)),
-        lambda: clearly(hints.likeness_to_samples(across), hints.likeness_to_samples(down), 0.25),
-        lambda: has_named(notes + down) - has_named(across),
-        lambda: {"genes": 1, "samples": -1, None: 0}[header.vendor.rows if header.vendor else None],
-        lambda: -has(notes, names.GENE_ID),  # further rows of gene ids stand above columns of genes
-        lambda: corner in names.GENE_ID,
-        lambda: has(notes + down, names.CLASS) - has(across, names.CLASS),
+        lambda: larger(hints.likeness_to_genes(down), hints.likeness_to_genes(across)),
+        lambda: larger(hints.likeness_to_samples(across), hints.likeness_to_samples(down), 0.25),
+        lambda: larger(has_named(notes + down), has_named(across)),
+        lambda: larger(vendors_rows == "genes", vendors_rows == "samples"),
+        lambda: larger(corner in names.GENE_ID or bool(hints.options.measure), 0),
+        lambda: larger(has_classes(notes + down), has_classes(across)),
         lambda: names.gene_likeness(down) - names.gene_likeness(across),
-        lambda: bool(hints.options.measure) or has(across, names.ABOUT_GENES),
-        lambda: -header.source.is_frame,
-        lambda: clearly(height, width, 2000),
-        lambda: -(ids is None and not header.headless),
-        lambda: bool(notes) - has([name for name in across if not re.search(r"\d", name)], names.ABOUT_SAMPLES),
-        lambda: is_numbered(across) - is_numbered(down),  # samples are numbered
-        lambda: -(corner in names.SAMPLE_ID and height < 500),  # Xena writes "sample" above its many genes
-        lambda: clearly(height, width),
-        lambda: bool(hints.sheet_ids),  # the sheet fits neither way, and joining it will say so
+        lambda: larger(0, header.source.is_frame or (ids is None and not header.headless)),
+        lambda: larger(is_numbered(across), is_numbered(down)),  # samples are numbered
+        lambda: larger(0, corner in names.SAMPLE_ID and len(down) < 500),  # Xena writes "sample" above its many genes
+        lambda: larger(len(rows.names), len(columns.names)),
+        lambda: larger(bool(hints.sheet_ids), 0),  # the sheet fits neither way, and joining it will say so
     )
     verdict = next(filter(None, (sign() for sign in signs)), 0)
     if not verdict:
         examples = f" ({listing(down, 3)})" if down else ""
         raise Mistake(
-            f"It is not clear whether the {counted(height, 'row')} of {grid.place}{examples} are genes or samples.",
+            f"It is not clear whether the rows of {grid.place}{examples} are genes or samples.",
             "Say so with `rows genes` or `rows samples` after the file's name, or with `--rows`.",
         )
     return verdict > 0
@@ -268,7 +225,7 @@ def _rows_are_genes(grid: Grid, ids: int | None, rows: _Axis, columns: _Axis, hi
 
 def _with_measure(columns: _Axis, measure: Measure, grid: Grid) -> _Axis:
     """Name the measure's columns by their samples. Other measures go, and the remaining columns describe the rows."""
-    renamed = {column: name or file_stem(grid.header) for column, name in measure.ids.items()}
+    renamed = {column: name or grid.header.source.stem for column, name in measure.ids.items()}
     kept = {column: renamed.get(column, name) for column, name in columns.names.items() if column not in measure.others}
     return replace(columns, names=kept, texts=kept.keys() - renamed.keys())
 
@@ -302,11 +259,10 @@ def _dataset(grid: Grid, genes: _Axis, samples: _Axis, hints: ReadHints, are_sam
     headings = {row[0]: tuple(row[column] for column in columns) for row in grid.header.notes}
     headings = {name: cells for name, cells in headings.items() if any(cells) and _is_worth_keeping(name, hints)}
     remarks = [
-        f"The rows are {'genes' if genes_run_down else 'samples'}.",
         *grid.remarks,
         *remarks,
-        *_set_aside(genes, notes, "genes"),
-        *_set_aside(samples, not_samples, "samples"),
+        *set_aside_remarks([genes.names[line] for line in sorted(notes)], genes.noun, "genes"),
+        *set_aside_remarks([x for line, x in samples.names.items() if line in not_samples], samples.noun, "samples"),
         *grid.settle_text(rows, columns, hints.options.undetected),
     ]
     values = grid.take(rows, columns)
@@ -332,7 +288,7 @@ def _about_genes(samples: _Axis, header: Header, hints: ReadHints) -> set[int]:
     vendors_own = header.vendor.not_samples if header.vendor else ""
 
     def describes_genes(name: str) -> bool:
-        is_called_so = name in names.ABOUT_GENES or name in names.GENE_ID or name in names.ANY_ID
+        is_called_so = any(name in kind for kind in (names.ABOUT_GENES, names.GENE_ID, names.ANY_ID, names.ROW_NUMBER))
         return is_called_so or bool(vendors_own and re.fullmatch(vendors_own, plain(name)))
 
     blank = samples.texts | (samples.empty if samples.noun == "column" else set())
@@ -351,13 +307,6 @@ def _annotations(axis: _Axis, lines: set[int], across: list[int], hints: ReadHin
     kept = [x for x in sorted(lines & axis.names.keys() - axis.empty) if _is_worth_keeping(axis.names[x], hints)]
     headings = made_unique([axis.names[line].lstrip("#") for line in kept])
     return {heading: tuple(axis.cells(line, across)) for heading, line in zip(headings, kept, strict=True)}
-
-
-def _set_aside(axis: _Axis, lines: set[int], kind: str) -> list[str]:
-    others = [axis.names[line] or "(unnamed)" for line in sorted(lines & axis.names.keys())]
-    return (
-        [f"{counted(len(others), axis.noun)} set aside, not read as {kind}: {listing(others, 15)}."] if others else []
-    )
 
 
 def _refuse_sample_sheet(grid: Grid, ids: int | None, rows: _Axis, columns: _Axis, hints: ReadHints) -> None:

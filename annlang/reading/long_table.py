@@ -18,7 +18,9 @@ _MOST_COLUMNS = 60
 # Where several columns could name the samples or the genes, these are meant.
 _OWN_ID = Vocabulary("(sample|specimen)_(id|name)? (r_)?file_name run")
 _ANALYTE = Vocabulary("assay analyte detector(_name)? target_name")
-_VALUE = Vocabulary("values? npx c[tq] expr(ession)? (raw_|read_)?counts? tpm fpkm intensity abundance quantity")
+_VALUE = Vocabulary(
+    "values? npx (d|delta_)*c[tq] expr(ession)? (raw_|read_)?counts? tpm fpkm intensity abundance quantity"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,8 @@ def mean_of_rows(values: Floats, samples: Key, genes: Key, place: str) -> tuple[
     cells = (samples.codes * shape[1] + genes.codes)[known]
     counts = np.bincount(cells, minlength=shape[0] * shape[1])
     sums = np.bincount(cells, values[known], len(counts))
-    return np.divide(sums, counts, out=np.full(len(counts), np.nan), where=counts > 0).reshape(shape), counts.reshape(
-        shape
-    )
+    means = np.divide(sums, counts, out=np.full(len(counts), np.nan), where=counts > 0)
+    return means.reshape(shape), counts.reshape(shape)
 
 
 def long_dataset(grid: Grid, hints: ReadHints) -> Dataset | None:
@@ -73,7 +74,9 @@ def long_dataset(grid: Grid, hints: ReadHints) -> Dataset | None:
         if "" in key.ids:
             row = int(np.argmax(key.codes == key.ids.index("")))
             raise Mistake(f"{grid.where(row, columns[key.name])}: the id is blank.", "Fill it in, or remove the row.")
-    others = {name: _cells(grid, column) for name, column in columns.items() if name not in (genes.name, samples.name)}
+    texts = grid.text_columns.union(grid.text)
+    others = {name: _texts(grid, x) if x in texts else grid.numbers[:, x] for name, x in columns.items()}
+    del others[genes.name], others[samples.name]
     about_samples, about_genes = samples.constant(others), genes.constant(others)
     varying = [name for name in others if len(samples.ids) == 1 or name not in about_samples | about_genes]
     value = _value_column(grid, [columns[name] for name in varying], hints)
@@ -100,10 +103,8 @@ def long_dataset(grid: Grid, hints: ReadHints) -> Dataset | None:
     )
 
 
-def _cells(grid: Grid, column: int) -> np.ndarray:
-    if column in grid.text:
-        return grid.text[column]
-    return np.array(grid.column(column), object) if column in grid.text_columns else grid.numbers[:, column]
+def _texts(grid: Grid, column: int) -> np.ndarray:
+    return grid.text[column] if column in grid.text else np.array(grid.column(column), object)
 
 
 def _keys(grid: Grid, columns: Mapping[str, int], hints: ReadHints) -> tuple[Key, Key] | None:
@@ -112,9 +113,7 @@ def _keys(grid: Grid, columns: Mapping[str, int], hints: ReadHints) -> tuple[Key
     places = {name: x for name, x in columns.items() if names.is_id_name(name) or x in grid.text_columns}
     if not 2 <= len(places) < len(columns) or height < 3:
         return None
-    keys = [
-        Key.of(name, grid.text[x] if x in grid.text else np.array(grid.column(x), object)) for name, x in places.items()
-    ]
+    keys = [Key.of(name, _texts(grid, column)) for name, column in places.items()]
 
     def as_genes(key: Key) -> tuple[bool, ...]:
         is_typed = folded(key.name) == folded(hints.options.id or "")
@@ -147,10 +146,8 @@ def _keys(grid: Grid, columns: Mapping[str, int], hints: ReadHints) -> tuple[Key
 
 
 def _value_column(grid: Grid, varying: list[int], hints: ReadHints) -> int:
-    vendor = grid.header.vendor
-    if typed := hints.options.measure or next(
-        (x for x in (vendor.measures if vendor else ()) if x in grid.names), None
-    ):
+    usual = [name for name in grid.names if grid.header.vendor and name in grid.header.vendor.measures]
+    if typed := hints.options.measure or next(iter(usual), None):
         return grid.find_column(typed)
     numeric = [x for x in varying if x not in grid.text_columns and not names.is_id_name(grid.names[x])]
     called = [column for column in numeric if grid.names[column] in _VALUE]

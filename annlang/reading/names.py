@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from annlang.plugin import ReadOptions
-from annlang.reading.columns import folded
+from annlang.plugin import Mistake, ReadOptions, Scale, did_you_mean, listing
+from annlang.reading.columns import BEINGS, folded
 from annlang.reading.sample_ids import loose
 
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z][a-z]{2})")  # also inside "PatientAge"
@@ -29,17 +29,17 @@ class Vocabulary:
 
 
 _GENE = "(gene|probe|probe_set|reporter|feature|transcript|protein|metabolite|compound|mirna|clone|target|orf)s?"
-_SAMPLE = "(sample|patient|subject|specimen|array|case|donor|individual|participant|mouse|cell|library|run)s?"
-_ROW_NUMBER = "idx index no nr num(ber)? row(_names?|_number)? rn unnamed_0 level_0 s[lr]?_no serial(_no)? lfd_nr"
-_SUMMARY = "(grand_|row_|col_|column_)?(total|sum|mean|average|avg|median|stdev|variance)s?"
+_SAMPLE = f"({BEINGS}|sample|specimen|array|case|cell|library|run)s?"
+_STATISTIC = "sum|mean|average|avg|median|std?_dev|variance"
+_SUMMARY = f"(grand_|row_|col_|column_)?(total|{_STATISTIC})s?"
 
 GENE_ID = Vocabulary(
     f"""({_GENE}|hugo|hgnc|mgi)_(id|name|symbol|group|accession.*)?s? (entrez|ensembl|refseq|uniprot).* symbol id_ref
     yorf assay analyte detector(_name)? olink_id (row_)?m_z mass ppm"""
 )
 SAMPLE_ID = Vocabulary(f"{_SAMPLE}_(id|name|code|number|no|barcode)?s? barcode geo_accession (r_)?file_name")
-ROW_NUMBER = Vocabulary(f"{_ROW_NUMBER} n order")
-ANY_ID = Vocabulary(f"ids? names? uid accession identifier {_ROW_NUMBER}")
+ANY_ID = Vocabulary("ids? names? uid accession identifier")
+ROW_NUMBER = Vocabulary("idx index no nr num(ber)? row(_names?|_number)? rn unnamed_0 level_0 s[lr]?_no serial(_no)?")
 NO_NAME = ("", "X", "X.1", "...1")  # an empty corner, and what R makes of it
 CLASS = Vocabulary("class(es)? labels? diagnosis phenotype disease_state condition groups? outcome")
 
@@ -52,8 +52,8 @@ ABOUT_GENES = Vocabulary(
     (adj_)?p_(adj|val|value) q_value fdr (log2?_)?(fc|fold_change) base_mean ave_expr log_cpm lfc_se .*\bp_val(ue)?\b.*
     .*(peptides|sequences|psms) (number|num)_of\b.* (sequence_)?coverage mol(ecular)?_weight.* mw(_kda)?
     l?lod [lu]?loq (plate|max)_lod missing_(data_)?freq.* normali[sz]ation .*detection.*
-    m_z(med|min|max)? retention_time rt(med|min|max)? {_SUMMARY} sd min max cv
-    (mean|average|avg|median|sd|stdev|sum|total|log2?_?fc)\b.* .*\b(mean|average|avg|median|sd|stdev|sum)"""
+    m_z(med|min|max)? retention_time rt(med|min|max)? {_SUMMARY} sem cv
+    ({_STATISTIC}|sd|total|log2?_?fc)\b.* .*\b({_STATISTIC}|sd) (min|max)(imum)?(_counts?)?"""
 )
 # These describe the samples, so they are no genes. None is the symbol of a human or mouse gene.
 ABOUT_SAMPLES = Vocabulary(
@@ -88,7 +88,7 @@ def plain(heading: str) -> str:
 
 def is_id_name(name: str) -> bool:
     """Whether a column's heading says that it holds ids. An empty corner does."""
-    return name in NO_NAME or name in ANY_ID or name in GENE_ID or name in SAMPLE_ID
+    return any(name in kind for kind in (NO_NAME, ROW_NUMBER, ANY_ID, GENE_ID, SAMPLE_ID))
 
 
 def gene_likeness(ids: Sequence[str]) -> int:
@@ -121,16 +121,33 @@ class ReadHints:
     genes: frozenset[str] = frozenset()  # those of a saved model
     sample_id: str | None = None  # the table's own column of sample ids
     sums_transcripts: bool = False  # `match` will follow
+    study_takes: tuple[Scale, ...] = ()  # the scales that the study's steps imply
 
     @cached_property
     def ignored(self) -> frozenset[str]:
         return frozenset(map(folded, self.options.ignore))
 
     @cached_property
+    def sure_genes(self) -> frozenset[str]:
+        """These are genes whatever their names and values suggest."""
+        return self.genes.union(self.options.trust)
+
+    @cached_property
     def annotations(self) -> frozenset[str]:
         """The columns that the table may not have as genes, folded. A sheet's class `TP53` leaves the gene TP53 be."""
         label = {folded(self.label)} - set(map(folded, self.sheet_columns))
         return frozenset(label.union(map(folded, self.named)) - {""})
+
+    @cached_property
+    def own_columns(self) -> frozenset[str]:
+        """Those of the annotations that the sheet lacks, so that the table itself must have them."""
+        return self.annotations.difference(map(folded, self.sheet_columns))
+
+    def check_ignored(self, present: Sequence[str], place: str) -> None:
+        known = set(map(folded, present)) if self.ignored else set()
+        for typed in [typed for typed in self.options.ignore if folded(typed) not in known]:
+            hint = did_you_mean(typed, present) or f"It has {listing(list(filter(None, present)))}."
+            raise Mistake(f"{place} has no `{typed}` to ignore.", hint)
 
     def is_listed(self, sample: str) -> bool:
         return any(loose(sample) in column for column in self._sheet_keys)

@@ -17,7 +17,6 @@ from annlang.reading.numbers import cell_text
 from annlang.reading.vendors import control_rows
 
 _NUMBERED = re.compile(r"[A-Za-z]*\d|ILMN_|[NX][MR]_")  # most gene ids, which need no look in the vocabulary
-_SAMPLES_EXAMINED = 100
 _CHANCE = 1e-3  # of refusing a sound table
 _FAR_ABOVE = 15  # log2 units: 30,000 times the level of the highest genes
 
@@ -26,7 +25,7 @@ def find_controls(
     genes: Sequence[str], about: Mapping[str, Sequence[str]], hints: ReadHints
 ) -> tuple[set[int], list[str]]:
     """The places of counters, controls and decoys, and a remark. A saved model's genes are none."""
-    found = [place for place in sorted(control_rows(genes, about)) if genes[place] not in hints.genes]
+    found = [place for place in sorted(control_rows(genes, about)) if genes[place] not in hints.sure_genes]
     ids = listing([genes[place][:40] for place in found])
     return set(found), [f"Counters, controls and decoys set aside ({len(found):,}): {ids}."] if found else []
 
@@ -35,11 +34,10 @@ def named_as_annotations(genes: Sequence[str], hints: ReadHints) -> set[int]:
     """The places of the lines that the study names, or that have a clinical heading such as `age`."""
     words = set(filterfalse(_NUMBERED.match, genes))
     clinical = {gene for gene in words if gene in ABOUT_SAMPLES}
-    found = clinical - in_a_series(clinical, 5) - hints.genes
+    found = clinical - in_a_series(clinical, 5) - hints.sure_genes
     if hints.annotations:
-        own = hints.annotations.difference(map(folded, hints.sheet_columns))
         named = {gene for gene in genes if gene.casefold() in hints.annotations}
-        found |= {gene for gene in named if gene not in hints.genes or gene.casefold() in own}
+        found |= {gene for gene in named if gene not in hints.genes or gene.casefold() in hints.own_columns}
     return {place for place, gene in enumerate(genes) if gene in found} if found else set()
 
 
@@ -47,9 +45,7 @@ def only_genes(dataset: Dataset, hints: ReadHints) -> Dataset:
     """The rules of tables, for a matrix that came with its ids."""
     hints = replace(hints, sheet_columns=(*hints.sheet_columns, *dataset.sample_annotations))
     controls, remarks = find_controls(dataset.genes, dataset.gene_annotations, hints)
-    ignored = {
-        place for place, gene in enumerate(dataset.genes if hints.ignored else ()) if folded(gene) in hints.ignored
-    }
+    ignored = {x for x, gene in enumerate(dataset.genes) if hints.ignored and folded(gene) in hints.ignored}
     notes = named_as_annotations(dataset.genes, hints) - ignored
     return set_aside(replace(dataset, remarks=(*dataset.remarks, *remarks)), notes, also_dropped=controls | ignored)
 
@@ -62,10 +58,13 @@ def set_aside(dataset: Dataset, places: Collection[int], also_dropped: Collectio
     for place in sorted(places):
         if plain(dataset.genes[place]) not in known:
             notes[dataset.genes[place]] = tuple(map(cell_text, dataset.matrix[:, place].tolist()))
-    ids = listing([dataset.genes[place] for place in sorted(places)], 15)
-    remarks = [f"{counted(len(places), 'line')} set aside, not read as genes: {ids}."] if places else []
+    remarks = set_aside_remarks([dataset.genes[place] for place in sorted(places)], "line", "genes")
     kept = np.setdiff1d(np.arange(len(dataset.genes)), [*places, *also_dropped]).tolist()
     return replace(with_genes(dataset, kept, *remarks), sample_annotations=notes)
+
+
+def set_aside_remarks(ids: Sequence[str], noun: str, kind: str) -> list[str]:
+    return [f"{counted(len(ids), noun)} set aside, not read as {kind}: {listing(ids, 15)}."] if ids else []
 
 
 def with_genes(dataset: Dataset, columns: Sequence[int], *remarks: str) -> Dataset:
@@ -83,7 +82,8 @@ def with_genes(dataset: Dataset, columns: Sequence[int], *remarks: str) -> Datas
 
 def without_outcomes(dataset: Dataset, hints: ReadHints, place: str) -> Dataset:
     """Refuse a line whose values cannot be on the genes' scale, unless the sample sheet has a column of its name."""
-    reasons = _off_scale(dataset.matrix, hints.options.values)
+    found = _off_scale(dataset.matrix, hints.options.values)
+    reasons = {column: reason for column, reason in found.items() if dataset.genes[column] not in hints.sure_genes}
     in_sheet = set(map(plain, hints.sheet_columns))
     if strangers := [column for column in reasons if plain(dataset.genes[column]) not in in_sheet]:
         ids = [dataset.genes[column] for column in strangers]
@@ -92,32 +92,35 @@ def without_outcomes(dataset: Dataset, hints: ReadHints, place: str) -> Dataset:
             f"In {place}, {listing([f'`{gene}`' for gene in ids])} cannot be on the scale of the genes: "
             f"`{ids[0]}` {reasons[strangers[0]]}. A time or an outcome among the genes would give the answer away.",
             f"Set it aside with `ignore {quoted}` after the file's name, or with `--ignore`. "
-            "If it is a gene, say what the numbers are with `values`.",
+            f"If it is a gene after all, give `trust {quoted}` or `--trust`.",
         )
     return set_aside(dataset, reasons)
 
 
 def _off_scale(matrix: Floats, declared: str | None) -> dict[int, str]:
     """The few columns whose values the other genes' scale rules out, each with the reason."""
-    values = np.ascontiguousarray(matrix[:: 1 + len(matrix) // _SAMPLES_EXAMINED])
+    examined = 100 if matrix.shape[1] < 25_000 else 40  # samples, so that this takes little time and memory
+    values = np.ascontiguousarray(matrix[:: 1 + len(matrix) // examined])
     columns = np.flatnonzero(varies(values))
     if len(values) < 6 or len(columns) < 5:
         return {}
     values = values[:, columns] if len(columns) < values.shape[1] else values
     few = max(1, min(10, len(columns) // 5))
-    has_fractions = np.any(values > np.floor(values), axis=0)
+    has_fractions, measured = np.any(values > np.floor(values), axis=0), np.sum(~np.isnan(values), axis=0)
     marks: dict[str, Mask] = {}
     if (~has_fractions).sum() <= few:
         may_be_rounded = (np.fmin.reduce(values) >= 100) & (np.nanmax(values[:, has_fractions]) >= 100)
         marks["has whole numbers among fractions"] = _whole_beyond_chance(values, has_fractions) & ~may_be_rounded
-    elif has_fractions.sum() <= few and declared in (None, "counts"):
-        marks["has fractions among whole counts"] = np.mean(values > np.floor(values), axis=0) > 0.5
-        marks["keeps to a few codes, as no counts do"] = _codes_among_counts(values) & (not declared)
+    elif has_fractions.sum() <= few:
+        marks["has fractions among whole counts"] = np.sum(values > np.floor(values), axis=0) > measured / 2
+        marks["keeps to a few codes, as no counts do"] = _codes_among_counts(values)
     is_negative = np.any(values < 0, axis=0)
     if 0 < is_negative.sum() <= few and _is_on(UNLOGGED_SCALES, values[:, ~is_negative], declared):
-        marks["has negative values among amounts"] = (np.mean(values < 0, axis=0) > 0.25) & (not declared)
+        marks["has negative values among amounts"] = np.sum(values < 0, axis=0) > measured / 4
     if has_fractions.sum() > few:
-        marks["runs far beyond their logarithms"] = _beyond_logs(values, few, declared)
+        beyond = _beyond_logs(values, few)
+        if beyond.any() and _is_on(LOG_SCALES, values[:, ~beyond], declared):
+            marks["runs far beyond their logarithms"] = beyond
     return {int(column): reason for reason, marked in marks.items() for column in columns[marked]}
 
 
@@ -153,28 +156,27 @@ def _codes_among_counts(values: Floats) -> Mask:
     return marked
 
 
-def _beyond_logs(values: Floats, few: int, declared: str | None) -> Mask:
+def _beyond_logs(values: Floats, few: int) -> Mask:
     """A marker falls into a low and a high group. A time or an age varies within each more than any gene does."""
+    values = values.astype(np.float32)
+    np.copyto(values, np.fmin.reduce(values), where=values == 999)  # a code for no value, and no time
     spreads, highs = np.nanstd(values, axis=0), np.fmax.reduce(values)
-    ceiling, usual_spread = np.sort(highs)[-1 - few] + _FAR_ABOVE, np.sort(spreads)[-1 - few]
-    marked = highs > ceiling
-    for column in np.flatnonzero(marked):
-        own = values[:, column]
-        is_wide = np.mean(own > ceiling) > 0.2 and _spread_within_groups(own) > 3 * usual_spread
-        marked[column] = is_wide or np.nanmedian(own) > ceiling
-    if not declared:
-        spreads[marked] = 0
-        second, widest = np.argsort(spreads)[-2:]
-        margin = 1.1 if values.shape[1] >= 60 and len(values) >= 20 else 3  # a few genes show less of what is usual
-        marked[widest] = _spread_within_groups(values[:, widest]) > margin * spreads[second]
-    return marked & (marked.any() and _is_on(LOG_SCALES, values[:, ~marked], declared))
+    widest = np.argsort(spreads)[-1 - few :]
+    ceiling = np.sort(highs)[-1 - few] + _FAR_ABOVE
+    marked = np.sum(values > ceiling, axis=0) > np.sum(values <= ceiling, axis=0)
+    margin = 1.1 if values.shape[1] >= 60 and len(values) >= 20 else 3  # a few genes show less of what is usual
+    usual = spreads[widest[0]]
+    for column in widest[1:]:
+        marked[column] |= _spread_within_groups(values[:, column]) > margin * usual
+        usual = usual if marked[column] else spreads[column]
+    return marked
 
 
 def _spread_within_groups(values: Floats) -> float:
     """The standard deviation within the values above the mean and within those below it."""
     values = values[~np.isnan(values)]
     groups = values[values > values.mean()], values[values <= values.mean()]
-    return float(np.sqrt(sum(group.var() * len(group) for group in groups) / len(values)))
+    return float(np.sqrt(sum(group.var() * len(group) for group in groups if len(group)) / len(values)))
 
 
 def without_copies(dataset: Dataset, named: Collection[str]) -> Dataset:

@@ -15,7 +15,17 @@ from annlang.plugin import Floats, Mistake
 
 # Missing in any column, and missing among numbers alone: beside other words, `None` and `-` are classes.
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "n.a.", "#nv", "?", "--", "'--"})
-MISSING = BLANKS | {"null", "none", "-", ".", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
+MISSING = BLANKS | {
+    "null",
+    "none",
+    "-",
+    "---",
+    ".",
+    "[not available]",
+    "[not applicable]",
+    "[not evaluated]",
+    "[unknown]",
+}
 UNDETECTED = re.compile(
     r"(< ?|b|below )(l?lod|l?loq|dl)|undet(ermined|ected|\.)?|not?[ _]?(detected|c[tqp]|amp)|n\.? ?d(ef)?\.?"
     r"|filtered|[<>] ?[\d.,]+",

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,26 +13,37 @@ from typing import Any, get_args
 import numpy as np
 
 from annlang.language.registry import Registry
-from annlang.plugin import Dataset, DatasetSource, Mistake, Reader, ReadOptions, Scale, counted, did_you_mean, listing
+from annlang.plugin import (
+    Dataset,
+    DatasetSource,
+    Mistake,
+    Reader,
+    ReadOptions,
+    Scale,
+    Table,
+    counted,
+    did_you_mean,
+    listing,
+)
 from annlang.plugin.guard import Author
-from annlang.plugin.scales import LOG_SCALES, meaning, plain_scale, possible_scales
+from annlang.plugin.scales import plain_scale
 from annlang.reading.columns import NAME_PREFIX, could_be_classes, folded, spelt
 from annlang.reading.folder import Opener, folder_dataset, is_folder_or_pattern
 from annlang.reading.gene_names import matched, without_nameless
 from annlang.reading.gene_tables import GeneTable, annotated, read_gene_table
 from annlang.reading.header import Header, find_header, with_headings
-from annlang.reading.inputs import Input, anndata_dataset, open_input
-from annlang.reading.layout import wide_dataset, with_declared_rows
+from annlang.reading.inputs import Input, open_input
+from annlang.reading.layout import wide_dataset
 from annlang.reading.long_table import long_dataset
-from annlang.reading.names import SAMPLE_ID, ReadHints, plain
+from annlang.reading.names import SAMPLE_ID, ReadHints
 from annlang.reading.non_genes import only_genes, without_copies, without_outcomes
 from annlang.reading.parsing import frame_grid, parse
 from annlang.reading.qpcr import plates_dataset
 from annlang.reading.sample_ids import made_unique, repeated, sharing
 from annlang.reading.sample_sheet import id_columns, with_offered_columns, with_sheet
 from annlang.reading.sheets import UNNAMED, Sheet, read_sheet, read_sheets
+from annlang.reading.values import check_values, with_conventions, with_missing, with_non_detects, with_scale
 
-_LARGEST_VALUE = float(np.finfo(np.float32).max)  # that can be computed with
 _DATE = re.compile(r"^(\d{1,2}-(?:Mar|Sep|Oct|Dec)|\d{4}-\d\d-\d\d.*)$", re.MULTILINE)
 
 
@@ -74,9 +85,10 @@ def open_data(
         genes=frozenset(known_genes),
         sample_id=None if sheets else labels_id,
         sums_transcripts=bool(match),
+        study_takes=study_takes,
     )
     other_files = [path for sheet in (*sheets, *later_sheets) for path in sheet.files] + ([table.path] if table else [])
-    dataset = _with_scale(_read(source, readers, hints, other_files), options, study_takes)
+    dataset = _read(source, readers, hints, other_files)
 
     ids, named = dataset.samples, frozenset(map(folded, filter(None, [label_column, *annotation_columns])))
     reordered = isinstance(source, Input) and source.table.reordered
@@ -121,8 +133,9 @@ def read_options(given: dict[str, Any]) -> ReadOptions:
     for name, choices in (("rows", ("genes", "samples")), ("values", get_args(Scale))):
         if given.get(name) not in (None, *choices):
             raise Mistake(f"`{name}` is one of {listing(choices)}, not {given[name]!r}.")
-    ignore = given.get("ignore", ())
-    return replace(ReadOptions(**given), ignore=(ignore,) if isinstance(ignore, str) else tuple(ignore))
+    lone: dict[str, Any] = {name: [given[name]] for name in ("ignore", "trust") if isinstance(given.get(name), str)}
+    options = ReadOptions(**(given | lone))
+    return replace(options, ignore=tuple(options.ignore), trust=tuple(options.trust))
 
 
 def load_dataset(source: DatasetSource) -> Dataset:
@@ -151,7 +164,7 @@ def _opened(data: Any, registry: Registry, options: ReadOptions) -> Input | Data
         return load_dataset(data)
     if isinstance(data, Dataset) or (isinstance(data, Path) and is_folder_or_pattern(data)):
         return data
-    return _results_first(open_input(data, registry.readers, options), options)
+    return open_input(data, registry.readers, options)
 
 
 def _named(name: str, registry: Registry) -> DatasetSource | Path:
@@ -167,106 +180,80 @@ def _named(name: str, registry: Registry) -> DatasetSource | Path:
     raise Mistake(f"`{name}` is neither a file nor a dataset.", " ".join([hint, *registry.broken]))
 
 
-def _results_first(source: Input, options: ReadOptions) -> Input:
-    """A qPCR instrument's workbook has its results among larger worksheets of curves."""
-    results = [part for part in source.parts() if folded(part.table.part) == "worksheet results"]
-    if options.sheet or not results or len(source.parts()) == 1:
-        return source
-    rows = list(results[0].table.content)  # they are looked at now, and read later
-    part = replace(results[0], table=replace(results[0].table, content=rows))
-    with suppress(Mistake):
-        if (vendor := find_header(part).vendor) and vendor.shape == "plate":
-            return part
-    return replace(source, table=replace(source.table, content=rows)) if results[0] is source else source
+def _headers(source: Input, hints: ReadHints) -> list[Header]:
+    """The table's header. Of a qPCR instrument's workbook, those of the worksheets that hold results."""
+    headers, parts = [find_header(source, hints.is_known)], source.parts()
+    is_from_qpcr = headers[0].shape in ("plate", "curves") or any("Results" in part.table.part for part in parts)
+    for part in parts[1:] if is_from_qpcr and not hints.options.sheet else ():
+        with suppress(Mistake):
+            headers.append(find_header(part))
+    plates = [header for header in headers if header.shape == "plate"]
+    return [plate for plate in plates if plate.vendor and not plate.vendor.by_hand] or plates[:1] or headers[:1]
 
 
-def _header_of(readers: Sequence[Reader], hints: ReadHints, path: Path) -> Header:
-    """Of one file of a folder."""
-    source = _results_first(open_input(path, readers, ReadOptions(sheet=hints.options.sheet)), hints.options)
-    if source.is_frame or source.is_anndata or isinstance(source.table.content, Dataset) or source.table.layout:
+def _headers_in_folder(readers: Sequence[Reader], hints: ReadHints, path: Path) -> list[Header]:
+    source = open_input(path, readers, ReadOptions(sheet=hints.options.sheet))
+    if source.is_frame or source.table.layout or source.whole_dataset():
         raise Mistake(f"{path} is {source.kind}, which holds all its samples.", "Name that file as the data.")
-    return find_header(source)
+    return _headers(source, hints)
 
 
 def _read(source: Input | Dataset | Path, readers: Sequence[Reader], hints: ReadHints, others: list[Path]) -> Dataset:
-    """The values and what came with them. The ids may still repeat."""
+    """The values, their scale and what came with them. The ids may still repeat."""
     if isinstance(source, Dataset):
         dataset = only_genes(source, hints)
         if source.read_as and not source.read_as.values and source.scale == plain_scale(source.matrix):
             dataset = replace(dataset, scale=None)  # it was judged only by its look, which a study's steps overrule
-        return _with_missing(dataset, hints.options.missing, in_place=False)
-    opener = partial(_header_of, readers, hints)
+        return with_scale(with_missing(dataset, hints.options.missing, in_place=False), hints)
+    opener = partial(_headers_in_folder, readers, hints)
     if isinstance(source, Path):
         dataset, place = folder_dataset(source, opener, hints, others), str(source)
-    elif source.is_anndata or isinstance(source.table.content, Dataset):
-        dataset, place = _described(_from_object(source, hints), source, source.kind), source.place
+    elif whole := source.whole_dataset(hints.options.sheet or hints.options.measure):
+        dataset, place = _described(_from_object(whole, source, hints), source, source.kind), source.place
     else:
         dataset, place = _from_table(source, opener, hints), source.place
     options = dataset.read_as or hints.options
-    dataset = _with_missing(replace(dataset, read_as=options), options.missing, in_place=True)
-    _check_values(dataset, place)
-    if hints.genes or isinstance(source, Path) or dataset.scale == "ct":
-        return dataset  # a model reads only its own genes, and a tool's or an instrument's files hold no outcome
-    return without_outcomes(dataset, hints, place)
+    dataset = with_missing(replace(dataset, read_as=options), options.missing, in_place=True)
+    is_of_wells = dataset.scale == "ct"
+    if not is_of_wells:
+        dataset = with_non_detects(dataset, hints, place)
+    check_values(dataset, place)
+    # A model reads only its own genes, and a tool's or an instrument's files hold no outcome.
+    if not (hints.genes or isinstance(source, Path) or is_of_wells):
+        dataset = without_outcomes(dataset, hints, place)
+    return with_scale(dataset, hints)
 
 
 def _from_table(source: Input, opener: Opener, hints: ReadHints) -> Dataset:
     if source.is_frame:
         grid = frame_grid(source)
     else:
-        header = find_header(source, hints.is_known)
-        shape = header.vendor.shape if header.vendor else "wide"
-        if header.vendor and shape == "unusable":
-            raise Mistake(f"{source.place} holds {header.vendor.name}.", header.vendor.hint)
-        if header.vendor and shape == "plate":
-            return _described(plates_dataset([header], hints), source, f"{header.vendor.name} results")
-        if shape == "sample" and not source.table.part and not any(name in SAMPLE_ID for name in header.names):
+        header, *others = _headers(source, hints)
+        if header.shape == "curves":
+            raise Mistake(f"{source.place} holds amplification curves.", "Give the table with a Ct for each well.")
+        if header.vendor and header.shape == "plate":
+            dataset = plates_dataset([header, *others], hints)
+            whole_book = replace(source, table=Table(()))
+            return _described(dataset, whole_book if others else header.source, f"{header.vendor.name} results")
+        if header.shape == "sample" and not source.table.part and not any(name in SAMPLE_ID for name in header.names):
             return folder_dataset(source.files[0], opener, hints)
-        grid = parse(with_declared_rows(header) if source.table.layout else with_headings(header, hints))
+        grid = parse(with_headings(header, hints))
     may_be_long = not (source.table.layout or source.table.rows or hints.options.rows)
     pivoted = long_dataset(grid, hints) if may_be_long else None
-    dataset = only_genes(pivoted, hints) if pivoted else _with_undetected(wide_dataset(grid, hints), hints.options)
-    return _described(_with_vendors_conventions(dataset, grid.header), source, source.kind)
+    dataset = only_genes(pivoted, hints) if pivoted else wide_dataset(grid, hints)
+    return _described(with_conventions(dataset, grid.header.vendor), source, source.kind)
 
 
-def _with_undetected(dataset: Dataset, options: ReadOptions) -> Dataset:
-    """Programs write a non-detect as a word, as NaN or not at all, so among Ct values `undetected` fills every gap."""
-    if options.undetected is None or not (gaps := np.isnan(dataset.matrix)).any():
-        return dataset
-    if "ct" not in ([options.values] if options.values else possible_scales(dataset.matrix)):
-        return dataset
-    dataset.matrix[gaps] = options.undetected
-    remark = f"{counted(int(gaps.sum()), 'cell')} without a Ct read as {options.undetected:g}."
-    return replace(dataset, remarks=(*dataset.remarks, remark))
-
-
-def _with_vendors_conventions(dataset: Dataset, header: Header) -> Dataset:
-    """Its scale counts only if the values agree, as people take logarithms and keep the headings."""
-    vendor, options = header.vendor, dataset.read_as
-    if not vendor or not options:
-        return dataset
-    measure = next((name for name in vendor.measures if plain(name) == plain(options.measure or "")), "")
-    scale = vendor.measures.get(measure, vendor.scale)
-    is_logged = possible_scales(dataset.matrix)[0] in LOG_SCALES
-    missing = vendor.missing.get(measure) if options.missing is None else options.missing
-    return replace(
-        dataset, scale=scale if is_logged == (scale in LOG_SCALES) else None, read_as=replace(options, missing=missing)
-    )
-
-
-def _from_object(source: Input, hints: ReadHints) -> Dataset:
+def _from_object(dataset: Dataset, source: Input, hints: ReadHints) -> Dataset:
     """A reader's whole Dataset or an AnnData, with `id` and `ignore` applied."""
-    options, place, dataset = hints.options, source.place, source.table.content
-    if source.is_anndata:
-        dataset = anndata_dataset(dataset, options.sheet or options.measure, place)
+    options = hints.options
     if options.id:
         about = dict(dataset.gene_annotations)
-        ids = about.pop(spelt(options.id, about, f"The genes of {place} have"))
+        ids = about.pop(spelt(options.id, about, f"The genes of {source.place} have"))
         dataset = replace(dataset, genes=ids, gene_annotations=about | {"index": dataset.genes})
     if options.rows not in (None, source.table.rows or "samples"):
-        raise Mistake(f"{place} keeps samples and genes apart already.", "Remove `rows`.")
-    if unknown := [name for name in options.ignore if folded(name) not in map(folded, dataset.genes)]:
-        raise Mistake(f"{place} has no gene `{unknown[0]}` to ignore.", "Choose among samples with `samples where`.")
+        raise Mistake(f"{source.place} keeps samples and genes apart already.", "Remove `rows`.")
+    hints.check_ignored(dataset.genes, source.place)
     return only_genes(replace(dataset, read_as=options), hints)
 
 
@@ -288,71 +275,20 @@ def _described(dataset: Dataset, source: Input, kind: str) -> Dataset:
     )
 
 
-def _with_missing(dataset: Dataset, code: float | None, in_place: bool) -> Dataset:
-    if code is None:
-        return dataset
-    matrix = dataset.matrix.astype(
-        np.promote_types(dataset.matrix.dtype, np.float32), copy=not (in_place and dataset.matrix.flags.writeable)
-    )
-    coded = matrix == matrix.dtype.type(code)
-    matrix[coded] = np.nan
-    remark = f"{counted(int(coded.sum()), 'cell')} of {code:g} read as missing."
-    return replace(dataset, matrix=matrix, remarks=(*dataset.remarks, remark)) if coded.any() else dataset
-
-
-def _check_values(dataset: Dataset, place: str) -> None:
-    matrix = dataset.matrix
-    lowest, highest = (extreme.reduce(matrix, axis=None, initial=np.nan) for extreme in (np.fmin, np.fmax))
-    if np.isnan(lowest):
-        raise Mistake(f"{place} has no values: every cell is empty or missing.", "Check that it is the right file.")
-    if max(-lowest, highest) > _LARGEST_VALUE:
-        sample, gene = np.argwhere(np.abs(matrix) > _LARGEST_VALUE)[0]
-        raise Mistake(
-            f"In {place}, gene {dataset.genes[gene]} of sample {dataset.samples[sample]} is {matrix[sample, gene]:g}, "
-            "which is too large to compute with.",
-            "Leave such cells empty. If they are logarithms of zero, give the unlogged values and use `log2 plus 1`.",
-        )
-
-
-def _with_scale(dataset: Dataset, options: ReadOptions, study_takes: tuple[Scale, ...]) -> Dataset:
-    """The scale that is declared, else the format's, else what the study's steps imply, else the one that is plain."""
-    remarks = tuple(remark for remark in dataset.remarks if "`values" not in remark)  # of an earlier reading
-    if scale := options.values or dataset.scale:
-        why = "as declared" if options.values else "as their source says"
-    else:
-        possible = possible_scales(dataset.matrix)
-        scales = [scale for scale in possible if scale in study_takes] or study_takes or possible
-        if len(scales) > 1 and not study_takes:
-            doubt = f"The numbers could be {' or '.join(map(meaning, scales))}; `values` says which."
-            return replace(dataset, remarks=(*remarks, doubt))
-        scale, why = scales[0], "by their range" if possible == (scales[0],) else "as the study's steps imply"
-    return replace(
-        dataset, scale=scale, remarks=(*remarks, f"The numbers are {meaning(scale)} (`values {scale}`), {why}.")
-    )
-
-
 def _with_unique_ids(dataset: Dataset) -> Dataset:
     genes, samples, shared = made_unique(dataset.genes), made_unique(dataset.samples), repeated(dataset.genes)
     by_order = frozenset(compress(genes, map(set(shared).__contains__, dataset.genes))) if shared else frozenset()
+    remarks = [
+        f"Repeated {noun} ids, kept apart with _2, _3 and so on ({len(again):,}): {listing(again)}."
+        for noun, again in (("sample", repeated(dataset.samples)), ("gene", shared))
+        if again
+    ]
+    if dates := _DATE.findall("\n".join(name for name in dataset.genes if "-" in name)):
+        remarks.append(f"A spreadsheet seems to have turned gene names into dates: {listing(dates)}.")
     return replace(
         dataset,
         samples=samples,
         genes=genes,
         repeated_genes=dataset.repeated_genes | by_order,
         related_samples=dataset.related_samples + sharing(samples, [name or None for name in dataset.samples]),
-        remarks=(
-            *dataset.remarks,
-            *_id_remarks(dataset.samples, repeated(dataset.samples), "sample"),
-            *_id_remarks(dataset.genes, shared, "gene"),
-        ),
-    )
-
-
-def _id_remarks(ids: Sequence[str], again: Sequence[str], noun: str) -> Iterator[str]:
-    if again:
-        yield f"Repeated {noun} ids, kept apart with _2, _3 and so on ({len(again):,}): {listing(again)}."
-    if "" in ids:
-        blanks = [str(place + 1) for place, name in enumerate(ids) if not name]
-        yield f"Without an id, so called `unnamed` ({len(blanks):,}): {noun} {listing(blanks)}."
-    if noun == "gene" and (dates := _DATE.findall("\n".join(name for name in ids if "-" in name))):
-        yield f"A spreadsheet seems to have turned gene names into dates: {listing(dates)}."
+    ).with_remarks(*remarks)

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -88,20 +88,18 @@ class Grid:
         """Put in the number for each value that was not detected, and say so. Any other text there is refused."""
         cells = dict(self.stray)
         for column in self.text.keys() & set(columns.tolist()):
-            cells |= {
-                (int(row), column): self.text[column][row] for row in np.flatnonzero(np.isnan(self.numbers[:, column]))
-            }
-        places = np.array([place for place, cell in cells.items() if cell.casefold() not in MISSING], int).reshape(
-            -1, 2
-        )
+            others = np.flatnonzero(np.isnan(self.numbers[:, column])).tolist()
+            cells |= {(row, column): self.text[column][row] for row in others}
+        texts = [place for place, cell in cells.items() if cell.casefold() not in MISSING]
+        places = np.array(texts, int).reshape(-1, 2)
         inside = sorted(map(tuple, places[np.isin(places[:, 0], rows) & np.isin(places[:, 1], columns)].tolist()))
         for place in inside:
             if undetected is None or not UNDETECTED.fullmatch(cells[place]):
                 raise not_a_number(self.where(*place), cells[place])
             self.numbers[place] = undetected
-        return (
-            [f"{counted(len(inside), 'cell')} such as `{cells[inside[0]]}` read as {undetected:g}."] if inside else []
-        )
+        if not inside:
+            return []
+        return [f"{counted(len(inside), 'cell')} such as `{cells[inside[0]]}` read as {undetected:g}."]
 
     def take(self, rows: Indices, columns: Indices) -> Floats:
         """The numbers at ascending rows and columns. They are moved up in place, which spends the grid."""
@@ -156,14 +154,17 @@ def frame_grid(source: Input) -> Grid:
     return grid
 
 
-def text_rows(header: Header, rows: Iterable[Row] | None = None) -> tuple[list[tuple[int, Cells]], list[str]]:
+def text_rows(header: Header) -> tuple[list[tuple[int, Cells]], list[str]]:
     """The rows as they were written, for a table that is mostly text; and remarks. Short rows are padded."""
-    body, found = _Body(header, may_be_short=True), []
-    for number, row in header.rows() if rows is None else rows:
-        if cells := body.cells(number, split(row, header.source.table.separator)):
-            found.append((number, cells))
-            _check_text_cells(header, len(found) * len(cells))
-    return found, [*header.remarks, *body.remarks()]
+    found, remarks = [], list(header.remarks)
+    for number, row in header.rows():
+        cells = split(row, header.source.table.separator)
+        if padded := _padded(header, number, cells, may_be_short=True):
+            found.append((number, padded))
+            _check_text_cells(header, len(found) * len(padded))
+            if len(cells) < extent(header.names) and len(remarks) == len(header.remarks):
+                remarks.append(f"{header.source.where(number)}: the row is short, so its last cells are blank.")
+    return found, remarks
 
 
 def _check_text_cells(header: Header, count: int) -> None:
@@ -172,39 +173,20 @@ def _check_text_cells(header: Header, count: int) -> None:
         raise Mistake(message, "Remove the columns of text that are not needed. Values go in the data, not the sheet.")
 
 
-class _Body:
-    """The rows below a header. Each has as many cells as the header, or is no row."""
-
-    def __init__(self, header: Header, may_be_short: bool = False) -> None:
-        self._header, self._may_be_short = header, may_be_short
-        self._notes = self._first_short = 0
-
-    def cells(self, number: int, cells: list[Any]) -> list[Any] | None:
-        names, filled = self._header.names, extent(cells)
-        width, first = len(names), str(cells[0]) if cells else ""
-        if not filled or first == "\x1a" or cells[:width] == names:  # files put end to end repeat their header
-            return None
-        if width > 1 == filled and (first.startswith(("#", "!")) or (len(first.split()) > 2 and len(cells) < width)):
-            self._notes += 1
-            return None
-        if len(cells) < extent(names) and self._may_be_short:
-            self._first_short = self._first_short or number
-        elif (
-            len(cells) < (width if self._header.headless and not self._may_be_short else extent(names))
-            or filled > width
-        ):
-            raise Mistake(
-                f"{self._header.source.where(number)}: the row has {counted(len(cells), 'cell')}, "
-                f"but the table has {counted(width, 'column')}.",
-                "Correct the row, or fetch the file again if it was cut short.",
-            )
-        return cells if len(cells) == width else (cells + [""] * width)[:width]
-
-    def remarks(self) -> Iterator[str]:
-        if self._notes:
-            yield f"Skipped {counted(self._notes, 'line')} of notes in {self._header.source.place}."
-        if self._first_short:
-            yield f"{self._header.source.where(self._first_short)}: the row is short, so its last cells are blank."
+def _padded(header: Header, number: int, cells: list[Any], may_be_short: bool = False) -> list[Any] | None:
+    """The row with as many cells as the header. None for an empty row, a note, or the header again."""
+    width, filled, first = len(header.names), extent(cells), str(cells[0]) if cells else ""
+    is_sentence = len(first.split()) > 2 and len(cells) < width
+    is_note = width > 1 and filled == 1 and (first.startswith(("#", "!", "\x1a")) or is_sentence)
+    if not filled or is_note or cells[:width] == header.names:
+        return None
+    if filled > width or (len(cells) < (width if header.headless else extent(header.names)) and not may_be_short):
+        raise Mistake(
+            f"{header.source.where(number)}: the row has {counted(len(cells), 'cell')}, "
+            f"but the table has {counted(width, 'column')}.",
+            "Correct the row, or fetch the file again if it was cut short.",
+        )
+    return cells if len(cells) == width else (cells + [""] * width)[:width]
 
 
 class _Parser:
@@ -212,7 +194,6 @@ class _Parser:
 
     def __init__(self, header: Header) -> None:
         self._header, self._width, self._separator = header, len(header.names), header.source.table.separator
-        self._body = _Body(header)
         self._text_columns = _columns_kept_as_text(header)
         self._number_columns = np.setdiff1d(np.arange(self._width), self._text_columns)
         self._are_side_by_side = len(self._number_columns) > 0 and bool(np.all(np.diff(self._number_columns) == 1))
@@ -241,7 +222,7 @@ class _Parser:
         if block is None and self._width < _VERY_WIDE:
             block = self._read(text, len(lines))
         # Until a point or a comma has shown the notation, pandas must not guess it.
-        if not block or (self._notation is None and np.any(block[0] > np.floor(block[0]))):
+        if not block or (self._notation is None and block[0].dtype == float and np.any(block[0] > np.floor(block[0]))):
             return False
         self._append(lines, *block)
         return True
@@ -272,13 +253,15 @@ class _Parser:
             middle, *right = rest.rsplit(separator, self._width - 1 - columns[-1])
             middles.append(middle)
             edges.append(split(separator.join(left + right), separator))
-            if middle.count(separator) != len(columns) - 1 or len(edges[-1]) != len(self._text_columns):
-                return None
+        if any(len(cells) != len(self._text_columns) for cells in edges):
+            return None
         with suppress(ValueError, Warning), warnings.catch_warnings(action="error"):
             if self._notation in (None, Notation()):
                 kind = float if self._notation else np.int64  # whole numbers are read a third faster
                 numbers = np.loadtxt(middles, kind, comments=None, delimiter=separator, ndmin=2)
-                return numbers.astype(float, copy=False), np.array(edges, object)
+                return (numbers, np.array(edges, object)) if numbers.shape == (len(lines), len(columns)) else None
+        if any(middle.count(separator) != len(columns) - 1 for middle in middles):
+            return None
         count, options = len(lines) * len(columns), {"sep": "\x1f", "lineterminator": separator, "names": [0]}
         frame = self._read_csv(separator.join([*middles, ""]), count, na_values=self._missing, **options)
         if frame is None or len(frame) != count or frame[0].dtype.kind not in "fiu":
@@ -293,14 +276,14 @@ class _Parser:
             options["float_precision"] = "round_trip"
         decimal = self._notation.decimal if self._notation else "."
         with suppress(ValueError, pd.errors.ParserWarning), warnings.catch_warnings(action="error"):
-            return pd.read_csv(io.StringIO(text), header=None, index_col=False, decimal=decimal, **options)
+            return pd.read_csv(io.BytesIO(text.encode()), header=None, index_col=False, decimal=decimal, **options)
         return None
 
     def add_cells(self, rows: list[Row]) -> None:
         import pandas as pd
 
         kept = [
-            (n, self._body.cells(n, split(row, self._separator) if isinstance(row, str) else list(row)))
+            (n, _padded(self._header, n, split(row, self._separator) if isinstance(row, str) else list(row)))
             for n, row in rows
         ]
         table = np.array([cells for _, cells in kept if cells], object).reshape(-1, max(1, self._width))
@@ -346,7 +329,7 @@ class _Parser:
             codes, distinct = pd.factorize(cells)
             texts = [*map(cell_text, distinct.tolist()), ""]
             text[column], numbers[:, column] = np.array(texts, object)[codes], notation.numbers(texts)[codes]
-        remarks = (*self._header.remarks, *notation.remarks(self._header.source.place), *self._body.remarks())
+        remarks = (*self._header.remarks, *notation.remarks(self._header.source.place))
         return Grid(self._header, numbers, np.concatenate(self._lines), text, self._stray, remarks)
 
 

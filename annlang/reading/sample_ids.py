@@ -15,7 +15,7 @@ _FOLDERS_AND_ENDINGS = re.compile(
     r"^.*[/\\](?=.*\.[a-z])|(?<=[^/\\])[._]?(aligned|readspergene)\.(\w+\.)?out\b.*"  # as STAR names its files
     r"|(\.(bam|sam|cel|fastq|fq|raw|mzml|wiff|rcc|txt|counts?|gz)|[._]sorted)+$"
 )
-_ILLUMINA_ENDING = re.compile(r"(?<=.)\.s\d+(\.(l\d{3}|r[12])\b.*)?$")  # NAME_S19_L001_R1_001, in its loose form
+ILLUMINA_ENDING = re.compile(r"(?<=.)[._]s\d+([._](l\d{3}|r[12])([._].*)?)?$")  # as in name_s19_l001_r1_001
 _BARCODE = re.compile(r"TCGA[-._]\w\w[-._]\w{4}(?:[-._](\d\d)[A-Z]?(?:[-._]\w+)*)?", re.IGNORECASE | re.ASCII)
 _BARCODE_LENGTHS = (20, 19, 16, 15, 12)  # analyte, portion, vial, sample and patient
 _MOST_WORDS = 6  # before, in or after an id that is part of a name
@@ -45,6 +45,12 @@ def made_unique(ids: Sequence[str]) -> tuple[str, ...]:
 
 def repeated(ids: Sequence[str]) -> list[str]:
     return [name for name, count in Counter(ids).items() if name and count > 1] if len(set(ids)) < len(ids) else []
+
+
+def counts_up(ids: Sequence[str]) -> bool:
+    """Whether the ids only number the rows: 1, 2, 3 or 0, 1, 2."""
+    filled = list(filter(None, ids))
+    return any(all(name == str(number) for number, name in enumerate(filled, start)) for start in (0, 1))
 
 
 def sharing(members: Iterable[_Member], keys: Iterable[Hashable]) -> tuple[tuple[_Member, ...], ...]:
@@ -130,7 +136,7 @@ def id_rules(samples: Sequence[str]) -> Iterator[list[IdRule]]:
     for length in _BARCODE_LENGTHS if any(map(_BARCODE.fullmatch, samples)) else ():
         start, how = partial(_barcode_start, length), ", by the start of the barcodes"
         yield [IdRule(start, loose, how), IdRule(loose, start, how)]
-    yield [IdRule(lambda name: _ILLUMINA_ENDING.sub("", loose(name)), loose, ", without Illumina's endings")]
+    yield [IdRule(lambda name: ILLUMINA_ENDING.sub("", loose(name)), loose, ", without Illumina's endings")]
     words = {name: re.split(r"[-._ :/\\()]+", folded(name)) for name in samples}
     most = min(_MOST_WORDS, max(map(len, words.values()), default=1))
     # Words are counted from the start of a name or from its end.

@@ -9,7 +9,6 @@ from functools import cached_property
 from annlang.plugin import Dataset, Mistake, counted, listing
 from annlang.reading.columns import (
     BARCODE_TYPE,
-    BEINGS,
     CONFLICT,
     NAME_PREFIX,
     evident_label,
@@ -20,19 +19,18 @@ from annlang.reading.columns import (
     tidied,
     words_of,
 )
-from annlang.reading.sample_ids import id_rules, loose, made_unique, name_prefixes, repeated, sharing, tissue_of
+from annlang.reading.names import ANY_ID, NO_NAME, ROW_NUMBER, SAMPLE_ID
+from annlang.reading.sample_ids import (
+    counts_up,
+    id_rules,
+    loose,
+    made_unique,
+    name_prefixes,
+    repeated,
+    sharing,
+    tissue_of,
+)
 from annlang.reading.sheets import UNNAMED, Sheet
-
-# What the name of a column, as words, says of its ids.
-_SAMPLE_ID = re.compile(
-    rf"({BEINGS}|sample|specimen|array|case|cell|library|run)s? ?(id|name|code|number|no|barcode)?s?"
-    r"|barcode|geo accession"
-)
-_ANY_ID = re.compile(r"(.* )?(ids?|barcode)|names?|uid|accession|identifier")
-_ROW_NUMBER = re.compile(
-    r"|x( 1)?|1|n|order|idx|index|no|nr|num(ber)?|row ?(names?|number)?|rn|unnamed 0|level 0|s[lr]? ?no|serial( no)?"
-    r"|lfd nr"
-)
 
 
 @dataclass(frozen=True)
@@ -91,16 +89,16 @@ def id_columns(sheet: Sheet, typed: str | None = None) -> list[str]:
     doubts = {}
     for place, (name, cells) in enumerate(sheet.columns.items()):
         filled = [cell for cell in cells if cell]
-        is_named = _is_called(name, _SAMPLE_ID) or _is_called(name, _ANY_ID)
+        is_named = name in SAMPLE_ID or _is_called_id(name)
         # Numbers such as ages could match numbered samples by chance.
         could_be_chance = not is_named and all(re.fullmatch(r"[-\d.]+|NA", cell) for cell in filled)
         if is_named or place == 0 or (len(set(filled)) > len(filled) / 2 and not could_be_chance):
-            doubts[name] = could_be_chance, len(set(filled)) < len(filled), not _is_called(name, _SAMPLE_ID)
+            doubts[name] = could_be_chance, len(set(filled)) < len(filled), name not in SAMPLE_ID
     return sorted(doubts, key=doubts.__getitem__)
 
 
-def _is_called(column: str, kind: re.Pattern[str]) -> bool:
-    return bool(kind.fullmatch(" ".join(words_of(column))))
+def _is_called_id(column: str) -> bool:
+    return column in ANY_ID or words_of(column)[-1:] in (["id"], ["ids"], ["barcode"])
 
 
 def best_match(dataset: Dataset, sheets: Sequence[Sheet], id_column: str | None) -> Match:
@@ -153,9 +151,9 @@ def _unrivalled(match: Match, samples: tuple[str, ...]) -> Match:
     def rank(found: Match) -> int:
         if _numbers_the_rows(sheet, found.column):
             return -1
-        if _is_called(found.column, _SAMPLE_ID):
+        if found.column in SAMPLE_ID:
             return 2
-        return int(_is_called(found.column, _ANY_ID) and not _counts_up(sheet.columns[found.column]))
+        return int(_is_called_id(found.column) and not counts_up(sheet.columns[found.column]))
 
     sheet, forgiving = match.sheet, next(id_rules(samples))[1]
     others = [name for name, cells in sheet.columns.items() if name != match.column and len(set(cells)) >= match.count]
@@ -173,30 +171,24 @@ def _unrivalled(match: Match, samples: tuple[str, ...]) -> Match:
     return best
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    """Whether a column is 1, 2, 3 or 0, 1, 2."""
-    filled = [cell for cell in cells if cell]
-    return any(filled == [str(start + row) for row in range(len(filled))] for start in (0, 1))
-
-
 def _numbers_the_rows(sheet: Sheet, column: str) -> bool:
     """Whether a column has only running numbers, such as R, pandas and people put before the ids."""
     cells = [cell for cell in sheet.columns[column] if cell]
     if not cells or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
         return False
-    if _is_called(column, _ROW_NUMBER):
+    if column in ROW_NUMBER or column in NO_NAME or folded(column) in ("#", "n", "order"):
         return max(map(int, cells)) < 10 * len(cells)  # a sort or a filter leaves them in any order, but small
     # Beside M3, M1 and M2, a column of 1, 2 and 3 is no second spelling of these ids.
     digits = ([re.sub(r"^\D+0*", "", x) for x in own] for own in sheet.columns.values() if not own[0].isdecimal())
     is_rivalled = any(own != cells and sorted(own) == sorted(cells) for own in digits)
-    return is_rivalled and _counts_up(cells) and not _is_called(column, _SAMPLE_ID)
+    return is_rivalled and counts_up(cells) and column not in SAMPLE_ID
 
 
 def _refuse_row_numbers(sheet: Sheet, column: str) -> None:
     """Numbers in an order of their own are ids if the sheet has no others. So is the index of a frame."""
     distinct = [name for name in id_columns(sheet) if len(set(sheet.columns[name])) == sheet.length]
     others = [name for name in distinct if name != column and not is_called_class(name)]
-    if others or (_counts_up(sheet.columns[column]) and not sheet.is_frame):
+    if others or (counts_up(sheet.columns[column]) and not sheet.is_frame):
         rival = f", and its column `{others[0]}` ({listing(sheet.columns[others[0]], 3)}) does not" if others else ""
         raise Mistake(
             f"Only the running numbers in the column `{column}` of {sheet.place} fit the samples' ids{rival}.",
@@ -234,9 +226,7 @@ def joined(dataset: Dataset, ids: Sequence[str], match: Match, named: Collection
         "Unlabelled, because the data repeats the id and the sheet cannot tell which is meant": sorted(doubtful),
         "Not tumour tissue by their barcodes, so not given their patient's labels": sorted(healthy),
         "In the sheet, but not in the data": spare,
-        "In the sheet more than once": repeated(list(used.values())),
         "Without an id in the sheet, so not used": [f"row {row + 1}" for row in nameless],
-        "Samples that share a row of the sheet": [name for samples in shared for name in samples],
     }
     remarks = [f"Joined {sheet.place} by its column `{match.column}`{match.how}.", *sheet.remarks]
     remarks += [f"{text} ({len(listed):,}): {listing(listed, 5)}." for text, listed in lists.items() if listed]
@@ -325,7 +315,6 @@ def with_offered_columns(dataset: Dataset, ids: Sequence[str], prefixes: bool) -
     for column, values, finding in offers:
         sizes = [f"{name} {size}" for name, size in Counter(values).items() if name]
         if values and len(sizes) > 1 and column not in dataset.sample_annotations:
-            remark = f"{finding} ({listing(sizes)}), which the column `{column}` gives."
-            columns = {**dataset.sample_annotations, column: values}
-            dataset = replace(dataset, sample_annotations=columns, remarks=(*dataset.remarks, remark))
+            dataset = replace(dataset, sample_annotations={**dataset.sample_annotations, column: values})
+            dataset = dataset.with_remarks(f"{finding} ({listing(sizes)}), which the column `{column}` gives.")
     return dataset

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from annlang.plugin import Dataset, Mistake, Reader, ReadOptions
+from annlang.plugin import Mistake, Reader, ReadOptions
 from annlang.reading.header import find_header
-from annlang.reading.inputs import Input, anndata_dataset, open_input
-from annlang.reading.layout import with_declared_rows
+from annlang.reading.inputs import Input, open_input
 from annlang.reading.numbers import MISSING, Notation, cell_text, find_notation, is_number
 from annlang.reading.parsing import frame_grid, text_rows
 from annlang.reading.sample_ids import made_unique
@@ -60,12 +59,11 @@ def _is_of_values(sheet: Sheet) -> bool:
 
 def read_sheet(source: Input) -> Sheet:
     """A file of values serves too, with what it says about its samples."""
-    table, content = source.table, source.table.content
-    if source.is_anndata or isinstance(content, Dataset):
-        dataset = anndata_dataset(content, None, source.place) if source.is_anndata else content
+    table = source.table
+    if dataset := source.whole_dataset():
         return Sheet({"sample": dataset.samples, **dataset.sample_annotations}, source.place, source.files)
     if table.layout:
-        header = with_declared_rows(find_header(source))
+        header = find_header(source)
         places = [place for place in table.layout.value_columns if place < len(header.names)]
         samples = tuple(header.names[place] for place in places)
         notes = {row[0]: tuple(row[place] for place in places) for row in header.notes}

@@ -16,7 +16,7 @@ class Vendor:
 
     name: str
     # "wide" has all samples side by side, "sample" is one sample's file, and "plate" has a row for each qPCR well.
-    shape: Literal["wide", "sample", "plate", "unusable"]
+    shape: Literal["wide", "sample", "plate", "curves"]
     headings: tuple[str, ...]  # it is recognised by a row that has all of these
     most_columns: int | None = None
     measures: Mapping[str, Scale | None] = field(default_factory=dict)  # as they are spelt, the default first
@@ -30,14 +30,13 @@ class Vendor:
     doubtful: Mapping[str, str] = field(default_factory=dict)  # marks of a well that counts only if it has no replicate
     undetected: Mapping[str, str] = field(default_factory=dict)  # marks of a well whose Ct is an artefact
     by_hand: bool = False  # a person made the table, so a blank is a well that was not run
-    hint: str = ""  # what to give in place of an unusable table
 
 
-CT = "c[tqpт]"  # some Applied Biosystems programs write a Cyrillic letter
-_YES = "true|y|yes|1|checked|wahr|vrai"
+CT = "(c[tqpт]|crt|thresholdcyclect)"  # some Applied Biosystems programs write a Cyrillic letter
+SAMPLE, TARGET = "(sample|specimen|patient)(name|id)?", "(target|gene|detector|assay|primer)(name|id|set)?"
+_YES = "true|y|yes|1|x|checked|wahr|vrai|verdadero|vero|waar"  # a spreadsheet saves TRUE in its own language
+_OMITTED = {"omit(ted)?|excluded?": _YES, "inc(lude)?": "false|n|no|0|falsch|faux|falso|onwaar"}
 _CONTROL_WELL = r"(ntc|nrt|std|standard|pos|neg|blank|blocked|no.*(template|rt|reverse|amp)).*"
-_SPIKES = r"(positive|negative|spike.?in|ligation|binding|purification)\d*"
-_NSOLVER = "(avg|min|max|stddev)(of)?counts?|cv|positiveflag|samplesabovethreshold|targetstart|targetend"
 _STRANDS: dict[str, Scale | None] = {"unstranded": "counts", "stranded_first": "counts", "stranded_second": "counts"}
 _GDC: dict[str, Scale | None] = {f"{name}_unstranded": "linear" for name in ("tpm", "fpkm", "fpkm_uq")}
 _RSEM: dict[str, Scale | None] = {"expected_count": "counts", "TPM": "linear", "FPKM": "linear"}
@@ -47,9 +46,9 @@ VENDORS = (
     Vendor(
         "Applied Biosystems",  # QuantStudio, ViiA, StepOne and 7500
         "plate",
-        ("well", "task", CT),
-        leave_out={"task": _CONTROL_WELL, "omit": _YES, "badrox|nosignal|offscale": _YES},
-        doubtful={"ampstatus": "inconclusive", "blfail|tholdfail|ctfail": _YES},
+        ("well", "task|ampstatus", CT),
+        leave_out=_OMITTED | {"task": _CONTROL_WELL, "badrox|nosignal|offscale": _YES},
+        doubtful={"ampstatus": "inconclusive", "blfail|tholdfail|ctfail|expfail|noamp": _YES},
         undetected={"ampstatus": "no[ _]?amp"},
     ),
     Vendor("Bio-Rad CFX", "plate", ("well", "fluor", "content", CT), leave_out={"content": _CONTROL_WELL}),
@@ -57,7 +56,7 @@ VENDORS = (
         "LightCycler 96",
         "plate",
         ("position", "samplename", "genename", CT),
-        leave_out={"sampletype": _CONTROL_WELL, "excluded": _YES, "call": "invalid", "failure": "failure"},
+        leave_out=_OMITTED | {"sampletype": _CONTROL_WELL, "call": "invalid", "failure": "failure"},
         undetected={"call": "negative"},
     ),
     Vendor(
@@ -65,25 +64,19 @@ VENDORS = (
         "plate",
         ("pos(ition)?", "(sample)?name", "cp"),
         most_columns=30,
-        leave_out={"inc(lude)?": "false|0|falsch|faux", "(sample)?type": _CONTROL_WELL},
+        leave_out=_OMITTED | {"(sample)?type": _CONTROL_WELL},
         doubtful={"status": r"\?.*"},  # "? - Detector Call uncertain"
     ),
     Vendor(
         "qPCR",
         "plate",
-        ("(sample|specimen|patient)(name|id)?", "(target|gene|detector|assay)(name|id)?", "(mean)?c[tqт](mean|value)?"),
+        (SAMPLE, TARGET, f"(mean)?{CT}(mean|value)?"),
         most_columns=60,
         by_hand=True,
-        leave_out={"omit": _YES, "task|content": _CONTROL_WELL},
+        leave_out=_OMITTED | {"task|content": _CONTROL_WELL},
     ),
-    Vendor("qPCR", "plate", ("(target|gene|detector|assay)(name|id)?", "c[tq]"), most_columns=2, by_hand=True),
-    Vendor(
-        "qPCR amplification curves",
-        "unusable",
-        ("well", "cycle(number)?", "(d|delta)?rn|fam|rox|sybr|x1m1"),
-        most_columns=30,
-        hint="Give the table of results, which has a Ct value for each well.",
-    ),
+    Vendor("qPCR", "plate", (TARGET, "c[tq]"), most_columns=2, by_hand=True),
+    Vendor("qPCR amplification curves", "curves", ("well", "cycle(number)?|reading"), most_columns=30),
     Vendor(
         "salmon",
         "sample",
@@ -122,14 +115,13 @@ VENDORS = (
     ),
     Vendor("GenomeStudio", "wide", (".*avgsignal.*",), measures={"AVG_Signal": "linear"}),
     Vendor("Agilent", "wide", ("controltype",), not_samples="controltype", leave_out={"controltype": "-?1|pos|neg"}),
-    Vendor("NanoString", "wide", ("codeclass",), rows="genes", not_samples=_NSOLVER, leave_out={"codeclass": _SPIKES}),
     Vendor(
-        "nSolver",
+        "NanoString",
         "wide",
-        ("probename", "classname|avgcount"),
+        ("codeclass|probename",),
         rows="genes",
-        not_samples=_NSOLVER,
-        leave_out={"classname": _SPIKES},
+        not_samples="positiveflag|samplesabovethreshold|targetstart|targetend",
+        leave_out={"codeclass|classname": r"(positive|negative|spike.?in|ligation|binding|purification)\d*"},
     ),
     Vendor("Olink", "wide", ("npxdata",), scale="log", rows="samples"),
     Vendor("Olink", "wide", ("olinkid", "npx"), measures={"NPX": "log"}, leave_out={"assaytype": ".*ctrl"}),

@@ -10,7 +10,7 @@ from annlang.plugin import Classes, Dataset, Floats, Indices, Mask, Mistake, Per
 from annlang.plugin.errors import placed
 from annlang.reading.columns import COHORT, cohorts_of, column_name, column_values, folded, spelling
 from annlang.reading.covariates import Covariate, read_covariates
-from annlang.samples.confounding import confounded_with
+from annlang.samples.confounding import confounded_with, refuse_gaps_by_class
 from annlang.samples.declarations import as_declared, check_codes, check_columns
 from annlang.samples.related import Kinship, find_relatives, join
 from annlang.samples.traits import check_subgroups
@@ -60,7 +60,6 @@ class Roster:
     cohorts: Division  # those that an aligner treats apart, or else that the study reads or leaves out
     covariates: tuple[Covariate, ...]
     covariate_values: Floats
-    gaps: dict[str, int]  # for each covariate, the samples with a known outcome whose value is filled in
     dropped: dict[str, int]  # samples that were read but are not in `dataset`, by the reason
     without_time: list[str]  # the samples that have a status but no time
     confounded_with: list[str]
@@ -102,9 +101,7 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
         related = set_aside & np.isin(groups, groups[known & ~set_aside])
         if plan.holdout and not (set_aside & known & ~related).any():
             if (related & known).any():
-                message = (
-                    f"Every held-out sample has a relative in training, by {listing([k.cause for k in kinships])}."
-                )
+                message = f"Every held-out sample has a relative in training, by {kinships[0].cause}."
                 raise Mistake(message, "Hold out other samples. If they are not related, write `group none`.")
             raise Mistake("No sample that could be learnt from is held out.", "Hold out more, or check the value.")
     parts = {"relative": known & related, "holdout": known & set_aside, "train": known, "outsider": truth.labels != ""}
@@ -137,10 +134,13 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
         raise Mistake(message, "Choose two with `classes`.", plan.spans["aim"])
     gaps = {one.name: int(np.isnan(one.read(dataset, strict=False)[known, 0]).sum()) for one in covariates}
     without_time = _without_time(plan, dataset, truth)
-    remarks = _remarks(plan, dataset, gaps, without_time)
-    skip = [truth.column or "", plan.group or ""]
+    confounders = []
+    if isinstance(target, Classes):
+        refuse_gaps_by_class(dataset, training, target.labels[training])
+        skipped = [truth.column or "", plan.group or ""]
+        confounders = confounded_with(dataset, training, target.labels[training], skipped)
     return Roster(
-        dataset=replace(dataset, remarks=(*dataset.remarks, *remarks)),
+        dataset=dataset.with_remarks(*_remarks(plan, dataset, gaps, without_time)),
         truth=truth,
         sets=sets,
         training=training,
@@ -152,12 +152,9 @@ def assemble(plan: Plan, dataset: Dataset) -> Roster:
         cohorts=Division.of(dataset, cohort_column, training),
         covariates=covariates,
         covariate_values=covariate_values,
-        gaps=gaps,
         dropped=dropped,
         without_time=without_time,
-        confounded_with=confounded_with(dataset, training, target.labels[training], skip)
-        if isinstance(target, Classes)
-        else [],
+        confounded_with=confounders,
     )
 
 
@@ -186,16 +183,10 @@ def _chosen_samples(plan: Plan, dataset: Dataset) -> tuple[Dataset, dict[str, in
     if not keep.any():
         raise Mistake("None of the chosen samples has any value.")
     rows = np.flatnonzero(keep)
-    chosen = replace(
-        dataset,
-        matrix=dataset.matrix[rows],
-        samples=tuple(dataset.samples[row] for row in rows),
-        sample_annotations={
-            name: tuple(values[row] for row in rows) for name, values in dataset.sample_annotations.items()
-        },
-        remarks=(*dataset.remarks, *remarks),
-    )
-    return chosen, dropped
+    samples = tuple(dataset.samples[row] for row in rows)
+    columns = {name: tuple(values[row] for row in rows) for name, values in dataset.sample_annotations.items()}
+    chosen = replace(dataset, matrix=dataset.matrix[rows], samples=samples, sample_annotations=columns)
+    return chosen.with_remarks(*remarks), dropped
 
 
 def _without_time(plan: Plan, dataset: Dataset, truth: Truth) -> list[str]:

@@ -1,11 +1,11 @@
-"""Columns about how samples were gathered or measured, which the classes mirror."""
+"""What the classes mirror: columns about how samples were gathered or measured, and gaps among Ct values."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from annlang.plugin import Dataset, Indices
+from annlang.plugin import Dataset, Indices, Mistake
 from annlang.reading.columns import column_values, words_of
 from annlang.samples.related import find_relatives, join
 
@@ -38,6 +38,26 @@ def confounded_with(dataset: Dataset, rows: Indices, labels: Indices, skip: Coll
         for column in columns
         if any(_mirrors(values[rows], labels, patients[rows]) for values in _readings(column_values(dataset, column)))
     ]
+
+
+def refuse_gaps_by_class(dataset: Dataset, rows: Indices, labels: Indices) -> None:
+    """Blank Ct values that keep to one class are non-detects. The gene's mean there would hide a marker."""
+    if dataset.scale != "ct" or dataset.read_as is None:
+        return
+    from scipy.special import chdtrc
+
+    gaps, classes = np.isnan(dataset.matrix[rows]), [labels == label for label in np.unique(labels)]
+    columns = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
+    for column in [column for column in columns if dataset.genes[column] not in dataset.read_as.trust]:
+        own, gene = gaps[:, column], dataset.genes[column]
+        # Pearson's chi-square test of gaps by class, with Bonferroni's correction.
+        between = sum(members.sum() * (own[members].mean() - own.mean()) ** 2 for members in classes)
+        if chdtrc(len(classes) - 1, between / own.var()) < 0.01 / len(columns):
+            raise Mistake(
+                f"The {own.sum():,} gaps in the Ct values of {gene} follow the classes, as non-detects would.",
+                "Give the Ct that stands for a non-detect, as in `undetected 40` after the file's name. "
+                f'If those wells were not run, add `trust "{gene}"` there.',
+            )
 
 
 def _is_circumstance(column: str) -> bool:

@@ -1,7 +1,6 @@
 """What a study declares about its sheet, and whether the columns that it uses bear that out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +22,8 @@ from annlang.reading.follow_up import OTHER_UNIT, in_study_unit, unit_named
 
 def as_declared(plan: Plan, dataset: Dataset) -> Dataset:
     """The dataset with blanks for the codes of `labels missing`, and all cohorts' times in one unit."""
-    cleaned, remarks = without_codes(dataset, plan.labels.missing), []
+    times = plan.follow_up.time_columns if plan.follow_up else ()
+    cleaned, remarks = without_codes(dataset, plan.labels.missing, times), []
     for column in dict.fromkeys(filter(None, [plan.labels.column, *plan.named_columns])):
         if folded(column) in map(folded, dataset.sample_annotations):
             blanks = [column_values(own, column).count("") for own in (dataset, cleaned)]
@@ -33,7 +33,7 @@ def as_declared(plan: Plan, dataset: Dataset) -> Dataset:
         units = {cohort.name: cohort.unit for cohort, _ in plan.cohorts}
         with placed(plan.spans.get("target") or plan.spans.get("survival")):
             cleaned = in_study_unit(cleaned, plan.follow_up, [units.get(name) for name in cohorts_of(dataset)])
-    return replace(cleaned, remarks=(*dataset.remarks, *remarks))
+    return cleaned.with_remarks(*remarks)
 
 
 def _doubted(plan: Plan, dataset: Dataset, columns: Sequence[str | None]) -> list[str]:

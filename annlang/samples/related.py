@@ -9,7 +9,7 @@ import numpy as np
 
 from annlang.plugin import Dataset, Indices, Survival
 from annlang.reading.columns import BEINGS, cohorts_of, column_values, has_digit, patient_columns, words_of
-from annlang.reading.sample_ids import sharing
+from annlang.reading.sample_ids import ILLUMINA_ENDING, bare, sharing
 from annlang.samples.duplicates import identical, nearly_identical
 
 Keys = Sequence[Hashable]  # one for each sample: equal for those that belong together, and None where nothing is known
@@ -20,7 +20,8 @@ _BARCODE = re.compile(r"(TCGA|TARGET)[-_.]([A-Z0-9]{2})[-_.]([A-Z0-9]{4,6})(?![A
 # A name is a stem and an ending, as in P01a, P12_T, 309_2, donor3_day7 or liver_rep1.
 _REPLICATE = r"(?:tech)?rep(?:licate)?[-_. ]?\d{1,2}"
 _DETAIL = rf"(?:[-_. ](?:{_REPLICATE}|(?:r|t|tp|v|visit|day|w|wk|week|run|lane|l0)\d{{1,2}}|[a-z]+))"
-_NUMBERED = re.compile(rf"(.*?\d[a-z]??)(?:[tn]|{_REPLICATE}|{_DETAIL}{{0,4}}(?:[-_. ]\d{{1,2}}{_DETAIL}{{0,4}})?)")
+_ENDING = rf"[tn]|r\d|pre|post|{_REPLICATE}|{_DETAIL}{{0,4}}(?:[-_. ]\d{{1,2}}{_DETAIL}{{0,4}})?"
+_NUMBERED = re.compile(rf"(?:{_REPLICATE}[-_. ])?(.*?\d[a-z]??)(?:{_ENDING})")
 _LETTERED = re.compile(rf"(\D+?)[-_. ]?{_REPLICATE}")
 _SOMEONE = re.compile(rf"({BEINGS}|p|pt|pat|)[-_. ]?\d+")
 _NO_ONE = re.compile(r"(.*[-_. ])?(batch|plate|run|site|group|class|cluster|(sub)?type|stage|day|week|gse)[-_. ]?\d+")
@@ -115,7 +116,9 @@ def _same_records(dataset: Dataset, follow_up: Survival, rows: Indices) -> tuple
 
 def _by_name(dataset: Dataset) -> Keys:
     """The names' stems, where these are so many that they cannot be the classes."""
-    names = ["" if _BARCODE.search(name) else name.casefold() for name in dataset.samples]
+    names = ["" if _BARCODE.search(name) else re.sub("[()]", "", bare(name).casefold()) for name in dataset.samples]
+    if all(has_digit(ILLUMINA_ENDING.sub("", name)) for name in names):  # else the ending is what tells them apart
+        names = [ILLUMINA_ENDING.sub("", name) for name in names]
     lettered = {name for name in names if re.search(r"\d[a-z]$", name)}
     are_replicates = len({name[-1] for name in lettered}) <= _MOST_LETTERS
     stems = [name[:-1] if are_replicates and name in lettered else _stem(name) for name in names]

@@ -29,7 +29,11 @@ from annlang.suggest.values import declared, preparation
 
 CURVE = (2, 5, 10, 20, 40)
 USUAL_PANEL, SMALL_PANEL = 20, 10
-_ALIGN = Advice("Put each cohort on a common scale, so that the model can be used in another laboratory.", "align")
+_ALIGN = Advice(
+    "Choose genes and weights that work for one patient at a time in another laboratory. `annlang adapt` then fits "
+    "the model to that laboratory, from a few known samples.",
+    "align",
+)
 _UNORDERED = {"site", "centre", "center", "hospital", "batch", "plate", "race", "ethnicity", "histology", "subtype"}
 
 
@@ -224,7 +228,7 @@ def _learning(available: int, asked: NewOptions, alone: bool) -> Iterator[Advice
     models = {"cox": "Cox models", "ridge": "regressions", "discriminant": "discriminants"}[backend]
     yield Advice(f"Train a committee of {models}.", f"backend {backend}\nroundrobin 5 x4")
     if backend == "discriminant":
-        yield Advice("Give probabilities, a formula and a calculator.", "calibrate", optional=not asked.assay)
+        yield Advice("Give probabilities, from one model that has a formula.", "calibrate", optional=not asked.assay)
         yield Advice("To choose the cut-off between two classes:", "threshold sensitivity 90%", optional=True)
         yield Advice("To withhold a diagnosis where the vote is unclear:", "reject 95%", optional=True)
     if len(sizes := sorted({min(available, one) for one in (*CURVE, size)})) > 1:

@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from annlang.plugin import Floats, ReadOptions, Scale, counted
-from annlang.plugin.scales import LOG_SCALES, meaning, possible_scales
+from annlang.plugin.scales import CYCLES, LOG_SCALES, meaning, possible_scales
+from annlang.reading.values import NO_CT
 from annlang.suggest.text import Advice
 
 VALUES_EXAMINED = 1_000_000
@@ -23,15 +24,21 @@ _QPCR = re.compile(r"(?<![a-z])(c[tq]s?|q?pcr|taqman)(?![a-z])", re.IGNORECASE)
 def declared(layout: ReadOptions, matrix: Floats, scale: Scale | None, file: str) -> tuple[ReadOptions, Floats, str]:
     """The file's options with `missing` and `values`, the matrix as they read it, and the reasons."""
     reasons = []
-    if layout.missing is None and (found := _missing_code(matrix)):
+    if found := _missing_code(matrix) if layout.missing is None else None:
         layout, matrix = replace(layout, missing=found[0]), np.where(matrix == found[0], np.nan, matrix)
         reasons.append(found[1])
         scale = layout.values  # the code may have misled the judgement
     scales = [scale] if scale else list(possible_scales(matrix))
     if layout.missing == 0 and scales == ["counts"] and not layout.values:
         scales = ["linear"]  # among counts, 0 would be a value
-    if "ct" in scales and (_QPCR.search(f"{file} {layout.sheet} {layout.measure}") or (layout.undetected or 0) >= 30):
-        scales.sort(key=lambda one: one != "ct")
+    if _QPCR.search(f"{file} {layout.sheet} {layout.measure}") or (layout.undetected or 0) >= 30:
+        if "ct" in scales:
+            scales.sort(key=lambda one: one != "ct")
+        elif scales[0] in LOG_SCALES and not layout.values:
+            scales.insert(1, "ct")  # early and delta Ct values look like logarithms
+    if found and scales[0] == "ct" and found[0] in NO_CT:
+        layout = replace(layout, missing=None, undetected=max(CYCLES, float(np.ceil(np.nanmax(matrix)))))
+        reasons = [f"{found[0]:g} is no Ct, so it is taken to mean that nothing was detected."]
     ends = [f"{end:,.0f}" if abs(end) >= 100 else f"{end:.3g}" for end in (np.nanmin(matrix), np.nanmax(matrix))]
     reasons.append(f"The values run from {ends[0]} to {ends[1]}, and are taken as {meaning(scales[0])}.")
     if len(scales) > 1:

@@ -133,13 +133,11 @@ def _is_table(name: str, value: RValue) -> bool:
 def _assays(name: str, value: RValue) -> list[_Assay]:
     store = value.attributes.get("assayData") or value.attributes.get("assays")
     if store is None or not {"phenoData", "colData"} & value.attributes.keys():
-        return (
-            [_Assay(name, value, aliases=(name.rpartition("$")[2],))] if _is_matrix(value) or _is_frame(value) else []
-        )
+        is_assay = _is_matrix(value) or _is_frame(value)
+        return [_Assay(name, value, aliases=(name.rpartition("$")[2],))] if is_assay else []
     members = store.members
-    members = next(
-        (members[key].members for key in ("data", ".->data") if key in members and members[key].members), members
-    )
+    wrapped = [members[key].members for key in ("data", ".->data") if key in members]
+    members = next(filter(None, wrapped), members)
     keys = sorted((key for key in members if _is_matrix(members[key])), key=lambda key: key != "exprs")
     return [_Assay(f"{name}${key}", members[key], value, (key, name)) for key in keys]
 
@@ -198,7 +196,8 @@ def _size(value: RValue) -> int:
 def _is_all_values(frame: RValue) -> bool:
     """Whether it holds only numbers, after a first column of ids where it has no row names."""
     columns = list(frame.members.values())
-    return len(columns) > 1 and all(column.is_numeric for column in columns[not _frame("", frame).row_names :])
+    values = columns if _frame("", frame).row_names else columns[1:]
+    return len(columns) > 1 and all(column.is_numeric for column in values)
 
 
 def _values(place: str, value: RValue) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:

@@ -21,7 +21,7 @@ def parse(file: DataFile) -> tuple[RObject, str]:
     """The file's one object, which for an .rda is a list of those that were saved; and the encoding of that R."""
     parser = _Parser(memoryview(b""), expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
     with file.binary() as stream:
-        stream.seek(file.head.index(b"X\n", 3 * file.head.startswith(b"RDX")) + 2)
+        stream.seek(len(b"RDX3\nX\n" if file.head.startswith(b"RDX") else b"X\n"))
         parser.file, parser.place = stream, str(file.path)  # type: ignore[assignment]
         parsed = parser.parse_all()
     # In the plain C locale, R keeps whatever bytes it was given.

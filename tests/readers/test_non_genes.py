@@ -160,10 +160,19 @@ def test_a_remarkable_gene_stays(read, holds, genes, name, values, place):
     holds(read(table.to_csv(), SHEET), table)
 
 
-def test_a_declared_scale_keeps_a_gene_that_was_doubted(read, refusal):
-    table = with_line(COUNTS, "EEF1A1", MONTHS, 5).to_csv()
-    assert "`values`" in refusal(table)
-    assert "EEF1A1" in read(table, values="linear").genes
+@pytest.mark.parametrize(
+    "genes, scale, values",
+    [(COUNTS, "counts", np.arange(40) % 2), (2**LOGGED, "linear", MONTHS - 70)],
+    ids=["a code", "a change"],
+)
+def test_only_trust_keeps_a_line_that_was_doubted(read, refusal, genes, scale, values):
+    table = with_line(genes, "TTP", values, 5).to_csv()
+    assert '`trust "TTP"`' in refusal(table, values=scale)
+    assert "TTP" in read(table, trust=("TTP",)).genes
+
+
+def test_trust_keeps_a_gene_with_a_clinical_name(read):
+    assert "os" in read(with_line(LOGGED, "os", LOGGED.iloc[3] + 1, 5).to_csv(), trust=("os",)).genes
 
 
 @pytest.mark.parametrize("name", ["age", "OS", "PatientAge", "survival in months"])

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import annlang
+from annlang.plugin import Mistake
 from real_data import real
 
 CT = pd.DataFrame([[21.25, 22.5, 23.75], [30.5, 31.25, 29.5]], ["ACTB", "IL6"], ["S1", "S2", "S3"])
@@ -149,3 +151,49 @@ def test_the_other_tables_of_an_export_are_passed_over(read, holds, tmp_path):
     (folder / "run - End Point Results.csv").write_text("Well,Fluor,Target,Content,Sample,End RFU\nA1,F,IL6,U,S1,9\n")
     (folder / "run - Group Results.csv").write_text("Sample,Target,Cq Mean\nS1,IL6,35\n")
     holds(read(folder), CT)
+
+
+def test_dyes_without_a_target_are_different_genes(read):
+    wells = "".join(f"A1,{'FAM' if gene == 'IL6' else 'VIC'},,Unkn,{sample},{ct}\n" for sample, gene, ct in WELLS)
+    dataset = read(f"Well,Fluor,Target,Content,Sample,Cq\n{wells}", name="run.csv")
+    assert (dataset.genes, dataset.matrix.tolist()) == (("run VIC", "run FAM"), CT.T.to_numpy().tolist())
+
+
+def test_a_lightcyclers_unused_wells_are_no_samples(read):
+    text = "Include\tPos\tName\tCp\nTrue\tA1\tS1\t21.5\nTrue\tA2\tS2\t\nTrue\tA3\tSample 3\t\n"
+    dataset = read(text, undetected=40)
+    assert (dataset.samples, dataset.matrix.tolist()) == (("S1", "S2"), [[21.5], [40]])
+
+
+def test_every_plate_of_a_file_is_read(read, holds):
+    pytest.importorskip("openpyxl")
+    second = [(sample, gene.lower(), ct) for sample, gene, ct in WELLS[8:]]
+    holds(read(export("QuantStudio", WELLS[:8]) + export("QuantStudio", second)), CT)
+    with pd.ExcelWriter(content := io.BytesIO()) as book:
+        for name, wells in {"first": WELLS[:8], "second": second}.items():
+            pd.read_csv(io.StringIO(export("CFX", wells))).to_excel(book, sheet_name=name, index=False)
+    holds(read(content.getvalue()), CT)
+
+
+@pytest.mark.parametrize("code", [0, -1, 999])
+def test_a_code_in_a_wide_table_is_no_ct(read, refusal, holds, code):
+    text = CT.replace(31.25, code).to_csv(index_label="gene")
+    assert f"IL6 of S2 is {code}, which is no Ct" in refusal(text, values="ct")
+    holds(read(text, undetected=40), CT.replace(31.25, 40))
+    holds(read(text, values="ct", missing=code), CT.replace(31.25, np.nan))
+
+
+def test_a_heading_casts_doubt_on_delta_ct_values(read, refusal):
+    text = (CT - 18).add_suffix(" dCt").to_csv(index_label="gene")
+    assert "`values ct`" in refusal(text)
+    assert read(text, values="ct").scale == "ct"
+
+
+def test_blank_ct_values_that_follow_the_classes_are_refused():
+    table = pd.DataFrame(np.random.default_rng(0).normal(28, 1, (24, 6))).add_prefix("G").assign(label=["a", "b"] * 12)
+    study = "ct; panel 2; backend discriminant; roundrobin 3; validate off"
+    table.loc[[0, 1, 2], "G1"] = np.nan
+    assert len(annlang.run(study, table).panel) == 2
+    table.loc[::2, "G3"] = np.nan
+    with pytest.raises(Mistake, match=r"G3 follow the classes.*undetected 40"):
+        annlang.run(study, table)

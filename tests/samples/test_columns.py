@@ -41,7 +41,7 @@ def test_the_hint_for_a_code_gives_what_blanks_give(roster, code):
     option = next(part for part in refusal.value.hint.split("`") if part.startswith("missing"))
     found = roster(STUDY.replace("state", f"state {option}"), state=CLASSES, x=coded)
     np.testing.assert_array_equal(found.covariate_values, roster(STUDY, state=CLASSES, x=blank).covariate_values)
-    assert found.gaps == {"x": 4}
+    assert np.isnan(found.covariate_values).sum() == 4
 
 
 def test_a_code_in_a_number_that_is_learnt_is_refused_unless_trusted(roster):
@@ -82,7 +82,7 @@ def test_different_categories_stay_apart(roster, values):
 def test_cohorts_must_meet(roster, cells, cause):
     with pytest.raises(Mistake, match=cause):
         roster(STUDY, state=CLASSES, x=cells, cohort=COHORTS)
-    assert roster(f"{STUDY}; trust x", state=CLASSES, x=cells, cohort=COHORTS).gaps == {"x": 0}
+    assert not np.isnan(roster(f"{STUDY}; trust x", state=CLASSES, x=cells, cohort=COHORTS).covariate_values).any()
 
 
 @pytest.mark.parametrize("cells", [np.where(np.arange(40) < 20, AGES, AGES // 4), COHORTS])

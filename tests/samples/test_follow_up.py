@@ -42,9 +42,11 @@ def test_the_hint_for_times_of_the_dead_alone_makes_it_right(roster):
     assert (target.times.tolist(), target.events.tolist()) == (DAYS.tolist(), DEAD.tolist())
 
 
-@pytest.mark.parametrize("times, events", [(DAYS, np.where(DEAD, "1", "")), (DAYS * DEAD, 1 * DEAD)])
+@pytest.mark.parametrize(
+    "times, events", [(DAYS, np.where(DEAD, "1", "")), (DAYS * DEAD, 1 * DEAD), (DAYS * ~DEAD, 1 * DEAD)]
+)
 def test_the_living_are_not_lost_to_a_blank_status_or_a_time_of_0(times, events):
-    with pytest.raises(Mistake, match="events alone"):
+    with pytest.raises(Mistake, match="would bias"):
         read(time=times, event=events)
 
 
@@ -169,3 +171,16 @@ def test_the_gdcs_own_sheet_gives_the_survival_of_kaplan_and_meier(tmp_path):
     predicted = model.predict(tmp_path / "values.csv", labels=clinical).set_index("sample").loc[times.index + "-01A"]
     expected = KaplanMeierFitter().fit(times, dead).predict([365, 1096, 1826])
     assert predicted.filter(like="survival_").mean().tolist() == pytest.approx(expected.tolist(), abs=0.03)
+
+
+@pytest.mark.parametrize("count, blanks", [(1, 0), (4, 4)])
+def test_a_code_spares_a_real_time_of_that_length(roster, count, blanks):
+    times, ages = np.where(np.arange(40) < count, 999, 5 + 70 * np.arange(40)), [*(40 + DAYS[:38] % 40), 999, 999]
+    found = roster(f"labels missing 999; {SURVIVAL}; covariates age", time=times, event=1 * DEAD, age=ages)
+    assert (np.isnan(found.target.times).sum(), np.isnan(found.covariate_values).sum()) == (blanks, 2)
+
+
+@pytest.mark.parametrize("spelt", [lambda day: (day - date(1899, 12, 30)).days, "{:%d%m%Y}".format])
+def test_a_unit_does_not_make_times_of_dates(spelt):
+    with pytest.raises(Mistake, match="holds dates"):
+        read({"unit": "days"}, time=list(map(spelt, ENDS)), event=1 * DEAD)

@@ -182,3 +182,9 @@ def test_the_cortex_workbook_has_72_mice():
 @pytest.mark.parametrize("name", ["golub", "leidinger", "montpick"])
 def test_different_patients_stay_apart(name):
     assert families(read(real(f"sets/{name}/expression.tsv.gz"))) == []
+
+
+@pytest.mark.parametrize("form", ["P{0}r{1}", "P{0} ({1})", "rep{1}_P{0}", "P{0}{2}.bam", "P{0}{2}_S{0}{1}_L001"])
+def test_replicates_are_found_inside_the_names_of_files(form):
+    names = tuple(form.format(patient, copy + 1, "abc"[copy]) for patient in range(1, 13) for copy in range(3))
+    assert families(Dataset(noise(36, 5), names, tuple("abcde"))) == runs(12, 3)

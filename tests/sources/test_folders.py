@@ -120,9 +120,9 @@ def test_genes_in_another_order_are_put_in_order(load, folder):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: text.replace("419.1", "419.15"), "adds 1 gene (ENSG00000000419.15)"),
-        (lambda text: text.replace("457.12", "457.123"), "adds 1 gene (ENSG00000000457.123)"),
-        (lambda text: text[: text.index("ENSG00000000460")], "lacks 1 gene (ENSG00000000460.2)"),
+        (lambda text: text.replace("419.1", "419.15"), "adds ENSG00000000419.15"),
+        (lambda text: text.replace("457.12", "457.123"), "adds ENSG00000000457.123"),
+        (lambda text: text[: text.index("ENSG00000000460")], "lacks ENSG00000000460.2"),
         (lambda text: text.replace("\t80", "\tmany"), "line 3"),
         (lambda text: text.replace("\t80", ""), "line 3"),
         (lambda text: "", "is empty"),

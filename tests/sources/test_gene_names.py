@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlang.plugin import Dataset
+from annlang.plugin import Dataset, Mistake
 from annlang.reading.gene_ids import locate, respelling_remarks
 from annlang.reading.gene_lists import find_genes, read_gene_sets
 from annlang_readers import annlang_readers
@@ -238,3 +238,12 @@ def test_a_listed_gene_is_found_by_its_former_or_its_present_symbol(load, write,
 )
 def test_lists_weights_and_sets(write, name, text, expected):
     assert read_gene_sets(write(name, text), annlang_readers()) == expected
+
+
+def test_entrez_ids_with_gaps_are_no_feature_numbers(load):
+    assert load(dataset(["1", "2", "9", "10"]), match="entrez").genes == ("1", "2", "9", "10")
+
+
+def test_weights_without_a_header_are_not_dropped(write):
+    with pytest.raises(Mistake, match="`gene` and `weight`"):
+        read_gene_sets(write("a.tsv", "TP53\t0.5\nMYC\t-1.5\n"), annlang_readers())
