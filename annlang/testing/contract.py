@@ -101,7 +101,12 @@ def _case_problems(word: Any, case: Case) -> Iterator[str]:
 def _watched(problems: Iterator[str]) -> list[str]:
     """The problems, then any fault that ended them and any warning that a user would see."""
     found: list[str] = []
-    with warnings.catch_warnings(record=True) as caught, threadpool_limits(1):  # one BLAS thread, as in a run
+    # As in a run: one BLAS thread, and numpy's own warnings, whatever an imported library has made of them.
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        threadpool_limits(1),
+        np.errstate(all="warn", under="ignore"),
+    ):
         warnings.simplefilter("always")
         for unseen in (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning):
             warnings.simplefilter("ignore", unseen)
