@@ -29,7 +29,7 @@ def panel(x, labels, keep, drift=None):
     total = v.var(axis=0)
     loudness = x.std(axis=0) * np.sqrt(total)
     r = np.maximum(1, loudness / np.median(loudness))
-    trust = (r / (r + 3)) ** 2 if drift is None else np.ones(len(r))
+    trust = (r / (r + np.sqrt(len(r)) / 20)) ** 2 if drift is None else np.ones(len(r))
     leading = np.argsort(-trust * (total - np.diag(within)) / total)[:200]
     covariance = within + np.diag(13 / np.sqrt(n) * total * trust[leading].mean() / trust) + drift_in_units(drift, x)
 
@@ -51,7 +51,7 @@ def discriminant(x, labels, train, candidates=0, balance=False, drift=None):
     v, classes, credit = scaled(x, x, drift is None), labels.max() + 1, 1
     if candidates:
         ratios = len(v) * np.log(v.var(axis=0) / (v - class_means(v, labels)[labels]).var(axis=0))
-        credit = np.maximum(1, ratios / max(2 * np.log(candidates) + classes - 1, np.median(ratios)))
+        credit = np.maximum(1, ratios / max(2 * np.log(candidates) + classes - 1, 2 * np.median(ratios)))
         credit /= credit.mean()
     v, labels = v[train], labels[train]
     means, ridge = class_means(v, labels), 13 / np.sqrt(len(v))

@@ -118,7 +118,7 @@ def _credits(genes: Floats, covariates: Floats, labels: Indices, candidates: int
         luck = 2 * np.log(max(1, candidates / count)) + freedom  # of a panel's typical gene, were all candidates noise
         return np.clip(likelihood_ratios / luck - 1, LEAST_CREDIT, 1)
     # Genes that part the classes repeat each other and are best averaged, unless one stands far above the rest.
-    bar = max(2 * np.log(candidates) + freedom, float(np.median(likelihood_ratios)))
+    bar = max(2 * np.log(candidates) + freedom, 2 * float(np.median(likelihood_ratios)))
     credits = np.maximum(likelihood_ratios / bar, 1)
     return credits / credits.mean()
 

@@ -9,7 +9,6 @@ from annlang.plugin.hazards import expected_events, fit_cox
 from annlang_panel.scaling import COVARIATE_PENALTY, LIMIT, REGRESSION_STRETCH, TanhScaler, fit_scaler, ridge_penalty
 
 LEADERS = 200  # the best single genes, which set the scale of the penalties
-FUDGE = 3  # as in SAM: so many median standard deviations are added to a gene's own, which favours large changes
 SURVIVAL_PENALTY = 2  # times the usual: a prognosis rests on many weak genes, which are better averaged
 
 
@@ -72,7 +71,8 @@ def _about_classes(scaler: TanhScaler, values: Floats, labels: Indices) -> GeneS
     if len(varies) and scaler.limited:  # otherwise the drift already favours large changes
         deviations = scaler.deviations[varies].astype(np.float64) * np.sqrt(total)
         relative = np.maximum(deviations / np.median(deviations), 1)
-        trust = np.square(relative / (relative + FUDGE))
+        # As SAM's fudge factor does, this favours large changes: the more so, the more genes can look good by chance.
+        trust = np.square(relative / (relative + np.sqrt(len(varies)) / 20))
         penalties[varies] *= trust[leaders(trust * between[varies] / total)].mean() / trust
     shares = np.full(samples, 1 / samples, np.float32)
     return GeneStatistics(scaler, values, labels, shares, means, within, means, counts, penalties, values[:0])
