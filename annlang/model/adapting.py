@@ -123,7 +123,7 @@ def _refuse_contradiction(fit: LaboratoryFit) -> None:
     if fit.gap is None:
         return
     value, error = fit.gap
-    if value + 1.645 * error < _LEAST_GAP:
+    if value + 1.645 * error < _LEAST_GAP and value - 1.645 * error <= 0:  # a weak but clear gap is no contradiction
         how = "the wrong way round" if value < 0 else f"only {value:.0%} as far as in training"
         raise Mistake(
             f"The known samples contradict the model: the panel's genes change with their outcomes {how}.",

@@ -16,6 +16,8 @@ _SHRINKAGE = 25  # correlations lean towards none, as if on this many samples
 _FREE = 30  # how far a sample's level may move, in a typical gene's standard deviations
 _TAIL = 0.03  # not the very extremes: one freak training sample must not switch the test off
 _LEEWAY = np.array([0.35, 0.15, 0.3, 0])  # new samples are never quite like the old ones
+_FAINT = 0.05  # a measure that differs by less than this tells nothing
+_CHANCE_GAIN = 0.7  # over the root of their number: how much better other genes' values can fit by chance
 _MARGIN = 4.5  # by how much, in log-likelihood, a blind guess at a lone sample must be the better one
 
 
@@ -85,10 +87,11 @@ class FactorModel(Fitted):
         shape = np.column_stack([spread, np.log(misses + 1 / counts), pattern])
         return np.column_stack([factors[:, 0] * _FREE, np.where(counts[:, None] < _FEWEST_GENES, 0, shape)])
 
-    def strays(self, measures: Floats, counts: Indices, doubt: float) -> Mask:
+    def strays(self, measures: Floats, beside: list[Floats], counts: Indices, doubt: float) -> Mask:
         """Samples x measures: whether each lies where no training sample would, given its number of values.
 
-        A doubt of 1 suits a lone sample, and a lower one draws the limits closer.
+        A doubt of 1 suits a lone sample, and a lower one draws the limits closer. `beside` has the measures of the
+        file's neighbouring rows: in a sorted file a gene is much like the next, and only those show a slip of the ids.
         """
         low, middle, high = self.usual
         reach = (1.4 * doubt * np.sqrt(len(self.means) / counts))[:, None]
@@ -98,7 +101,11 @@ class FactorModel(Fitted):
         strays[:, MISFIT] = above[:, MISFIT]
         # A sample that fits closely, as one with all its genes at a floor may, needs no pattern.
         blind_is_better = (measures[:, PATTERN] < -_MARGIN * doubt**2 / counts) & (measures[:, MISFIT] > low[MISFIT])
-        strays[:, PATTERN] = below[:, PATTERN] & blind_is_better & (middle[PATTERN] > 0.05)
+        strays[:, PATTERN] = below[:, PATTERN] & blind_is_better
+        for other in beside:
+            gains = np.minimum(other[:, PATTERN] - measures[:, PATTERN], measures[:, MISFIT] - other[:, MISFIT])
+            strays[:, PATTERN] |= gains > 2 * _MARGIN * doubt**2 / counts + _CHANCE_GAIN / np.sqrt(counts)
+        strays[:, PATTERN] &= middle[PATTERN] > _FAINT  # else every alarm would be a false one
         strays[counts < _FEWEST_GENES, SPREAD:] = False
         return strays
 
@@ -117,4 +124,4 @@ class FactorModel(Fitted):
         values = np.where(positive[:, None], values, 1)
         jacobians = np.nansum(np.log(values * np.log(2)), axis=1) / counts
         gains = measures[:, MISFIT] - self.measures(np.log2(values))[:, MISFIT] - jacobians
-        return positive & (gains > _MARGIN * doubt**2 / counts + 0.05)
+        return positive & (gains > _MARGIN * doubt**2 / counts + _FAINT)

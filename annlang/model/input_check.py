@@ -1,7 +1,8 @@
 """Are new samples like the training data? A model's vote on data of the wrong kind can look perfectly sure."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,10 @@ _SMALLEST_COHORT = 5
 _KEPT_ELSEWHERE = 0.8  # the share of the genes' correlations that another platform is taken to keep
 # The doubt that no number of samples removes, as all of them may share a class or a batch. Aligning removes a batch.
 _LEAST_DOUBT, _LEAST_DOUBT_ALIGNED = 0.65, 0.3
+_PLATFORM_LEEWAY = 1.25  # times the 95th percentile of a training cohort's own misfits
+_PLATFORM_UNIT = (
+    1.5  # a cohort whose values spread more or less than the typical one's, by this factor, is in another unit
+)
 _GROSS = 1.5  # the doubt for the panel's genes by themselves, once the sentinels have passed: a rare class is no fault
 
 
@@ -51,6 +56,32 @@ class LogMap(Fitted):
         return np.where(ratios > 0, ratios, 1)[:, None]
 
 
+@dataclass(frozen=True, eq=False)
+class Platform(Fitted):
+    """One training cohort's log values. A sample that fits them was measured in the same way."""
+
+    levels: Floats
+    deviations: Floats
+    least_spread: float  # values in a smaller unit can lie near any levels
+    most_misfit: float
+
+    @classmethod
+    def fit(cls, logs: Floats) -> "Platform":
+        levels = medians(logs)
+        departures = logs - levels
+        variances = gene_means(np.square(departures - medians(departures.T)[:, None]))[0]
+        unlimited = cls(levels, np.sqrt(variances + 0.1 * (variances.mean() or 1)), float(_spreads(logs).min()) / 2, 0)
+        return replace(unlimited, most_misfit=_PLATFORM_LEEWAY * float(np.quantile(unlimited.misfits(logs), 0.95)))
+
+    def fits(self, logs: Floats) -> Mask:
+        return (self.misfits(logs) <= self.most_misfit) & (_spreads(logs) >= self.least_spread)
+
+    def misfits(self, logs: Floats) -> Floats:
+        """The median departure, so that neither the genes of an outcome nor a few wild ones count."""
+        departures = logs - self.levels
+        return medians((np.abs(departures - medians(departures.T)[:, None]) / self.deviations).T)
+
+
 class Verdict(NamedTuple):
     unlike: Mask
     other_scale: Mask  # of those, the samples whose level or spread is wrong; the others' ids may be
@@ -67,6 +98,7 @@ class InputCheck(Fitted):
         LogMap | None
     )  # None under `align`, which takes any scale: only a cohort's correlations are left to compare
     models: tuple[FactorModel, ...]  # of the panel genes, and of all the witnesses
+    platforms: tuple[Platform, ...] = ()  # under `align`, for a number or a risk
 
     @classmethod
     def fit(cls, values: Floats, genes: Sequence[str], in_panel: int, log_map: LogMap, groups: Indices) -> "InputCheck":
@@ -76,35 +108,48 @@ class InputCheck(Fitted):
         return cls(tuple(genes), typical, log_map, tuple(models))
 
     @classmethod
-    def fit_aligned(cls, logs: Floats, genes: Sequence[str], groups: Indices, cohorts: Indices) -> "InputCheck":
+    def fit_aligned(
+        cls, logs: Floats, genes: Sequence[str], groups: Indices, cohorts: Indices, with_platforms: bool
+    ) -> "InputCheck":
         members = [cohorts == cohort for cohort in np.unique(cohorts)]
         standard = np.full(logs.shape, np.nan)
         for rows in members:
             standard[rows] = _standardised(logs[rows])
         levels = np.mean([medians(logs[rows]) for rows in members], axis=0)
-        return cls(tuple(genes), levels, None, (FactorModel.fit(standard, groups, _KEPT_ELSEWHERE),))
+        platforms = [Platform.fit(logs[rows]) for rows in members if with_platforms and rows.sum() >= _SMALLEST_COHORT]
+        units = np.log([np.sqrt(np.mean(np.square(one.deviations))) for one in platforms])
+        usual = [abs(unit - np.quantile(units, 0.5, method="lower")) < np.log(_PLATFORM_UNIT) for unit in units]
+        model = FactorModel.fit(standard, groups, _KEPT_ELSEWHERE)
+        return cls(tuple(genes), levels, None, (model,), tuple(compress(platforms, usual)))
+
+    def on_known_platform(self, logs: Floats) -> Mask:
+        """For each sample. A panel's few genes cannot show that, so it takes many of the witnesses."""
+        enough = (~np.isnan(logs)).sum(axis=1) >= min(ENOUGH_WITNESSES, len(self.witnesses) * 3 // 4)
+        return enough & np.any([one.fits(logs) for one in self.platforms], axis=0)
 
     def witnessed(self, matrix: Floats, ids: Sequence[str]) -> Floats:
-        """Samples x witnesses, with NaN for those that a file lacks."""
+        """3 x samples x witnesses: their values in a file, and those one row before and after. NaN is absent."""
         columns = locate(self.witnesses, ids)
-        return np.where(columns < 0, np.nan, matrix[:, columns])
+        own = np.where(columns < 0, np.nan, matrix[:, columns])
+        beside = [matrix[:, (columns + step) % len(ids)] for step in (-1, 1)]
+        return np.stack([own, *(np.where(np.isnan(own) | np.isnan(other), own, other) for other in beside)])
 
     def judge(self, witnessed: Floats, judged: Mask, one_file: bool) -> Verdict:
         """Each sample is judged by itself. The evidence of `one_file` adds up, and may condemn it as a whole."""
         unlike, other_scale, seen = np.zeros((3, len(judged)), bool)
-        enough = bool((~np.isnan(witnessed)).any(axis=0).sum() >= ENOUGH_WITNESSES)
+        enough = bool((~np.isnan(witnessed[0])).any(axis=0).sum() >= ENOUGH_WITNESSES)
         if self.log_map is None:
             return self._judge_cohort(witnessed, judged, one_file and enough)
         for model in reversed(self.models):  # the wider one knows best
             size = len(model.means)
-            counts = (~np.isnan(witnessed[:, :size])).sum(axis=1)
+            counts = (~np.isnan(witnessed[0, :, :size])).sum(axis=1)
             rows = judged & (3 * counts > size)
             if not rows.any():
                 continue
-            values = self.log_map.apply(witnessed[rows, :size], self.typical[:size])
+            values = [self.log_map.apply(one[rows, :size], self.typical[:size]) for one in witnessed]
             doubts = 1, _GROSS, _doubt(_LEAST_DOUBT, rows.sum())
             alone, grossly, together = _strays(model, self.log_map, values, counts[rows], doubts)
-            in_order = model.keeps_order(values)
+            in_order = model.keeps_order(values[0])
             strays = np.where(seen[rows, None], grossly, alone)
             if one_file and not seen.any() and 2 * rows.sum() > judged.sum() and together.any(axis=1).mean() > 0.5:
                 rescaled = (together[:, [LEVEL, SPREAD]].any(axis=1) & in_order).mean() > 0.5
@@ -117,11 +162,11 @@ class InputCheck(Fitted):
     def _judge_cohort(self, logs: Floats, judged: Mask, possible: bool) -> Verdict:
         """Whether the genes rise and fall together as they did in training. The panel's alone are too few to tell."""
         model, nobody = self.models[-1], np.zeros(len(judged), bool)
-        counts = (~np.isnan(logs[judged])).sum(axis=1)
+        counts = (~np.isnan(logs[0, judged])).sum(axis=1)
         if not possible or judged.sum() < _SMALLEST_COHORT or 3 * np.median(counts) <= len(model.means):
             return Verdict(nobody, nobody, False)
-        measures = model.measures(_standardised(logs[judged]))
-        strays = model.strays(measures, np.maximum(counts, 1), _doubt(_LEAST_DOUBT_ALIGNED, judged.sum()))
+        values, doubt = [_standardised(one[judged]) for one in logs], _doubt(_LEAST_DOUBT_ALIGNED, judged.sum())
+        (strays,) = _strays(model, None, values, np.maximum(counts, 1), [doubt])
         return Verdict(np.full(len(judged), strays[:, PATTERN].mean() > 0.5), nobody, True)
 
     def is_reversed(self, logs: Floats) -> bool:
@@ -135,16 +180,21 @@ class InputCheck(Fitted):
 
 
 def _strays(
-    model: FactorModel, log_map: LogMap, values: Floats, counts: Indices, doubts: Sequence[float]
+    model: FactorModel, log_map: LogMap | None, values: list[Floats], counts: Indices, doubts: Sequence[float]
 ) -> Iterator[Mask]:
-    """For each doubt, samples x measures."""
-    measures = model.measures(values)
+    """For each doubt, samples x measures. `values` are the samples' own, and then those of the rows beside them."""
+    measures, *beside = map(model.measures, values)
     for doubt in doubts:
-        strays = model.strays(measures, counts, doubt)
-        strays[:, LEVEL] &= not log_map.level_is_free
-        if not log_map.knee:
-            strays[:, SPREAD] |= model.lacks_logarithm(values, measures, counts, doubt)
+        strays = model.strays(measures, beside, counts, doubt)
+        strays[:, LEVEL] &= log_map is not None and not log_map.level_is_free
+        if log_map and not log_map.knee:
+            strays[:, SPREAD] |= model.lacks_logarithm(values[0], measures, counts, doubt)
         yield strays
+
+
+def _spreads(logs: Floats) -> Floats:
+    """Each sample's median absolute deviation."""
+    return medians(np.abs(logs.T - medians(logs.T)))
 
 
 def _doubt(least: float, samples: int) -> float:

@@ -17,7 +17,6 @@ GAIN_PRIOR = 20  # a gene's gain leans towards the usual one, as if on so many s
 COHORT_DRIFT = 0.3  # of the variance between classes: a whole laboratory can lean towards one of them
 MIX_PRIOR = 2  # an unlabelled cohort's mix leans towards equal classes, as if on so many samples
 EM_STEPS = 20
-FACTORS = 10  # of the covariance within classes
 MOST_GENES = 1000  # of a model without `align`; a larger one is no panel for a laboratory to measure
 FREE = 1e4  # the standard deviation of a sample's offset, in genes' standard deviations
 TINY = 1e-12
@@ -46,20 +45,11 @@ class TrainingProfile(Fitted):
         means, responses = gene_means(values)[0], responses_of(target)
         centred, contrasts = np.nan_to_num(values - means), responses - responses.mean(axis=0)
         effects = np.linalg.pinv(contrasts, rcond=1e-6) @ centred
-        residuals = (centred - contrasts @ effects) / np.sqrt(max(1, len(values) - responses.shape[1]))
-        if len(residuals) < len(means):
-            directions = np.linalg.eigh(residuals @ residuals.T)[1].T[-FACTORS:] @ residuals
-        else:
-            squares, axes = np.linalg.eigh(residuals.T @ residuals)
-            directions = (axes * np.sqrt(np.abs(squares))).T[-FACTORS:]
-        variances = np.square(residuals).sum(axis=0)
-        # A tenth of the factors' variance goes to the genes' own, so that no direction seems free of noise.
-        own = variances - 0.9 * np.square(directions).sum(axis=0) + 1e-3 * (variances.mean() or 1)
+        within = Covariance.of(centred - contrasts @ effects, len(values) - responses.shape[1])
         neutral, between = responses.mean(axis=0), contrasts.std() * effects
         if isinstance(target, Classes):
             neutral, between = np.full(len(effects), 1 / len(effects)), effects / np.sqrt(len(effects))
         centres = means + (neutral - responses.mean(axis=0)) @ effects
-        within = Covariance(own, np.sqrt(0.9) * directions)
         return cls(centres, neutral, effects, between, within, drift, scale == "ct")
 
     @property

@@ -19,6 +19,7 @@ _MOST_WITNESSES = 400  # of the panel, and again of other genes
 _RANKED_WITNESSES = 40  # their order is one sample's own, whatever its scale
 _FEWEST_DIGITS = 12  # in all, for a sample's rounded values to be its own
 FAR = 4.0  # the root mean square of a sample's genes, in standard deviations, beyond which it is out of range
+FAR_ALONE = 8.0  # the same for any one gene: a failed well could decide a weighted sum by itself
 MOST_LEVEL = 6.0  # on a log2 scale: 64 times more or less material than usual
 
 
@@ -40,6 +41,7 @@ class Ranges(Fitted):
     deviations: Floats
     most_level: float  # of the mean departure from the centres; 0 where the model minds the level, so that it counts
     most_distance: float  # of the root mean square of the departures, in deviations
+    most_departure: float  # of any one gene
     least_spread: float  # of a sample's values: those of the logarithms of logarithms hardly differ
 
     @classmethod
@@ -47,12 +49,13 @@ class Ranges(Fitted):
         """The limits are widened until the samples that were `seen` lie well within them."""
         spread = np.sqrt(np.var(centres) + np.mean(np.square(deviations)))
         least_spread = 0.4 * spread * 0.01 ** (1 / max(len(centres) - 1, 1))  # a few values can agree by chance
-        levels, distances, spreads = cls(centres, deviations, float(level_is_free), 0, 0).measures(seen)
+        levels, distances, departures, spreads = cls(centres, deviations, float(level_is_free), 0, 0, 0).measures(seen)
         return cls(
             centres,
             deviations,
             max(MOST_LEVEL, 1.5 * float(np.abs(levels).max())) if level_is_free else 0.0,
             max(FAR, 1.5 * float(distances.max())),
+            max(FAR_ALONE, 1.5 * float(departures.max())),
             min(float(least_spread), float(spreads.min()) / 2),
         )
 
@@ -65,16 +68,18 @@ class Ranges(Fitted):
         variances = gene_means(np.square(departures))[0]
         return cls.around(centres, np.sqrt(variances + 0.1 * (variances.mean() or 1)), level_is_free, values)
 
-    def measures(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each sample's level, distance and spread."""
+    def measures(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each sample's level, distance, largest departure and spread."""
         departures = values - self.centres
         levels = gene_means(departures.T)[0] if self.most_level else np.zeros(len(values))
-        distances = np.sqrt(gene_means(np.square((departures - levels[:, None]) / self.deviations).T)[0])
-        return levels, distances, np.sqrt(gene_means(np.square(values.T - gene_means(values.T)[0]))[0])
+        squares = np.square((departures - levels[:, None]) / self.deviations).T
+        spreads = np.sqrt(gene_means(np.square(values.T - gene_means(values.T)[0]))[0])
+        return levels, np.sqrt(gene_means(squares)[0]), np.sqrt(np.fmax.reduce(squares, initial=0)), spreads
 
     def exceeded(self, values: Floats) -> Mask:
-        levels, distances, spreads = self.measures(values)
-        return (np.abs(levels) > self.most_level) | (distances > self.most_distance) | (spreads < self.least_spread)
+        levels, distances, departures, spreads = self.measures(values)
+        far = (np.abs(levels) > self.most_level) | (distances > self.most_distance)
+        return far | (departures > self.most_departure) | (spreads < self.least_spread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,24 +126,25 @@ class Screen(Fitted):
 
 
 def fingerprints(panel: Floats, witnessed: Floats | None) -> Indices:
-    """Samples x 2: one-way hashes of the panel's rounded values, and of the order of the last witnesses.
+    """For each sample, one-way hashes of the panel's rounded values, and of the order of the last witnesses.
 
     No value can be read back from them. They are 0 where there is too little to tell one sample from another.
     """
 
-    def hashed(text: str) -> int:
-        return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little", signed=True)
+    def hashed(rows: Indices, telling: Mask) -> Indices:
+        digests = b"".join(hashlib.blake2b(row.astype("<i8").tobytes(), digest_size=8).digest() for row in rows)
+        return np.where(telling, np.frombuffer(digests, "<i8"), 0)
 
-    found = np.zeros((len(panel), 2), np.int64)
-    for row, sample in enumerate(panel[:, :_RANKED_WITNESSES].astype(np.float32).tolist()):
-        rounded = [f"{value:.4g}" for value in sample]
-        if sum(len(text.strip("-0.na").replace(".", "")) for text in set(rounded)) >= _FEWEST_DIGITS:
-            found[row, 0] = hashed(" ".join(rounded))
-    for row, sample in enumerate(() if witnessed is None else witnessed[:, -_RANKED_WITNESSES:]):
-        different, ranks = np.unique(sample, return_inverse=True)
-        if len(different) > _RANKED_WITNESSES * 3 // 4:
-            found[row, 1] = hashed(str(ranks.tolist()))
-    return found
+    values = np.nan_to_num(panel[:, :_RANKED_WITNESSES].astype(np.float32)).astype(np.float64)
+    powers = np.floor(np.log10(np.where(values == 0, 1, np.abs(values))))
+    rounded = np.round(values * 10 ** (3 - powers)).astype(np.int64)  # to four significant digits
+    digits = (rounded[..., None] % [10, 100, 1000, 10_000] != 0).sum(axis=(1, 2))
+    by_value = hashed(np.hstack([rounded, powers.astype(np.int64)]), digits >= _FEWEST_DIGITS)
+    if witnessed is None or witnessed.shape[2] < _RANKED_WITNESSES:
+        return by_value[:, None]
+    last = witnessed[0, :, -_RANKED_WITNESSES:]
+    different = (np.diff(np.sort(last)) > 0).sum(axis=1)
+    return np.column_stack([by_value, hashed(np.argsort(last, kind="stable"), different >= 0.75 * _RANKED_WITNESSES)])
 
 
 def _input_check(training: TrainingValues, needed: Indices, predictor: Predictor) -> InputCheck:
@@ -152,7 +158,7 @@ def _input_check(training: TrainingValues, needed: Indices, predictor: Predictor
     scales = [training.scales[cohort] or possible_scales(values[cohorts == cohort])[0] for cohort in np.unique(cohorts)]
     logged = bool(predictor.alignment) or scales[0] in LOG_SCALES
     for cohort, scale in zip(np.unique(cohorts), scales, strict=True) if predictor.alignment else ():
-        values[cohorts == cohort] = log_values(values[cohorts == cohort], scale, one_cohort=True)
+        values[cohorts == cohort] = log_values(values[cohorts == cohort], scale)
 
     kept = np.flatnonzero(~np.isnan(values[:, : len(panel)]).all(axis=0))
     in_panel = len(kept)
@@ -160,7 +166,7 @@ def _input_check(training: TrainingValues, needed: Indices, predictor: Predictor
         kept = np.append(kept, len(panel) + _sentinels(values[:, len(panel) :], logged))
     names, groups = [genes[column] for column in columns[kept]], training.groups[rows]
     if predictor.alignment:
-        return InputCheck.fit_aligned(values[:, kept], names, groups, cohorts)
+        return InputCheck.fit_aligned(values[:, kept], names, groups, cohorts, with_platforms=predictor.outputs == 1)
     log_map = LogMap.fit(values, logged, level_is_free=bool(predictor.transform) or predictor.normalizes)
     return InputCheck.fit(values[:, kept], names, in_panel, log_map, groups)
 

@@ -12,7 +12,7 @@ from annlang.model.predictor import PanelValues, Predictor, Unseen
 from annlang.model.rivals import Rivals
 from annlang.model.screen import Screen
 from annlang.plugin import Floats, Mask, Mistake, Scale, counted
-from annlang.plugin.aligning import BY_ITSELF, log_values
+from annlang.plugin.aligning import log_values
 from annlang.plugin.guard import Author, PluginFault, frozen
 from annlang.reading.covariates import Covariate
 from annlang.targets.ballot import NO_LEVEL, Ballot
@@ -46,6 +46,7 @@ _UNCHECKED_COHORT = (
 )
 _ONLY_A_SCORE = (
     "Where this laboratory's level is unknown, the score ranks its samples, but says nothing by itself. "
+    "The level is known only if many genes show that a sample was measured as a training cohort was. Otherwise "
     "`annlang adapt`, with samples of known outcome, gives the figure."
 )
 
@@ -110,8 +111,6 @@ class TrainedModel:
         ballot, notes = predictor.ballot(panel, unseen.covariates), list(panel.notes)
         if absent is not None:
             notes.append(f"{counted(int(absent.sum()), 'absent gene')} took a typical value, in every sample.")
-        if panel.routes is not None and not self.classes:
-            ballot = ballot.withholding(panel.routes == BY_ITSELF, NO_LEVEL)
 
         faults = {
             SPARSE: predictor.normalizes & (measured.sum(axis=1) < screen.input_values / 2),
@@ -121,8 +120,10 @@ class TrainedModel:
         sound = ~np.any(list(faults.values()), axis=0)
         if screen.check:
             witnessed = screen.check.witnessed(given, self.genes) if witnessed is None else witnessed
-            if screen.check.log_map is None and one_file:
-                witnessed = log_values(witnessed, unseen.scales[0] or "log", one_cohort=True)
+            if screen.check.log_map is None:
+                witnessed = _as_logs(witnessed, unseen)
+            if predictor.alignment and not self.classes and unseen.reference is None:
+                ballot = ballot.withholding(ballot.given & ~screen.check.on_known_platform(witnessed[0]), NO_LEVEL)
             verdict = screen.check.judge(witnessed, sound, one_file)
             ballot = ballot.withholding(verdict.unlike, np.where(verdict.other_scale, OTHER_SCALE, UNLIKE))
             if one_file and sound.any() and verdict.unlike[sound].all():
@@ -154,3 +155,11 @@ class TrainedModel:
             raise
         except Mistake as mistake:
             raise Mistake(f"The model cannot prepare this data. {mistake.message}", _AS_IN_TRAINING) from mistake
+
+
+def _as_logs(witnessed: Floats, unseen: Unseen) -> Floats:
+    logs, cohorts = witnessed.copy(), np.zeros(len(unseen.matrix), int) if unseen.cohorts is None else unseen.cohorts
+    for cohort in np.unique(cohorts):
+        rows = cohorts == cohort
+        logs[:, rows] = [log_values(one, unseen.scales[cohort] or "log") for one in witnessed[:, rows]]
+    return logs

@@ -55,8 +55,12 @@ def _status(model: TrainedModel, table: pd.DataFrame, entries: int, example: Exa
         at = {name: _letter(len(table.columns) + place) for place, name in enumerate(_STEPS)}
         logs, usual, deviations = (f"Formula!{at[name]}2:{at[name]}{genes + 1}" for name in _STEPS[2:])
         level = f"(AVERAGE({logs})-AVERAGE({usual}))" if ranges.most_level else "0"
-        distance = f"SQRT(SUMPRODUCT((({logs}-{usual}-{level})/{deviations})^2)/{genes})"
-        limits = [f"ABS({level})>{ranges.most_level:.17g}", f"{distance}>{ranges.most_distance:.17g}"]
+        departures = f"ABS(({logs}-{usual}-{level})/{deviations})"
+        limits = [
+            f"ABS({level})>{ranges.most_level:.17g}",
+            f"SQRT(SUMPRODUCT({departures}^2)/{genes})>{ranges.most_distance:.17g}",
+            f"SUMPRODUCT(--({departures}>{ranges.most_departure:.17g}))>0",
+        ]
         status = f"IF(OR({','.join(limits)},STDEVP({logs})<{ranges.least_spread:.17g}),{far},{status})"
     elif model.predictor.takes_any_scale:
         are_high = np.median([float(example.values[gene]) for gene in model.panel]) > _LARGEST_LOG2

@@ -14,7 +14,7 @@ from annlang.plugin.targets import Classes, Numbers, Target
 from annlang.plugin.values import Fitted, Floats, Indices, Scale
 from annlang.plugin.words import Word, option
 
-# What gave a sample its levels: a training cohort that it resembles, its laboratory's samples, or its own values.
+# What gave a sample its levels: a training cohort, its laboratory's samples, or its own values.
 BY_COHORT, BY_REFERENCE, BY_ITSELF, UNALIGNED = "cohort", "reference", "single sample", ""
 
 
@@ -31,8 +31,7 @@ class Cohorts:
 @dataclass(frozen=True, eq=False)
 class Aligned:
     values: Floats  # samples x panel genes, like the aligned training values; NaN is missing
-    # For each sample. UNALIGNED withholds its answer; after BY_ITSELF, a number or a risk is given only as a score.
-    routes: np.ndarray
+    routes: np.ndarray  # for each sample, one of those above; UNALIGNED withholds its answer
     note: str = ""  # a sentence for the user
 
 

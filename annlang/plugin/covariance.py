@@ -14,6 +14,18 @@ class Covariance(Fitted):
     variances: Floats  # of each gene by itself
     directions: Floats  # factors x genes: how far one standard deviation of each factor moves each gene
 
+    @classmethod
+    def of(cls, centred: Floats, freedom: int) -> "Covariance":
+        """By ten principal components of the rows. They leave a tenth, so that no direction seems noiseless."""
+        scaled = centred / np.sqrt(max(1, freedom))
+        if len(scaled) < scaled.shape[1]:
+            components = np.linalg.eigh(scaled @ scaled.T)[1].T[-10:] @ scaled
+        else:
+            squares, axes = np.linalg.eigh(scaled.T @ scaled)
+            components = (axes * np.sqrt(np.abs(squares))).T[-10:]
+        totals, directions = np.square(scaled).sum(axis=0), np.sqrt(0.9) * components
+        return cls(totals - np.square(directions).sum(axis=0) + 1e-3 * (totals.mean() or 1), directions)
+
     @property
     def totals(self) -> Floats:
         """Each gene's whole variance."""

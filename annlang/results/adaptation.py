@@ -169,7 +169,7 @@ class Adaptation:
         if self.samples.target is None:
             text = (
                 "Their outcomes were not given, so the model rests on your word that they are a typical mix of "
-                "patients. If they are nearly all of one kind, up to half of all later calls will be wrong."
+                "patients. If they are not, later answers will lean the other way, and up to half may be wrong."
             )
             return Answer(question, "Cannot tell", text, warns=True)
         if gap is None:

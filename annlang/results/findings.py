@@ -260,7 +260,7 @@ def _score_samples(plan: Plan, roster: Roster, evidence: Evidence, model: Traine
             matrix, roster.covariate_values[rest], roster.cohorts.numbers[rest], True, cohort_scales(plan, roster)
         )
         assert model.screen.check is not None
-        witnessed = model.screen.check.witnessed(roster.dataset.matrix, roster.dataset.genes)[rest]
+        witnessed = model.screen.check.witnessed(roster.dataset.matrix, roster.dataset.genes)[:, rest]
         final = model.score(unseen, witnessed=witnessed)
     ballot = (final.ballot if final else inside).blank(count)
     ballot.put(rows, inside)

@@ -141,7 +141,7 @@ def blocks(model: TrainedModel) -> Iterator[Block]:
     yield Code("\n\n".join([*_lines(model, formula), _answer(model)]))
     if model.predictor.alignment and not model.classes:
         yield Paragraph(
-            "That holds on the platform of a training cohort, which `annlang predict` checks for each sample. "
+            "That holds on the platform of a training cohort, which `annlang predict` checks from many genes. "
             "Anywhere else the score only ranks one laboratory's samples."
         )
     example = worked_example(model, formula)

@@ -142,7 +142,7 @@ def certain_scale(model: TrainedModel, dataset: Dataset, id_column: str | None) 
     check, witnessed = model.screen.check, witnessed_in(model, dataset, id_column)
     if check and witnessed is not None and possible[0] in LOG_SCALES:
         trained_on_ct = model.scale == "ct" and check.log_map is not None  # an aligned model keeps rising logs
-        if check.is_reversed(-witnessed if trained_on_ct else witnessed):
+        if check.is_reversed(-witnessed[0] if trained_on_ct else witnessed[0]):
             raise Mistake(
                 "These values fit the model only when turned round: the genes that were abundant in training have "
                 "low values here, as they do among Ct and delta Ct values.",

@@ -8,7 +8,7 @@ import numpy as np
 
 from annlang.plugin import Fitted, Floats, Indices, Mask, Target
 
-NO_LEVEL = "this laboratory's level is unknown, so there is only a score"
+NO_LEVEL = "the laboratory's level is unknown"
 
 
 def winners(votes: Floats) -> Indices:

@@ -23,7 +23,7 @@ from annlang.plugin import (
     Projection,
     Scale,
 )
-from annlang.plugin.aligning import BY_COHORT, BY_ITSELF, UNALIGNED, log_values, responses_of
+from annlang.plugin.aligning import BY_ITSELF, UNALIGNED, log_values, responses_of
 from annlang.plugin.matrices import gene_means, varies
 from annlang.plugin.scales import possible_scales, scale_needed
 from annlang.plugin.targets import TARGET_KINDS
@@ -36,8 +36,6 @@ OFFSET_SD = 30  # of what is added to all of a sample's values; so large that on
 MOST_PROFILES = 10  # principal components of the cohorts' levels
 GENES_FOR_OFFSETS = 50, 2000  # the median of fewer is more biology than offset, and more add nothing
 NARROW = 0.1  # a new sample is stretched if its values spread less than those of this share of the training samples
-FAMILIAR_MISFIT = 1.25  # times the training samples' 99th percentile, within which a sample is on a cohort's platform
-FAMILIAR_UNIT = 1.5  # and if that cohort's unit is within this factor of the typical one
 TINY = 1e-12
 
 
@@ -73,9 +71,6 @@ class SampleAlignment(Alignment):
     unit: float  # of the typical training cohort
     noise: Covariance  # the genes' own variances, with the offset and the cohorts' levels as factors
     least_spread: float  # a sample whose log values spread less is in a smaller unit, such as log10, and is stretched
-    familiar: Floats  # cohorts x genes: the levels against which a number or a risk needs no new constant
-    effects: Floats  # of the outcome, which are no misfit to those levels
-    most_misfit: float
 
     def apply(self, matrix: Floats, cohort: int | None, reference: Floats | None) -> Aligned:
         return self.apply_to_each(matrix, None, None)
@@ -86,11 +81,8 @@ class SampleAlignment(Alignment):
         centred = logs - means[:, None]
         spreads = np.sqrt(gene_means(np.square(centred).T)[0])
         stretches = np.maximum(1, self.least_spread / np.maximum(spreads, TINY))
-        values = centred * stretches[:, None] / self.unit
-        misfits = [_misfits(values - levels, self.noise.variances, self.effects) for levels in self.familiar]
-        are_familiar = (np.min(misfits, axis=0, initial=np.inf) <= self.most_misfit) & (counts > 3)
-        routes = np.select([counts < 2, are_familiar], [UNALIGNED, BY_COHORT], BY_ITSELF)
-        return Aligned(self.noise.without_factors(values), routes)
+        values = self.noise.without_factors(centred * stretches[:, None] / self.unit)
+        return Aligned(values, np.where(counts < 2, UNALIGNED, BY_ITSELF))
 
     def formula(self) -> Projection | None:
         genes = len(self.noise.variances)
@@ -122,20 +114,19 @@ class AlignedTraining(Footing):
         self.values /= units[cohorts, None]
 
         # Its levels are those means, less what its outcomes added to them.
-        self.effects, shares, disagreement = _effects(self.values, responses - mixes[cohorts], members)
+        effects, shares, disagreement = _effects(self.values, responses - mixes[cohorts], members)
         levels, has_levels = means / units[:, None], sizes > 1
         if self.has_classes:
             # They come from its own classes' means, and a cohort of one class has none. Otherwise the model could
             # learn to tell a class by its batch.
             present = np.count_nonzero(mixes, axis=1)
             levels += shares * np.array([_midpoint(self.values[rows], responses[rows]) for rows in members])
-            levels -= ((mixes > 0) / present[:, None] - 1 / mixes.shape[1]) @ self.effects
+            levels -= ((mixes > 0) / present[:, None] - 1 / mixes.shape[1]) @ effects
             has_levels = present > 1 if present.max() > 1 else has_levels
-            self.values += ((mixes - 1 / mixes.shape[1]) @ self.effects).astype(np.float32)[cohorts]
+            self.values += ((mixes - 1 / mixes.shape[1]) @ effects).astype(np.float32)[cohorts]
         else:  # the engine takes the cohorts' differences off the outcome, so the values stay centred
-            levels -= (mixes - responses.mean(axis=0)) @ self.effects
+            levels -= (mixes - responses.mean(axis=0)) @ effects
         self.levels = np.nan_to_num(levels - gene_means(levels.T)[0][:, None])[has_levels]
-        self.usual_unit = np.abs(np.log(units[has_levels] / self.unit)) < np.log(FAMILIAR_UNIT)
         self.variances = gene_means(np.square(self.values))[0] + 1e-3
         self.drift = self._drift(disagreement)
 
@@ -158,20 +149,9 @@ class AlignedTraining(Footing):
         genes = np.sort(panel)
         drift = self.drift.take(genes)
         noise = Covariance(drift.variances + self.variances[genes], drift.directions)
-        values, effects = self.values[:, genes], self.effects[:, genes]
-        if self.has_classes:
-            least_spread = self.unit * float(np.quantile(np.nan_to_num(values).std(axis=1), NARROW))
-            return genes, SampleAlignment(self.unit, noise, least_spread, effects[:0], effects[:0], 0.0)
-        most_misfit = FAMILIAR_MISFIT * float(np.quantile(_misfits(values, noise.variances, effects), 0.99))
-        familiar = self.levels[np.ix_(self.usual_unit, genes)]
-        return genes, SampleAlignment(self.unit, noise, 0.0, familiar, effects, most_misfit)
-
-
-def _misfits(departures: Floats, variances: Floats, effects: Floats) -> Floats:
-    """Each sample's mean square that neither its offset nor its outcome can explain."""
-    free = np.vstack([np.ones(len(variances)), effects / (np.abs(effects).max() + TINY)])
-    left = Covariance(variances, OFFSET_SD * free).without_factors(departures)
-    return gene_means((np.square(left) / variances).T)[0]
+        # A number or a risk has a level only on a training cohort's platform, so it needs no stretching.
+        spread = np.quantile(_filled(self.values[:, genes]).std(axis=1), NARROW) if self.has_classes else 0
+        return genes, SampleAlignment(self.unit, noise, self.unit * float(spread))
 
 
 def _logs(matrix: Floats, scale: Scale | None) -> Floats:
@@ -190,7 +170,7 @@ def _centred(logs: Floats, responses: Floats) -> tuple[Floats, Floats, float]:
         middles = (np.isfinite(ordered).sum(axis=1, keepdims=True) - [1, 0]) // 2
         offsets = np.nan_to_num(np.take_along_axis(ordered, middles, axis=1).mean(axis=1))
         centred -= np.outer(offsets - offsets.mean(), varying)
-    filled = np.nan_to_num(centred)
+    filled = _filled(centred)
     axes = _axes(responses - responses.mean(axis=0))
     left = np.einsum("ij,ij->", filled, filled, dtype=np.float64) - np.square(axes.T @ filled).sum()
     freedom = np.maximum(counts[varying] - 1 - axes.shape[1], 0).sum()
@@ -200,7 +180,13 @@ def _centred(logs: Floats, responses: Floats) -> tuple[Floats, Floats, float]:
 def _midpoint(centred: Floats, classes: Floats) -> Floats:
     """The mean of a cohort's class means."""
     sizes = classes.sum(axis=0)
-    return classes @ (1 / np.maximum(sizes, 1)) / np.count_nonzero(sizes) @ np.nan_to_num(centred)
+    shares = classes @ (1 / np.maximum(sizes, 1)) / np.count_nonzero(sizes)
+    return shares.astype(np.float32) @ _filled(centred)
+
+
+def _filled(centred: Floats) -> Floats:
+    """With 0 for a gap. A complete matrix is not copied."""
+    return np.nan_to_num(centred) if np.isnan(centred.min()) else centred
 
 
 def _axes(contrasts: Floats) -> Floats:
@@ -215,7 +201,7 @@ def _effects(values: Floats, contrasts: Floats, members: list[Indices]) -> tuple
     The effects are shrunk by what chance would give a gene of that rank. A cohort's levels are its means less its mix
     of outcomes times the effects, so a lucky gene's full effect would carry a batch's mix into its test samples' calls.
     """
-    filled, genes = np.nan_to_num(values), values.shape[1]
+    filled, genes = _filled(values), values.shape[1]
     axes = _axes(contrasts)
     rank, explained = axes.shape[1], np.square(axes.T @ filled).sum(axis=0)
     totals = np.einsum("ij,ij->j", filled, filled) + TINY

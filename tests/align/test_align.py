@@ -55,7 +55,7 @@ def test_a_samples_result_is_the_same_in_any_file(seed):
         whole = one.predict(new, values=scale).set_index("sample")
         files = [new[:20], new[-1:], *(new.sample(size, random_state=random) for size in (1, 4, 7, 30))]
         for file in files:
-            found = one.predict(file[list(one.genes)], values=scale).set_index("sample")
+            found = one.predict(file[list(one.genes)] if one.classes else file, values=scale).set_index("sample")
             pd.testing.assert_frame_equal(found, whole.loc[file.index, found.columns], atol=1e-5, check_dtype=False)
 
 
@@ -118,9 +118,10 @@ def test_an_older_cohort_is_predicted_older_and_another_platform_gets_only_a_sco
     model = run(study, world.cohort(40, 40, levels=here)).model
     elderly = model.predict(world.cohort(0, 40, levels=here)[0])
     assert elderly["diagnosed"].mean() > 0.9
+    assert set(model.predict(world.cohort(0, 9, levels=here)[0][list(model.panel)])["reason"]) == {NO_LEVEL}
     assert elderly["value"].mean() == pytest.approx(70, abs=3)
 
-    logs, sheet = world.cohort(10, 50, stray=3)
+    logs, sheet = world.cohort(10, 50, stray=2.5)
     for options in {}, {"reference": logs}:
         elsewhere = model.predict(logs, **options)
         assert set(elsewhere["reason"]) == {NO_LEVEL}

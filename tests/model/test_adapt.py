@@ -121,7 +121,7 @@ def test_an_adapted_model_withholds_values_in_another_unit_and_converts_declared
     logs, sheet = world.cohort(10, 10)
     adapted = model.adapt(40 - logs[7:13], sheet[7:13], "ct")
     panel = logs[list(model.panel)]
-    for wrong in panel, 2**panel:
+    for wrong in panel, 2**panel, (40 - panel).assign(**{model.panel[0]: 50}):
         assert set(adapted.predict(wrong)["reason"]) == {OUT_OF_RANGE}
     expected = adapted.predict(40 - panel).filter(like="probability")
     for values, scale in (panel, "log"), (2**panel, "linear"):
