@@ -32,7 +32,8 @@ def size(
     """Say how many patients and events a study needs that validates a run's model."""
     from annlang.language.check import reporting_in
     from annlang.output.terminal import show
-    from annlang.targets.sizes import Planning, sizes_for
+    from annlang.targets import OUTCOMES
+    from annlang.targets.sizes import Planning
 
     shares = _share("--width", width), _share("--prevalence", prevalence) if prevalence else None
     summary, predictions = _read(results.parent if results.is_file() else results)
@@ -44,7 +45,8 @@ def size(
         raise Mistake("The run did not test its model, so there is nothing to plan with.", "Remove `validate off`.")
     aim = reporting_in(summary["provenance"]["study"]).aim
     tested = predictions[predictions["set"] == kind]
-    found = sizes_for(Planning(summary, figures, tested, aim.rates if aim else {}, *shares, at))
+    asked = Planning(summary, figures, tested, aim.rates if aim else {}, *shares, at)
+    found = OUTCOMES[summary.get("target", "classes")].sample_sizes(asked)
     if as_json:
         criteria = [asdict(need) | {"events": found.events(need.samples)} for need in found.needs]
         most = found.most_demanding

@@ -26,6 +26,7 @@ from annlang.targets.decision import ClassRule, distances, samples_for
 from annlang.targets.evaluation import Evaluation
 from annlang.targets.outcome import INNER_LOOP, MOST_PANELS, Outcome, Truth, has_columns, no_labels
 from annlang.targets.risks import ClassRisks, Risks
+from annlang.targets.sizes import for_classes
 
 MOST_CLASSES = 100
 _MOST_VOTES_SHOWN = 4
@@ -37,6 +38,7 @@ class ClassOutcome(Outcome):
 
     kind = Classes.kind
     task = ClassTask
+    sample_sizes = for_classes
     calibration_method = (
         "Calibration was judged by logistic regression on the predicted log odds, whose slope was held at 1 for the "
         "intercept."

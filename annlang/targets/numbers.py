@@ -16,6 +16,7 @@ from annlang.plugin.guard import read_only
 from annlang.reading.columns import column_name, column_numbers
 from annlang.stats import accuracy
 from annlang.stats.estimates import Design, Statistic, estimate
+from annlang.targets import sizes
 from annlang.targets.ballot import NO_LEVEL, Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
 from annlang.targets.outcome import MOST_PANELS, Outcome, Truth, no_labels
@@ -121,6 +122,7 @@ class NumberTask(Task[Numbers, NumberFigures]):
 class NumberOutcome(Outcome):
     kind = Numbers.kind
     task = NumberTask
+    sample_sizes = sizes.for_numbers
     ratio_name = "difference"
     question = "How well does it predict?"
     guessing = "always predicting the mean"

@@ -18,6 +18,7 @@ from annlang.stats.estimates import Estimate
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation
 from annlang.targets.risks import Risks
+from annlang.targets.sizes import Planning, Sizes
 from annlang.targets.task import Measure, Task
 
 FEWEST_SAMPLES = 10
@@ -54,6 +55,7 @@ class Outcome(ABC):
     guessing: ClassVar[str]  # what a model must beat, as in "always predicting the mean"
     headline_chart: ClassVar[str]  # the name of its file
     stage_columns: ClassVar[tuple[str, ...]]  # keys of results.json, for `Results.stages`
+    sample_sizes: ClassVar[Callable[[Planning], Sizes]]  # for `annlang size`
     calibration_method: ClassVar[str] = ""  # a sentence, where it has `risks`
     assumes_proportional_hazards: ClassVar[bool] = False
 

@@ -1,6 +1,6 @@
 """How many patients a validation needs, if the model does as well there as a run's results say."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,12 @@ class Planning:
     width: float
     prevalence: float | None
     time: float | None
+
+    def __post_init__(self) -> None:
+        if self.prevalence and len(self.results["classes"]) != 2:
+            raise Mistake("`--prevalence` needs a study of two classes.", "Leave it out.")
+        if self.time is not None and "auc_at" not in self.figures:
+            raise Mistake("The model does not predict survival, so `--at` has no meaning.", "Leave it out.")
 
     @property
     def calibration_width(self) -> float:
@@ -66,7 +72,7 @@ def _short_of_perfect(rate: float, trials: int) -> float:
     return rate if 0 < rate < 1 else float(np.mean(wilson_interval(rate, trials)))
 
 
-def _for_classes(asked: Planning) -> Sizes:
+def for_classes(asked: Planning) -> Sizes:
     per_class = asked.figures["per_class"]
     if absent := [name for name, its in per_class.items() if its["sensitivity"] is None]:
         raise Mistake(f"The model was not tested on any sample of {absent[0]}.", "Run the study with `validate`.")
@@ -109,7 +115,7 @@ def _for_two_classes(asked: Planning, sensitivity: float, specificity: float, co
     return Sizes(needs, f"with {positive}", float(prevalence))
 
 
-def _for_survival(asked: Planning) -> Sizes:
+def for_survival(asked: Planning) -> Sizes:
     follow_up = Survival(asked.samples["time"].to_numpy(float), asked.samples["event"].to_numpy(bool))
     usual = [area["time"] for area in asked.figures["auc_at"]] or [float(np.median(follow_up.times))]
     time, risks = asked.time or max(usual), asked.samples[["risk"]].to_numpy(float)
@@ -129,25 +135,9 @@ def _for_survival(asked: Planning) -> Sizes:
     )
 
 
-def _for_numbers(asked: Planning) -> Sizes:
+def for_numbers(asked: Planning) -> Sizes:
     if (r2 := asked.figures["r2"] or 0) <= 0:
         raise Mistake("The model predicts no better than the mean, so there is nothing to validate.")
     sizes = sample_size.for_numbers(r2, asked.width, asked.calibration_width)
     fixed = Need("residual variance", sizes.pop("residual variance"))
     return Sizes([*_needs(sizes, asked, {"R\N{SUPERSCRIPT TWO}": r2}), fixed])
-
-
-_BY_TARGET: dict[str, Callable[[Planning], Sizes]] = {
-    "classes": _for_classes,
-    "survival": _for_survival,
-    "number": _for_numbers,
-}
-
-
-def sizes_for(asked: Planning) -> Sizes:
-    target = asked.results.get("target", "classes")
-    if asked.prevalence and len(asked.results["classes"]) != 2:
-        raise Mistake("`--prevalence` needs a study of two classes.", "Leave it out.")
-    if asked.time is not None and target != "survival":
-        raise Mistake("The model does not predict survival, so `--at` has no meaning.", "Leave it out.")
-    return _BY_TARGET[target](asked)

@@ -14,7 +14,7 @@ from annlang.language.target_words import FollowUp
 from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Survival, counted
 from annlang.stats.discrimination import compares_within_folds
 from annlang.stats.survival import kaplan_meier
-from annlang.targets import risk_groups
+from annlang.targets import risk_groups, sizes
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
 from annlang.targets.outcome import INNER_LOOP, MOST_PANELS, Outcome, Truth, no_labels
@@ -29,6 +29,7 @@ _COLOURS = charts.class_colours(RISK_GROUPS)
 class SurvivalOutcome(Outcome):
     kind = Survival.kind
     task = SurvivalTask
+    sample_sizes = sizes.for_survival
     question = "How well does it rank risk?"
     guessing = "drawing the risks by lot"
     headline_chart = "concordance"
