@@ -1,43 +1,42 @@
 """Normalizing read counts: per million, and by the trimmed mean of M values (Robinson & Oshlack 2010)."""
 
-import hashlib
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
 
 import numpy as np
 
-from annlang.plugin import Floats, Mask, Mistake
-from annlang_prepare.summaries import Samplewise, lowest, measured, ordered_pair
+from annlang.plugin import Floats, Indices, Mask, Mistake, Transform
+from annlang.plugin.matrices import blocks
+from annlang_prepare.summaries import lowest
 
 RATIO_TRIM = 0.3
 ABUNDANCE_TRIM = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class PerMillion(Samplewise):
+class PerMillion(Transform):
     def apply(self, matrix: Floats) -> Floats:
         require_counts(matrix, "cpm")
-        return super().apply(matrix)
-
-    def normalized(self, values: Floats, columns: Mask | slice) -> Floats:
-        return per_million(values)
+        return per_million(matrix, library_sizes(matrix))
 
 
 @dataclass(frozen=True, eq=False)
-class TrimmedMean(Samplewise):
+class TrimmedMean(Transform):
     reference: Floats  # the counts of the most typical training sample, with 0 for a missing one
     typical_factor: float  # the geometric mean of the training samples' factors
 
     def apply(self, matrix: Floats) -> Floats:
-        require_counts(matrix, "tmm")
-        return super().apply(matrix)
+        training, sizes = _JUST_FITTED.pop(self, (None, None))
+        if sizes is None or training() is not matrix:
+            require_counts(matrix, "tmm")
+            sizes = library_sizes(matrix)
+            sizes = sizes * 2 ** log_factors(matrix, sizes, self.reference)
+        return per_million(matrix, sizes / self.typical_factor)
 
-    def normalized(self, values: Floats, columns: Mask | slice) -> Floats:
-        return per_million(values) * (self.typical_factor / 2 ** self._comparer.log_factor(values, columns))
 
-    @cached_property
-    def _comparer(self) -> "Comparer":
-        return comparer(self.reference.astype(np.float64).tobytes())
+# A fit is applied to its own training matrix next, whose effective library sizes it has just worked out.
+_JUST_FITTED: weakref.WeakKeyDictionary[TrimmedMean, tuple] = weakref.WeakKeyDictionary()
 
 
 def require_counts(matrix: Floats, method: str) -> None:
@@ -48,80 +47,117 @@ def require_counts(matrix: Floats, method: str) -> None:
         )
 
 
-def per_million(counts: Floats) -> Floats:
-    return counts * (1e6 / (counts.sum() or 1))
+def library_sizes(matrix: Floats) -> Floats:
+    sizes = matrix.sum(axis=1, dtype=np.float64)
+    for row in np.flatnonzero(np.isnan(sizes)):
+        sizes[row] = np.nansum(matrix[row], dtype=np.float64)
+    return sizes
+
+
+def per_million(matrix: Floats, sizes: Floats) -> Floats:
+    return np.multiply(matrix, 1e6 / np.where(sizes > 0, sizes, 1)[:, None], dtype=np.float32)
 
 
 def fit_tmm(matrix: Floats) -> TrimmedMean:
     require_counts(matrix, "tmm")
-    reference = np.nan_to_num(matrix[reference_row(matrix)]).astype(np.float64)
-    log_factor = comparer(reference.tobytes()).log_factor
-    logs = [log_factor(counts, columns) for _, columns, counts in measured(matrix) if counts.any()]
-    return TrimmedMean(reference, float(2 ** np.mean(logs or [0])))
+    sizes = library_sizes(matrix)
+    reference = np.nan_to_num(matrix[reference_row(matrix, sizes)]).astype(np.float64)
+    logs = log_factors(matrix, sizes, reference)
+    fitted = TrimmedMean(reference, float(2 ** logs[sizes > 0].mean()) if sizes.any() else 1.0)
+    _JUST_FITTED[fitted] = weakref.ref(matrix), sizes * 2**logs
+    return fitted
 
 
-def reference_row(matrix: Floats) -> int:
+def reference_row(matrix: Floats, sizes: Floats) -> int:
     """The sample whose upper quartile is most typical or, in sparse data, the one with the broadest coverage."""
-    expressed = np.fmax.reduce(matrix, axis=0) > 0
-    libraries = [
-        (row, upper_quartile(counts[expressed[columns]]) / total)
-        for row, columns, counts in measured(matrix)
-        if (total := counts.sum())
-    ]
-    if not libraries:
+    rows, expressed = np.flatnonzero(sizes), np.fmax.reduce(matrix, axis=0) > 0
+    if not len(rows):
         return 0
-    rows, quartiles = np.transpose(libraries)
+    quartiles = np.concatenate([upper_quartiles(matrix[some], expressed) for some in _blocks(matrix)])
+    quartiles = quartiles[rows] / sizes[rows]
     if np.median(quartiles) > 0:
         return int(rows[np.abs(quartiles - quartiles.mean()).argmin()])
-    return max(measured(matrix), key=lambda library: np.sqrt(library[2]).sum())[0]
+    return int(np.argmax([np.nansum(np.sqrt(counts, dtype=np.float64)) for counts in matrix]))
 
 
-def upper_quartile(values: Floats) -> float:
-    """As np.quantile gives it, but sooner."""
-    place, quarters = divmod(3 * (len(values) - 1), 4)
-    low, high = ordered_pair(values.astype(np.float32), place, min(place + 1, len(values) - 1))
-    return (high - low) / 4 * quarters + low
+def upper_quartiles(counts: Floats, expressed: Mask) -> Floats:
+    """Of each sample's known counts of the expressed genes. All others are made 0, and so come first in order."""
+    missing = np.isnan(counts)
+    known, counts = _count(expressed & ~missing), counts.astype(np.float32)
+    counts[missing] = 0
+    places, quarters = np.divmod(3 * np.maximum(known - 1, 0), 4)
+    last = counts.shape[1] - 1
+    places = np.minimum(places + counts.shape[1] - known, last)
+    low, high = _order_statistics(counts, places, np.minimum(places + 1, last))
+    return (high.astype(np.float64) - low) / 4 * quarters + low
 
 
-class Comparer:
-    """Compares samples with one reference, and each only once: a fit and its use share it, and folds often do."""
-
-    def __init__(self, reference: bytes) -> None:
-        self._reference = np.frombuffer(reference)
-        self._known: dict[bytes, float] = {}
-
-    def log_factor(self, counts: Floats, columns: Mask | slice) -> float:
-        digest = hashlib.sha1(counts.astype(np.float32).data, usedforsecurity=False)
-        digest.update(b"" if isinstance(columns, slice) else columns.data)
-        if (key := digest.digest()) not in self._known:
-            self._known[key] = trimmed_mean(counts, self._reference[columns], self._reference.sum())
-        return self._known[key]
+def log_factors(matrix: Floats, sizes: Floats, reference: Floats) -> Floats:
+    """Each sample's weighted mean log2 ratio to the reference, without the extreme genes."""
+    genes, logs = np.flatnonzero(reference), np.zeros(len(matrix))
+    for rows in _blocks(matrix) if len(genes) > 1 else ():
+        counts = matrix[rows].take(genes, axis=1, mode="wrap").astype(np.float32, copy=False)  # the quickest mode
+        counts[np.isnan(counts)] = 0
+        with np.errstate(all="ignore"):
+            logs[rows] = _trimmed_means(counts, sizes[rows], reference[genes])
+    return np.where(np.isfinite(logs), logs, 0)
 
 
-comparer = lru_cache(maxsize=64)(Comparer)
+def _trimmed_means(counts: Floats, sizes: Floats, reference: Floats) -> Floats:
+    """NaN for a sample that shares too few genes with the reference."""
+    reference_shares = reference / reference.sum()
+
+    def m_values(samples: Indices, genes: Indices) -> Floats:
+        return np.log2(counts[samples, genes] / sizes[samples] / reference_shares[genes])
+
+    def a_values(samples: Indices, genes: Indices) -> Floats:
+        return np.log2(counts[samples, genes] / sizes[samples]) + np.log2(reference_shares[genes])
+
+    shared = _count(counts > 0)
+    single: Floats = reference.astype(np.float32)
+    ratios, products = counts / single, np.multiply(counts, single)
+    kept = _middle(ratios, m_values, shared, RATIO_TRIM) & _middle(products, a_values, shared, ABUNDANCE_TRIM)
+    variances = 1 / counts - 1 / sizes.astype(np.float32)[:, None]
+    variances += ((1 - reference_shares) / reference).astype(np.float32)
+    weights = kept / variances
+    mean_logs = (weights * np.log(ratios + ~kept)).sum(axis=1) / weights.sum(axis=1)
+    return np.where(shared > 1, mean_logs / np.log(2) - np.log2(sizes / reference.sum()), np.nan)
 
 
-def trimmed_mean(counts: Floats, reference: Floats, reference_total: float) -> float:
-    """The weighted mean log2 ratio of a sample to the reference, without the extreme genes."""
-    total = counts.sum()
-    shared = np.flatnonzero((counts > 0) & (reference > 0))
-    if len(shared) < 2:
-        return 0.0
-    counts, reference = counts.take(shared), reference.take(shared)
-    share, reference_share = counts / total, reference / reference_total
-    ratios = np.log2(share / reference_share)
-    abundances = np.log2(share) + np.log2(reference_share)
-    kept = np.flatnonzero(middle_ranks(ratios, RATIO_TRIM) & middle_ranks(abundances, ABUNDANCE_TRIM))
-    variances = (1 - share[kept]) / counts[kept] + (1 - reference_share[kept]) / reference[kept]
-    return float((ratios[kept] / variances).sum() / (1 / variances).sum()) if len(kept) else 0.0
+def _middle(keys: Floats, precise: Callable[[Indices, Indices], Floats], positive: Indices, trim: float) -> Mask:
+    """Each row's positive keys that are left when a share is trimmed from each end.
+
+    The keys are in the order of the `precise` values, and far cheaper. Those values are needed only to rank the keys
+    that tie at a bound, as edgeR does. What still ties then stays or goes together, by its mean rank.
+    """
+    trimmed, last_place = (positive * trim).astype(np.intp), keys.shape[1] - 1
+    first, last = np.minimum(keys.shape[1] - positive + trimmed, last_place), last_place - trimmed
+    low, high = _order_statistics(keys.copy(), first, last)[..., None]
+    kept = (keys > low) & (keys < high)
+    for bound in np.where(positive[:, None], (low, high), np.nan):
+        rows, genes = np.divmod(np.flatnonzero(keys == bound), keys.shape[1])
+        # Complex numbers sort by their real part first, so this ranks all rows at once.
+        _, level, ties = np.unique(rows + 1j * precise(rows, genes), return_inverse=True, return_counts=True)
+        before = _count(keys < bound) - np.searchsorted(rows, np.arange(len(keys)))
+        ranks = before[rows] + (np.cumsum(ties) - (ties + 1) / 2)[level]
+        kept[rows, genes] = (ranks >= first[rows]) & (ranks <= last[rows])
+    return kept
 
 
-def middle_ranks(values: Floats, trim: float) -> Mask:
-    """The values left when a share is trimmed from each end. Ties stay or go together, by their mean rank."""
-    first = int(len(values) * trim)
-    last = len(values) - 1 - first
-    low, high = ordered_pair(values, first, last)
-    over, from_low, under, to_high = values > low, values >= low, values < high, values <= high
-    low_rank = len(values) - (np.count_nonzero(over) + np.count_nonzero(from_low) + 1) / 2
-    high_rank = (np.count_nonzero(under) + np.count_nonzero(to_high) - 1) / 2
-    return (from_low if low_rank >= first else over) & (to_high if high_rank <= last else under)
+def _order_statistics(keys: Floats, first: Indices, last: Indices) -> Floats:
+    """2 x rows. It reorders the keys. Being float32 and not negative, they sort as integers, which is quicker."""
+    found = np.empty((2, len(keys)), np.int32)
+    for row, values in enumerate(keys.view(np.int32)):
+        values.partition(first[row])
+        found[0, row] = values[first[row]]
+        values[first[row] :].partition(last[row] - first[row])
+        found[1, row] = values[last[row]]
+    return found.view(np.float32)
+
+
+def _blocks(matrix: Floats) -> list[slice]:
+    return blocks(len(matrix), matrix.shape[1], 2**18)
+
+
+def _count(marks: Mask) -> Indices:
+    return np.bitwise_count(np.packbits(marks, axis=1)).sum(axis=1, dtype=np.intp)

@@ -23,7 +23,8 @@ class Logarithm(Transform):
         logged = np.empty(matrix.shape, np.float32)
         for rows in blocks(*matrix.shape):
             positive = matrix[rows] + self.plus if self.floor is None else np.maximum(matrix[rows], self.floor)
-            np.log2(positive, out=logged[rows])
+            np.log(positive, out=logged[rows])  # unlike log2, it is vectorised without AVX-512
+            logged[rows] /= np.log(np.float32(2))
         return logged
 
     def restrict(self, genes: Indices) -> "Logarithm":

@@ -10,7 +10,6 @@ from scipy.stats import rankdata, zscore
 
 from annlang.plugin import Mistake, Percent
 from annlang_prepare import Center, Filter, Impute, Log2, Normalize, Standardize
-from annlang_prepare.counts import comparer
 
 pytestmark = pytest.mark.filterwarnings("error")
 nan = np.nan
@@ -110,17 +109,31 @@ def test_only_normalizing_needs_more_than_the_panel(step):
         np.testing.assert_array_equal(restricted, transform.apply(counts)[:, panel])
 
 
-def test_tmm_recalls_a_factor_only_for_the_same_sample_and_reference():
-    counts = awkward_counts()[4:20, 2:].copy()
-    counts[:2] = np.random.default_rng(0).poisson(30, counts.shape[1])
-    counts[0, 0], counts[1] = nan, np.roll(counts[0], -1)
-    counts[1, -1] = nan  # the same values in the same order, for other genes
-    transforms = [Normalize(method="tmm").fit(part) for part in (counts[2:9], counts[9:])]
-    recalled = [transform.apply(counts) for transform in transforms]
-    for transform, batch in zip(transforms, recalled, strict=True):
-        for sample, expected in zip(counts, batch, strict=True):
-            comparer.cache_clear()
-            np.testing.assert_array_equal(replace(transform).apply(sample[None])[0], expected)
+def test_tmm_recalls_its_factors_for_the_training_matrix_alone():
+    counts = awkward_counts()[4:20, 2:]
+    training, others = counts[:8], counts[8:]
+    for matrix in (training, others):
+        transform = Normalize(method="tmm").fit(training)
+        np.testing.assert_array_equal(transform.apply(matrix), replace(transform).apply(matrix))
+
+
+def test_tmm_ranks_ties_as_edger_does():
+    """Low counts tie at the bounds of the trimming, where edgeR parts them by the rounding of their logarithms."""
+    random = np.random.default_rng(0)
+    counts = random.poisson(random.gamma(1, 3, 2000) * random.uniform(0.3, 3, (12, 1))).astype(np.float32)
+    transform = Normalize(method="tmm").fit(frozen(counts))
+    factors = []
+    for sample in counts.astype(float):
+        both = (sample > 0) & (transform.reference > 0)
+        own, other = sample[both] / sample.sum(), transform.reference[both] / transform.reference.sum()
+        m, a = pd.Series(np.log2(own / other)), pd.Series((np.log2(own) + np.log2(other)) / 2)
+        kept = np.ones(len(m), bool)
+        for values, trim in ((m, int(0.3 * len(m))), (a, int(0.05 * len(m)))):
+            kept &= values.rank().between(trim + 1, len(m) - trim).to_numpy()
+        variances = (1 - own) / sample[both] + (1 - other) / transform.reference[both]
+        factors.append(np.average(m[kept], weights=1 / variances[kept]))
+    sizes = counts.sum(axis=1) * 2 ** (factors - np.mean(factors))
+    np.testing.assert_allclose(transform.apply(frozen(counts)), 1e6 * counts / sizes[:, None], rtol=1e-5)
 
 
 @pytest.mark.parametrize("step", GENEWISE + SAMPLEWISE, ids=repr)
