@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+from measuring import AVX2
 from peers import Attempt, Shape
 
 from annlang.engine.machine import available_cores
@@ -29,16 +30,6 @@ SHAPES = {  # inputs, hidden, classes, samples, training samples of a model, mod
     "wide": (12_078, 100, 2, 96, 86, 20, 12),
     "narrow": (102, 6, 2, 40, 36, 400, 100),
     "committee": (10, 0, 4, 63, 42, 3750, 100),
-}
-AVX2 = {  # each library reads its own setting as it loads
-    "NUMBA_CPU_NAME": "x86-64-v3",
-    "NUMBA_CPU_FEATURES": "+avx2",
-    "NPY_ENABLE_CPU_FEATURES": "X86_V3",
-    "OPENBLAS_CORETYPE": "Haswell",
-    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
 }
 
 

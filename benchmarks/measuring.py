@@ -1,15 +1,29 @@
 """What the whole-product benchmarks share: simulated data, and the cost of a process."""
 
 import os
+import platform
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+AVX2 = {  # each library reads its own setting as it loads
+    "NUMBA_CPU_NAME": "x86-64-v3",
+    "NUMBA_CPU_FEATURES": "+avx2",
+    "NPY_ENABLE_CPU_FEATURES": "X86_V3",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+}
 
 
 class Cost(NamedTuple):
@@ -52,6 +66,18 @@ def write_files(matrix: pd.DataFrame, labels: pd.Series | pd.DataFrame, folder: 
         file.writelines(line % (gene, *row.tolist()) for gene, row in zip(matrix, matrix.to_numpy().T, strict=True))
     labels.to_csv(folder / "samples.csv")
     return ["--data", str(folder / "values.tsv"), "--labels", str(folder / "samples.csv")]
+
+
+@contextmanager
+def as_users_have_it(avx2: bool = False) -> Iterator[Path]:
+    """A folder to work in. Commands then find their bytecode compiled, as pip leaves it, whatever this shell says."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder, "bytecode"))
+        if avx2 and platform.machine() in ("x86_64", "AMD64"):
+            os.environ |= AVX2
+        command("run", "-e", "data khan; panel 5; backend discriminant; roundrobin 3", "--out", Path(folder, "out"))
+        yield Path(folder)
 
 
 def command(*arguments: object, **environment: str) -> Cost:
