@@ -8,6 +8,7 @@ from annlang.api import plan_text
 from annlang.engine.fit import fit
 from annlang.engine.machine import available_cores
 from annlang.engine.samples import Samples
+from annlang.engine.steps import Runner
 from annlang.engine.workers import Workers
 from annlang.language.plan import Plan
 from annlang.model.predictor import Unseen
@@ -61,7 +62,8 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
         place = Place(int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)))
         jobs = self.n_jobs or 1
         with Workers(jobs if jobs > 0 else max(1, available_cores() + 1 + jobs)) as workers:
-            self.predictor_ = fit(plan.recipe, samples, place.at("final"), parallel_map=workers.map).last.predictor
+            runner = Runner(plan.recipe, samples, place.at("final"), final=True, parallel_map=workers.map)
+            self.predictor_ = fit(runner).last.predictor
         self.support_ = np.isin(np.arange(matrix.shape[1]), self.predictor_.input_columns())
         return self
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from annlang.engine.folds import Fold, Job, Outcome, run_fold
+from annlang.engine.folds import Fold, FoldResult, Job, run_fold
 from annlang.engine.workers import as_finished
 from annlang.plugin import Mistake
 
@@ -37,7 +37,7 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
-def run_on_cluster(client: Any, job: Job, folds: Iterable[Fold], versions: dict) -> Iterator[tuple[Fold, Outcome]]:
+def run_on_cluster(client: Any, job: Job, folds: Iterable[Fold], versions: dict) -> Iterator[tuple[Fold, FoldResult]]:
     from distributed import CancelledError, KilledWorker
 
     # A task's result and not scattered data: the scheduler can then restore it after losing every worker.
@@ -65,6 +65,6 @@ def _receive(message: bytes, versions: dict[str, str]) -> Job:
     return pickle.loads(message)
 
 
-def _run_fold_alone(job: Job, fold: Fold) -> Outcome:
+def _run_fold_alone(job: Job, fold: Fold) -> FoldResult:
     threadpool_limits(1)
     return run_fold(job, fold)

@@ -1,20 +1,20 @@
 """The outer loop. Only the code here holds a fold's test samples, and it shows them to no step."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from annlang.engine.fit import Fit, after_adapting, fit, without_genes
+from annlang.engine.fit import after_adapting, fit, learn_rule, train_stages, without_genes
 from annlang.engine.rivals import tested_in, train_rivals
 from annlang.engine.samples import Samples
-from annlang.engine.tuning import Memory
+from annlang.engine.steps import Runner
 from annlang.language.core_words import Validate
 from annlang.language.plan import Recipe
-from annlang.model.predictor import Predictor, Unseen
+from annlang.model.predictor import PanelValues, Part, Predictor, Unseen
 from annlang.plugin import Floats, Indices, Mask, Mistake, Percent, Target
 from annlang.plugin.training import Map
 from annlang.stats.accuracy import cut_off_error
@@ -58,19 +58,39 @@ class Fold:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class FoldResult:
     """Votes and gene sets: a fold's weights never leave its worker."""
 
     ballots: dict[Variant, Ballot]
-    sizes: dict[Variant, int]  # of the panel; on the curve of samples, of the training part
     panel: Indices  # columns of the data
-    chosen: tuple[str, ...]  # each stage's winning candidate
     rule: Rule
-    apparent_loss: float
     forced: bool
-    notes: tuple[str, ...]  # on aligning the test samples
-    rivals: list[Floats]  # the votes of those that this repeat tests
-    substituted: Floats | None  # the votes with a substitute in the panel
+    apparent_loss: float = np.nan  # of a permutation's fit to all samples
+    sizes: dict[Variant, int] = field(default_factory=dict)  # of the panel; on the curve of samples, of the training
+    chosen: tuple[str, ...] = ()  # each stage's winning candidate
+    notes: tuple[str, ...] = ()  # on aligning the test samples
+    rivals: Sequence[Floats] = ()  # the votes of those that this repeat tests
+    substituted: Floats | None = None  # the votes with a substitute in the panel
+
+
+class _TestSamples:
+    """Those of one fold, with what each variant said of them. Models with the same Prepare steps share that work."""
+
+    def __init__(self, samples: Samples, test: Mask) -> None:
+        self.unseen, self.steps_done = samples.unseen(test), len(samples.prepared_by)
+        self.ballots, self.sizes = dict[Variant, Ballot](), dict[Variant, int]()
+        self._prepared: dict[tuple[Part, ...], Unseen] = {}
+
+    def panel_values(self, model: Predictor) -> PanelValues:
+        if model.preparation not in self._prepared:
+            self._prepared[model.preparation] = model.prepared(self.unseen, self.steps_done)
+        return model.panel_values(self._prepared[model.preparation])
+
+    def ballot(self, model: Predictor) -> Ballot:
+        return model.ballot(self.panel_values(model), self.unseen.covariates)
+
+    def test(self, variant: Variant, model: Predictor, size: int | None = None) -> None:
+        self.ballots[variant], self.sizes[variant] = self.ballot(model), size or len(model.genes)
 
 
 def outer_folds(validate: Validate, samples: Samples, place: Place) -> Indices:
@@ -98,83 +118,73 @@ def each_fold(permutation: int, target: Target, folds: Indices) -> Iterator[Fold
             yield Fold(permutation, repeat, fold, target, assigned == fold)
 
 
-def training_part(job: Job, fold: Fold) -> Samples:
-    return replace(job.samples, target=fold.target).subset(job.samples.apart_from(fold.test))
-
-
-def run_fold(job: Job, fold: Fold, parallel_map: Map = map) -> Outcome:
+def run_fold(job: Job, fold: Fold, parallel_map: Map = map) -> FoldResult:
+    recipe = job.recipe.undecided if fold.permutation else job.recipe
+    if fold.repeat:  # survival `at` a time costs an inner loop, so only the first repeat tests it
+        recipe = replace(recipe, decisions=replace(recipe.decisions, times=()))
+    samples = replace(job.samples, target=fold.target)
+    place = Place(job.seed).at("fold", fold.permutation, fold.repeat, fold.number + 1)
     try:
-        return _run_fold(job, fold, parallel_map)
+        runner = Runner(recipe, samples.subset(samples.apart_from(fold.test)), place, parallel_map=parallel_map)
+        return _shuffled_fold(runner, samples, fold) if fold.permutation else _real_fold(runner, job, samples, fold)
     except Mistake as mistake:
-        where = f"outer fold {fold.number + 1}" if fold.permutation == 0 else f"permutation {fold.permutation}"
+        where = f"permutation {fold.permutation}" if fold.permutation else f"outer fold {fold.number + 1}"
         raise type(mistake)(f"In {where}: {mistake.message}", mistake.hint, mistake.span) from mistake.__cause__
 
 
-def _run_fold(job: Job, fold: Fold, parallel_map: Map) -> Outcome:
-    """A permutation tests the last stage's plain votes, and nothing else."""
-    real, training, unseen = fold.permutation == 0, training_part(job, fold), job.samples.unseen(fold.test)
-    place = Place(job.seed).at("fold", fold.permutation, fold.repeat, fold.number + 1)
-    with_curves = real and fold.repeat < job.curve_repeats
-    memory: Memory | None = {} if with_curves and job.gene_curve else None
-    ballots, sizes, prepared, notes = {}, {}, {}, list[str]()
+def _shuffled_fold(runner: Runner, samples: Samples, fold: Fold) -> FoldResult:
+    """It tests the last stage's plain votes, and nothing else."""
+    whole = fit(runner)
+    model, ballots, apparent_loss = whole.last.predictor, {}, np.nan
+    if fold.test.any():
+        ballots[Variant("stage", len(whole.stages) - 1)] = _TestSamples(samples, fold.test).ballot(model)
+    else:
+        apparent_loss = whole.last.stage.apparent_loss
+    return FoldResult(ballots, model.input_columns(), model.rule, whole.forced, apparent_loss)
 
-    def fitted(recipe: Recipe, samples: Samples = training, substitutes: bool = False) -> Fit:
-        return fit(
-            recipe, samples, place, final=False, parallel_map=parallel_map, memory=memory, substitutes=substitutes
-        )
 
-    def test(variant: Variant, predictor: Predictor, size: int | None = None, given: Unseen = unseen) -> None:
-        if (key := (predictor.preparation, given)) not in prepared:
-            prepared[key] = predictor.prepared(given, len(training.prepared_by))
-        panel = predictor.panel_values(prepared[key])
-        ballots[variant], sizes[variant] = predictor.ballot(panel, given.covariates), size or len(predictor.genes)
-        if variant == Variant("stage", len(job.recipe.segments) - 1):
-            notes.extend(panel.notes)
-
+def _real_fold(runner: Runner, job: Job, samples: Samples, fold: Fold) -> FoldResult:
+    tested, with_curves = _TestSamples(samples, fold.test), fold.repeat < job.curve_repeats
+    stages = train_stages(runner, job.recipe, substitutes=fold.repeat == 0)
     for size, recipe in job.gene_curve.items() if with_curves else ():
-        test(Variant("genes", size), fitted(recipe).last.predictor)
-    # Survival `at` a time costs an inner loop, so only the first repeat tests it.
-    decisions = replace(job.recipe.decisions, times=()) if fold.repeat else job.recipe.decisions
-    whole = fitted(
-        replace(job.recipe, decisions=decisions) if real else job.recipe.undecided,
-        substitutes=real and fold.repeat == 0,
-    )
-    last, memory = whole.last, None
-    for position, stage in enumerate(whole.stages):
-        if fold.test.any() and (real or stage is last):
-            test(Variant("stage", position), stage.predictor)
-    if real:
-        for share in job.sample_curve if with_curves else ():
-            rows = draw_share(share.share, training.task.strata, training.groups, place.at("share").random())
-            predictor = fitted(job.recipe.undecided, training.subset(rows)).last.predictor
-            test(Variant("samples", share.share), predictor, int(rows.sum()))
-        if training.covariates.shape[1]:
-            test(Variant("covariates"), without_genes(last, decisions, False, place, parallel_map))
-            blank = replace(unseen, covariates=np.full_like(job.samples.covariates[fold.test], np.nan))
-            test(Variant(GENES_SCORE), last.predictor, given=blank)
-        if job.validate.by:
-            plain, samples = ballots[Variant("stage", len(whole.stages) - 1)], replace(job.samples, target=fold.target)
-            ballots[Variant(ADAPTED)] = after_adapting(
-                last.predictor, whole.profile(), samples, fold.test, plain, place
-            )
-    tested = tested_in(fold.repeat, job.rivals) if real else []
-    rivals = train_rivals(tested, job.recipe, training, whole, place, parallel_map)
-    return Outcome(
-        ballots,
-        sizes,
-        last.predictor.input_columns(),
-        tuple(stage.chosen for stage in whole.stages),
-        last.predictor.rule,
-        last.stage.apparent_loss if fold.number < 0 else np.nan,
+        resized = stages if recipe.steps is job.recipe.steps else train_stages(runner, recipe)
+        tested.test(Variant("genes", size), resized[-1].predictor)
+    whole = learn_rule(runner, stages)
+
+    *earlier, last = whole.stages
+    for position, stage in enumerate(earlier):
+        tested.test(Variant("stage", position), stage.predictor)
+    model, variant, covariates = last.predictor, Variant("stage", len(earlier)), samples.covariates[fold.test]
+    panel = tested.panel_values(model)
+    tested.ballots[variant], tested.sizes[variant] = model.ballot(panel, covariates), len(model.genes)
+
+    for share in job.sample_curve if with_curves else ():
+        training = runner.samples
+        rows = draw_share(share.share, training.task.strata, training.groups, runner.place.at("share").random())
+        fewer = train_stages(runner.on(rows, runner.place), job.recipe)
+        tested.test(Variant("samples", share.share), fewer[-1].predictor, int(rows.sum()))
+    if covariates.shape[1]:
+        tested.test(Variant("covariates"), without_genes(runner, last))
+        tested.ballots[Variant(GENES_SCORE)] = model.ballot(panel, np.full_like(covariates, np.nan))
+    if job.validate.by:
+        adapted = after_adapting(model, whole.profile(), samples, fold.test, tested.ballots[variant], runner.place)
+        tested.ballots[Variant(ADAPTED)] = adapted
+    rivals = train_rivals(tested_in(fold.repeat, job.rivals), runner, whole)
+    return FoldResult(
+        tested.ballots,
+        model.input_columns(),
+        model.rule,
         whole.forced,
-        tuple(notes),
-        rivals.votes(unseen, len(training.prepared_by)),
-        last.substituted.predict(unseen, len(training.prepared_by)).votes if last.substituted else None,
+        sizes=tested.sizes,
+        chosen=tuple(stage.chosen for stage in whole.stages),
+        notes=panel.notes,
+        rivals=rivals.votes(tested.unseen, tested.steps_done),
+        substituted=tested.ballot(last.substituted).votes if last.substituted else None,
     )
 
 
 class OuterLoop:
-    """The folds' outcomes, gathered by sample."""
+    """The folds' results, gathered by sample."""
 
     def __init__(self, job: Job, folds: Indices) -> None:
         self.design = Design(job.samples.groups, folds, job.samples.blocks if job.validate.by else None)
@@ -191,21 +201,21 @@ class OuterLoop:
             self.rivals[rival] = np.empty((*repeats.shape, 1 if rival.kind == "score" else outputs))
         self.substituted = np.full((1, folds.shape[1], outputs), np.nan)  # in the first repeat, where there was one
         self._last = Variant("stage", len(job.recipe.segments) - 1)
-        self._outcomes: dict[tuple[int, int], Outcome] = {}
+        self._results: dict[tuple[int, int], FoldResult] = {}
 
-    def add(self, fold: Fold, outcome: Outcome) -> None:
-        for rival, votes in zip(tested_in(fold.repeat, list(self.rivals)), outcome.rivals, strict=True):
+    def add(self, fold: Fold, result: FoldResult) -> None:
+        for rival, votes in zip(tested_in(fold.repeat, list(self.rivals)), result.rivals, strict=True):
             self.rivals[rival][fold.repeat, fold.test] = votes
-        if outcome.substituted is not None:
-            self.substituted[0, fold.test] = outcome.substituted
-        self._outcomes[fold.repeat, fold.number] = outcome
+        if result.substituted is not None:
+            self.substituted[0, fold.test] = result.substituted
+        self._results[fold.repeat, fold.number] = result
 
     @cached_property
     def ballots(self) -> dict[Variant, Ballot]:
         """Repeats x samples, once all folds are in. The first repeat comes first, as its ballots hold the most."""
         gathered: dict[Variant, Ballot] = {}
-        for (repeat, fold), outcome in sorted(self._outcomes.items()):
-            for variant, ballot in outcome.ballots.items():
+        for (repeat, fold), result in sorted(self._results.items()):
+            for variant, ballot in result.ballots.items():
                 if variant not in gathered:
                     repeats = self.folds[: self._curve_repeats] if variant.kind in ("genes", "samples") else self.folds
                     gathered[variant] = ballot.blank(*repeats.shape)
@@ -217,6 +227,6 @@ class OuterLoop:
         return self.ballots[self._last]
 
     @property
-    def outcomes(self) -> list[Outcome]:
+    def results(self) -> list[FoldResult]:
         """By repeat, then by fold."""
-        return [self._outcomes[key] for key in sorted(self._outcomes)]
+        return [self._results[key] for key in sorted(self._results)]

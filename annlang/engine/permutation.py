@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annlang.engine.folds import Fold, Job, Outcome, OuterLoop, each_fold, outer_folds
+from annlang.engine.folds import Fold, FoldResult, Job, OuterLoop, each_fold, outer_folds
 from annlang.plugin import Target
 from annlang.stats.seeds import Place
 from annlang.stats.splits import number, shuffle_labels
@@ -49,15 +49,15 @@ class Permutations:
             self._under_way[run], self._folds_left[run] = OuterLoop(self._job, assigned), len(folds)
             yield from folds
 
-    def add(self, fold: Fold, outcome: Outcome) -> None:
+    def add(self, fold: Fold, result: FoldResult) -> None:
         run = fold.permutation
-        self._under_way[run].add(fold, outcome)
+        self._under_way[run].add(fold, result)
         self._folds_left[run] -= 1
         if self._folds_left[run]:
             return
         loop = self._under_way.pop(run)
-        forced = sum(outcome.forced for outcome in loop.outcomes)
-        shuffle = self._finished[run] = Shuffle(_plain_loss(loop, fold.target), loop.outcomes[0].apparent_loss, forced)
+        forced = sum(result.forced for result in loop.results)
+        shuffle = self._finished[run] = Shuffle(_plain_loss(loop, fold.target), loop.results[0].apparent_loss, forced)
         if self._journal:
             self._journal.parent.mkdir(parents=True, exist_ok=True)
             with self._journal.open("a", encoding="utf-8") as file:

@@ -8,18 +8,17 @@ from typing import Any, get_args
 
 import numpy as np
 
-from annlang.engine.fit import Fit, FittedStage, predictor_of
+from annlang.engine.fit import Fit, FittedStage
 from annlang.engine.samples import Samples
 from annlang.engine.stage import train_stage
 from annlang.engine.steps import Runner, State
-from annlang.language.plan import Choice, GeneSet, Plan, Recipe, Select, Step
+from annlang.language.plan import Choice, GeneSet, Plan, Select, Step
 from annlang.model.predictor import Predictor, Unseen
 from annlang.model.rivals import LogValues, Rivals, kept_columns
 from annlang.plugin import Dataset, Floats, Indices, Keep, Mistake, Prepare, Reader, Scale, counted
 from annlang.plugin.errors import placed
 from annlang.plugin.guard import PluginFault, frozen
 from annlang.plugin.matrices import gene_means, varies
-from annlang.plugin.training import Map
 from annlang.reading.gene_lists import GeneList, find_genes, read_gene_sets
 from annlang.samples.assignment import Roster
 from annlang.stats.estimates import Design
@@ -96,42 +95,38 @@ def tested_in(repeat: int, rivals: Sequence[Rival]) -> list[Rival]:
     return [rival for rival in rivals if repeat == 0 or rival.kind in repeated]
 
 
-def train_rivals(
-    entries: Sequence[Rival], recipe: Recipe, samples: Samples, fitted: Fit, place: Place, parallel_map: Map
-) -> Rivals:
+def train_rivals(entries: Sequence[Rival], runner: Runner, fitted: Fit) -> Rivals:
     """Each gets the last stage's encoder, backend, splits and seed."""
     if all(rival.excuse for rival in entries):
         return Rivals(tuple(entries), (None,) * len(entries))
-    last, repeated = fitted.last, tested_in(1, entries)
-    place, few_models = place.at("stage", len(fitted.stages) - 1), _few_models(last)
-    runner = Runner(recipe, samples, last.stage.lesson.covariates, place, False, parallel_map)
+    last, samples, repeated = fitted.last, runner.samples, tested_in(1, entries)
+    place, few_models = runner.place.at("stage", len(fitted.stages) - 1, "models"), _few_models(last)
     rivals, scale = _with_preparation(_drawn(entries, samples, last.predictor, place.seed), runner, fitted)
 
     def trained(task: tuple[Rival, Floats | None]) -> Predictor | None:
         rival, values = task
         if values is None or rival.kind == "score":
             return None
-        lesson = replace(last.stage.lesson, values=frozen(values), candidates=0, scale=scale, drift=None)
+        setup = replace(last.stage.setup, values=frozen(values), candidates=0, scale=scale, drift=None)
         if rival.weights is not None:
-            lesson = replace(lesson, encoder=recipe.encoders["raw"](), scale="log")
+            setup = replace(setup, encoder=runner.recipe.encoders["raw"](), scale="log")
         elif rival not in repeated:
-            lesson = replace(lesson, design=few_models)
+            setup = replace(setup, design=few_models)
         try:
-            stage = train_stage(lesson, place.at("models"), map, None)
+            stage = train_stage(setup, place, map, None)
         except PluginFault:
             raise
         except Mistake:  # a plugin may refuse so few genes
             return None
-        genes = np.arange(values.shape[1])
-        return predictor_of(State(values, genes, genes, (scale,), stage=stage), len(genes), last.predictor.scaling)
+        return stage.predictor(runner.scaling, values.shape[1], np.arange(values.shape[1]))
 
     inputs = rivals.inputs(samples.unseen(np.ones(len(samples.matrix), bool)), len(samples.prepared_by))
-    return replace(rivals, predictors=tuple(parallel_map(trained, zip(rivals.entries, inputs, strict=True))))
+    return replace(rivals, predictors=tuple(runner.parallel_map(trained, zip(rivals.entries, inputs, strict=True))))
 
 
 def _few_models(last: FittedStage) -> Design:
     """The first repeats of the round robin. The mean of linear models hardly changes after one."""
-    design = last.stage.lesson.design
+    design = last.stage.setup.design
     assert design.folds is not None
     repeats = 1 if last.predictor.formula() else -(-MODELS_OF_MANY // (design.folds.max() + 1))
     return replace(design, folds=design.folds[:repeats])
@@ -157,20 +152,20 @@ def _with_preparation(rivals: Rivals, runner: Runner, fitted: Fit) -> tuple[Riva
     recipe, aligned = runner.recipe, runner.recipe.aligner is not None
     scored = [rival for rival in rivals.entries if not rival.excuse]
     spared = (*runner.samples.spared, *np.concatenate([rival.columns for rival in scored]).tolist())
-    runner = replace(runner, samples=replace(runner.samples, spared=spared))
+    start = replace(runner.start, spared=spared)
     steps = [step for step in fitted.stages[0].steps if isinstance(step.choices[0].action, Prepare)]
     if recipe.levelling and not aligned:
         steps.append(Step("", None, (Choice(recipe.levelling),)))
     if in_logs := [rival.columns for rival in scored if aligned or rival.weights is not None]:
-        rivals = _with_logs(rivals, np.unique(np.concatenate(in_logs)), runner, steps)
+        rivals = _with_logs(rivals, np.unique(np.concatenate(in_logs)), runner, start, steps)
     if len(in_logs) == len(scored):
         return rivals, "log"
-    state, _ = _prepared(runner, steps)
+    state, _ = _prepared(runner, start, steps)
     return replace(rivals, preparation=state.preparation), state.scale
 
 
-def _with_logs(rivals: Rivals, columns: Indices, runner: Runner, steps: Sequence[Step]) -> Rivals:
-    (state, words), samples = _prepared(runner, steps, own_units=True), runner.samples
+def _with_logs(rivals: Rivals, columns: Indices, runner: Runner, start: State, steps: Sequence[Step]) -> Rivals:
+    (state, words), samples = _prepared(runner, start, steps, own_units=True), runner.samples
     after = {str(own): reduce(lambda scale, word: word.gives(scale), words, own) for own in (*get_args(Scale), None)}
     if not (aligned := runner.recipe.aligner is not None):
         after = dict.fromkeys(after, state.scale)  # the model takes no other scale than that of its training
@@ -180,14 +175,13 @@ def _with_logs(rivals: Rivals, columns: Indices, runner: Runner, steps: Sequence
     return replace(rivals, logs=replace(logs, means=means), log_preparation=state.preparation)
 
 
-def _prepared(runner: Runner, steps: Sequence[Step], own_units: bool = False) -> tuple[State, list[Any]]:
+def _prepared(runner: Runner, state: State, steps: Sequence[Step], own_units: bool = False) -> tuple[State, list[Any]]:
     """The state, and the words that led to it. With `own_units`, none learns of each gene, as `scale` does."""
-    every_gene = np.arange(runner.samples.matrix.shape[1])
-    state, words = State(runner.samples.matrix, every_gene, every_gene, runner.samples.scales), list[Any]()
+    words: list[Any] = []
     for step in steps:
         word: Any = step.choices[0].action
         with placed(step.span):
-            after = runner.apply(state, step, word, {})
+            after = runner.apply(state, step, word)
         fitted = after.preparation[-1].fitted
         if own_units and not (word.learns_nothing or isinstance(fitted, Keep)) and fitted.restrict(after.genes[:1]):
             continue

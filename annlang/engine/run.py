@@ -18,7 +18,7 @@ from annlang.engine.permutation import Permutations, Shuffle
 from annlang.engine.repeats import default_repeats, repeats_for_curves
 from annlang.engine.rivals import read_rivals, train_rivals
 from annlang.engine.samples import Samples
-from annlang.engine.steps import fit_prepare
+from annlang.engine.steps import Runner, fit_prepare
 from annlang.engine.workers import Workers
 from annlang.language.options import Repeats
 from annlang.language.plan import Plan, Recipe
@@ -113,13 +113,11 @@ def _prepared_once(recipe: Recipe, samples: Samples) -> Samples:
 
 
 def _final_fit(job: Job, samples: Samples, parallel_map: Map) -> tuple[Fit, Rivals]:
-    place = Place(job.seed).at("final")
-    fitted = fit(job.recipe, samples, place, parallel_map=parallel_map, substitutes=True)
-    rivals = train_rivals(job.rivals, job.recipe, samples, fitted, place, parallel_map)
+    runner = Runner(job.recipe, samples, Place(job.seed).at("final"), final=True, parallel_map=parallel_map)
+    fitted = fit(runner, substitutes=True)
+    rivals = train_rivals(job.rivals, runner, fitted)
     if samples.covariates.shape[1]:
-        rivals = replace(
-            rivals, covariates_alone=without_genes(fitted.last, job.recipe.decisions, True, place, parallel_map)
-        )
+        rivals = replace(rivals, covariates_alone=without_genes(runner, fitted.last))
     return fitted, rivals
 
 
@@ -150,10 +148,10 @@ def gather_evidence(
         final.add_done_callback(lambda future: workers.stop() if future.cancelled() or future.exception() else None)
         if room < threads and not client:
             final.result()
-        outcomes = run_on_cluster(client, job, folds, versions) if client else workers.run(job, folds, room)
+        results = run_on_cluster(client, job, folds, versions) if client else workers.run(job, folds, room)
         try:
-            for fold, outcome in outcomes:
-                (outer if outer and fold.permutation == 0 else permutations).add(fold, outcome)
+            for fold, result in results:
+                (outer if outer and fold.permutation == 0 else permutations).add(fold, result)
                 done += 1
                 report(min(done + final.done(), total), total)
                 if final.done():

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annlang.model.covariates import CovariateScaling
 from annlang.model.laboratory import TrainingProfile
-from annlang.model.predictor import Part, model_inputs, vote
+from annlang.model.predictor import Part, Predictor, model_inputs, vote
 from annlang.plugin import (
     Backend,
     Committee,
@@ -29,7 +30,7 @@ from annlang.targets import AnyTask
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class StageSetup:
     """What a stage is trained on, and how."""
 
     values: Floats  # training samples x genes, as the encoder gets them
@@ -45,7 +46,7 @@ class Lesson:
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    lesson: Lesson
+    setup: StageSetup
     encoding: Part | None
     committee: Part
     train: Mask  # models x samples
@@ -55,12 +56,12 @@ class Stage:
 
     @property
     def backend(self) -> Backend:
-        return self.lesson.backend
+        return self.setup.backend
 
     @property
     def held_out(self) -> Floats:
         """Repeats x samples x outputs: the vote of the model that did not train on each sample."""
-        folds = self.lesson.design.folds
+        folds = self.setup.design.folds
         assert folds is not None
         models = folds + (folds.max() + 1) * np.arange(len(folds))[:, None]
         return self.votes[models, np.arange(folds.shape[1])]
@@ -71,11 +72,11 @@ class Stage:
 
     @property
     def apparent_loss(self) -> float:
-        return self.lesson.task.loss(self.held_out_votes[None], Design(self.lesson.design.groups))
+        return self.setup.task.loss(self.held_out_votes[None], Design(self.setup.design.groups))
 
     @property
     def single_model_loss(self) -> float:
-        return self.lesson.task.loss(self.held_out, self.lesson.design)
+        return self.setup.task.loss(self.held_out, self.setup.design)
 
     @property
     def sensitivity(self) -> Floats:
@@ -84,22 +85,30 @@ class Stage:
             vars(self)["sensitivity"] = self._summed_by_gene("sensitivity")
         return vars(self)["sensitivity"]
 
+    def predictor(self, scaling: CovariateScaling, inputs: int, genes: Indices) -> Predictor:
+        """For samples whose values need no preparing. It has the plain rule."""
+        rule = self.setup.task.plain_rule(lambda: self.votes.mean(axis=0, dtype=np.float64))
+        outputs, as_one = self.votes.shape[2], self.setup.drift is not None
+        return Predictor(
+            inputs, (), genes, self.encoding, self.committee, outputs, rule, scaling=scaling, as_one=as_one
+        )
+
     def profile(self) -> TrainingProfile | None:
-        lesson = self.lesson
-        return TrainingProfile.fit(lesson.values, lesson.task.target, lesson.scale, lesson.drift)
+        setup = self.setup
+        return TrainingProfile.fit(setup.values, setup.task.target, setup.scale, setup.drift)
 
     def panel_scores(self) -> Floats:
         return self._summed_by_gene("panel_scores")
 
     def _summed_by_gene(self, method: str) -> Floats:
-        inputs = model_inputs(self.encoding, self.lesson.values, self.lesson.covariates)
+        inputs = model_inputs(self.encoding, self.setup.values, self.setup.covariates)
         author = self.committee.author
         with author.guarded():
             found = getattr(self.committee.fitted, method)(inputs)
         return self._by_gene(author.array(found, method, inputs=inputs.shape[1])).sum(axis=1)
 
     def influence(self, samples: Indices) -> Floats:
-        inputs = model_inputs(self.encoding, frozen(self.lesson.values[samples]), self.lesson.covariates[samples])
+        inputs = model_inputs(self.encoding, frozen(self.setup.values[samples]), self.setup.covariates[samples])
         author = self.committee.author
         with author.guarded():
             found = self.committee.fitted.influence(inputs, ~self.train[:, samples])
@@ -110,8 +119,8 @@ class Stage:
 
     def _by_gene(self, by_input: Floats) -> Floats:
         """The last axis as genes x width, without the covariates."""
-        coded = by_input.shape[-1] - self.lesson.covariates.shape[1]
-        return by_input[..., :coded].reshape(*by_input.shape[:-1], self.lesson.values.shape[1], -1)
+        coded = by_input.shape[-1] - self.setup.covariates.shape[1]
+        return by_input[..., :coded].reshape(*by_input.shape[:-1], self.setup.values.shape[1], -1)
 
 
 def _encoded(drift: Covariance | None, encoding: Part | None) -> Covariance | None:
@@ -123,15 +132,15 @@ def _encoded(drift: Covariance | None, encoding: Part | None) -> Covariance | No
     return drift.scaled(step.factors) if step and not step.logged and step.level_weights is None else None
 
 
-def train_stage(lesson: Lesson, place: Place, parallel_map: Map, monitor: Monitor | None) -> Stage:
+def train_stage(setup: StageSetup, place: Place, parallel_map: Map, monitor: Monitor | None) -> Stage:
     started, encoding = time.perf_counter(), None
-    if lesson.values.shape[1]:
-        author = Author.of(lesson.encoder)
+    if setup.values.shape[1]:
+        author = Author.of(setup.encoder)
         with author.guarded():
-            encoding = Part(author, author.instance(lesson.encoder.fit(lesson.values), Encoding, "fit"))
-    inputs = model_inputs(encoding, lesson.values, lesson.covariates)
-    assert lesson.design.folds is not None
-    train, classes = read_only(training_masks(lesson.design.folds)), lesson.task.classes
+            encoding = Part(author, author.instance(setup.encoder.fit(setup.values), Encoding, "fit"))
+    inputs = model_inputs(encoding, setup.values, setup.covariates)
+    assert setup.design.folds is not None
+    train, classes = read_only(training_masks(setup.design.folds)), setup.task.classes
     training = Training(
         inputs,
         read_only(classes.labels),
@@ -140,15 +149,15 @@ def train_stage(lesson: Lesson, place: Place, parallel_map: Map, monitor: Monito
         place.number(),
         parallel_map,
         monitor,
-        lesson.task.target,
-        lesson.covariates.shape[1],
-        lesson.candidates,
-        _encoded(lesson.drift, encoding),
+        setup.task.target,
+        setup.covariates.shape[1],
+        setup.candidates,
+        _encoded(setup.drift, encoding),
     )
-    author = Author.of(lesson.backend)
+    author = Author.of(setup.backend)
     with author.guarded():
-        committee = Part(author, author.instance(lesson.backend.fit(training), Committee, "fit"))
+        committee = Part(author, author.instance(setup.backend.fit(training), Committee, "fit"))
     seconds = time.perf_counter() - started
     return Stage(
-        lesson, encoding, committee, train, vote(committee, inputs, training.classes, len(train)), monitor, seconds
+        setup, encoding, committee, train, vote(committee, inputs, training.classes, len(train)), monitor, seconds
     )

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from annlang.engine.samples import Samples
-from annlang.engine.stage import Lesson, Stage, train_stage
-from annlang.language.core_words import RoundRobin
+from annlang.engine.stage import Stage, StageSetup, train_stage
 from annlang.language.plan import Action, GeneSet, Recipe, Select, Step, Train
 from annlang.language.statements import with_options
-from annlang.model.predictor import Part, prepare, take
+from annlang.model.covariates import CovariateScaling
+from annlang.model.predictor import Part, Predictor, prepare, take
 from annlang.plugin import (
     Aligner,
+    Alignment,
     Backend,
     Cohorts,
     Context,
@@ -24,6 +26,7 @@ from annlang.plugin import (
     Footing,
     Indices,
     Keep,
+    Mask,
     Mistake,
     Monitor,
     Prepare,
@@ -36,10 +39,12 @@ from annlang.plugin.scales import common_scale, meaning
 from annlang.plugin.training import Map
 from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
+from annlang.stats.splines import choose_knots
 from annlang.stats.splits import draw_folds
 from annlang.targets import AnyTask
 
 NEAREST_GENES = 5  # what an empty selection keeps, outside the final fit
+_LATEST = object()  # a key of State.memo
 _SET_OPERATIONS: dict[str, Callable[..., Any]] = {"+": np.union1d, "&": np.intersect1d, "-": np.setdiff1d}
 
 
@@ -60,12 +65,15 @@ class Narrowing:
 
 @dataclass(frozen=True, eq=False)
 class State:
+    """The training samples, part of the way through a recipe."""
+
     matrix: Floats  # prepared and aligned
     columns: Indices  # where each prepared gene stands in the data
     genes: Indices  # the current genes, as ascending columns of `matrix`
     scales: tuple[Scale | None, ...]  # of `matrix`, for each cohort
+    spared: tuple[int, ...]  # columns of the data that no filter drops
     preparation: tuple[Part, ...] = ()
-    footing: tuple[Author, Footing] | None = None
+    aligned: Part | None = None  # what the aligner made of the training cohorts
     aligned_from: Scale | None = None  # as in Predictor
     transform: Part | None = None  # of the current genes, from the selector that chose them
     selected: tuple[Author, Selection, Indices] | None = None  # its answer, and the genes that it chose among
@@ -74,7 +82,14 @@ class State:
     encoder: Any = None  # the plan sets these three before they are used
     backend: Any = None
     scheme: Any = None
-    stage: Stage | None = None
+    stage: Stage | None = None  # the last that was trained
+    position: int = 0  # of the next stage
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)  # work on this very state; `replace` starts anew
+
+    def recall(self, key: Any, compute: Callable[[], Any]) -> Any:
+        if key not in self.memo:
+            self.memo[key] = compute()
+        return self.memo[key]
 
     @property
     def scale(self) -> Scale | None:
@@ -83,7 +98,7 @@ class State:
     @property
     def drift(self) -> Covariance | None:
         """Of the current genes."""
-        drift = self.footing[1].drift if self.footing and not self.transform else None
+        drift = self.aligned.fitted.drift if self.aligned and not self.transform else None
         return drift and drift.take(self.genes)
 
     @property
@@ -92,20 +107,55 @@ class State:
         return prepare([self.transform] if self.transform else [], take(self.matrix, self.genes))
 
 
-@dataclass(frozen=True)
 class Runner:
-    """Applies the steps of one stage."""
+    """Applies steps to one set of training samples.
 
-    recipe: Recipe
-    samples: Samples
-    covariates: Floats  # standardised
-    place: Place
-    final: bool
-    parallel_map: Map
-    _computed: dict[Any, Any] = field(default_factory=dict)
+    The `final` fit is monitored, and stops at a selector's objection; any other fit must give an answer.
+    """
 
-    def apply(self, state: State, step: Step, action: Action, shared: dict[Any, Any]) -> State:
-        """`shared` lasts for all the choices of the step."""
+    def __init__(
+        self, recipe: Recipe, samples: Samples, place: Place, *, final: bool = False, parallel_map: Map = map
+    ) -> None:
+        self.recipe, self.samples, self.place = recipe, samples, place
+        self.final, self.parallel_map = final, parallel_map
+        strata = Design(samples.groups, cohorts=samples.cohorts if recipe.aligner else None).strata
+        knots = choose_knots(samples.covariates, samples.target, strata)
+        self.scaling = CovariateScaling.fit(samples.covariates, knots)
+        self.covariates = self.scaling.apply(samples.covariates)
+        every_gene = np.arange(samples.matrix.shape[1])
+        self.start = State(samples.matrix, every_gene, every_gene, samples.scales, samples.spared)
+
+    def on(self, rows: Mask, place: Place) -> "Runner":
+        """For some of the samples. It shares no work with this one."""
+        return Runner(self.recipe, self.samples.subset(rows), place, parallel_map=self.parallel_map)
+
+    def apply(self, state: State, step: Step, action: Action, _shared: object = None) -> State:
+        """Each state remembers its latest successor, so recipes that begin alike do their common steps once."""
+        if state.memo.get(_LATEST, (None,))[0] is not action:
+            state.memo.pop(_LATEST, None)  # frees its memory first
+            state.memo[_LATEST] = action, self._apply(state, step, action)
+        return state.memo[_LATEST][1]
+
+    def forget(self) -> None:
+        self.start.memo.clear()
+
+    def predictor(self, state: State) -> Predictor:
+        """All that the state's last stage needs to answer for a new sample."""
+        assert state.stage is not None
+        predictor = state.stage.predictor(self.scaling, self.samples.matrix.shape[1], state.genes)
+        predictor = replace(predictor, preparation=state.preparation, transform=state.transform)
+        if state.aligned is None:
+            return predictor
+        author = state.aligned.author
+        with author.guarded():
+            columns, carried = state.aligned.fitted.carry(state.genes)
+        alignment = Part(author, author.instance(carried, Alignment, "carry"))
+        genes = author.columns(columns, len(state.columns), "the genes to align")
+        if not np.array_equal(genes, np.union1d(genes, state.genes)):
+            raise author.fault("returned columns from `carry` that do not ascend, or that lack a gene of the panel")
+        return replace(predictor, alignment=alignment, aligned_genes=genes, aligned_from=state.aligned_from)
+
+    def _apply(self, state: State, step: Step, action: Action) -> State:
         match action:
             case Prepare():
                 return self._prepare(state, action)
@@ -118,13 +168,16 @@ class Runner:
             case Train():
                 return self._train(state, action)
             case Select():
-                return self._select(state, step, action, shared)
+                return self._select(state, step, action)
             case GeneSet():
                 return self._combine(state, step, action)
 
     def _task(self, state: State) -> AnyTask:
         task, cohorts = self.samples.task, self.samples.cohorts
-        return task.within(cohorts) if state.footing and np.ptp(cohorts) else task
+        return task.within(cohorts) if state.aligned and np.ptp(cohorts) else task
+
+    def _place(self, state: State, *steps: int | str) -> Place:
+        return self.place.at("stage", state.position, *steps)
 
     def _prepare(self, state: State, word: Prepare) -> State:
         if waiting := self.samples.prepared_by[len(state.preparation) :]:
@@ -132,7 +185,9 @@ class Runner:
         part, scales = fit_prepare(word, state.matrix, state.scales)
         columns = state.columns
         if isinstance(part.fitted, Keep):
-            kept = np.union1d(part.fitted.genes, np.flatnonzero(np.isin(columns, self.samples.spared)))
+            kept = part.fitted.genes
+            if state.spared:
+                kept = np.union1d(kept, np.flatnonzero(np.isin(columns, state.spared)))
             part, columns = replace(part, fitted=Keep(kept)), columns[kept]
         matrix, preparation = prepare([part], state.matrix), (*state.preparation, part)
         genes = np.arange(len(columns))
@@ -142,79 +197,79 @@ class Runner:
         author, samples = Author.of(word), self.samples
         training = Cohorts(state.matrix, read_only(samples.cohorts), samples.target, state.scales)
         with author.guarded():
-            footing = author.instance(word.fit(training), Footing, "fit")
-            values = footing.values
+            aligned = author.instance(word.fit(training), Footing, "fit")
+            values = aligned.values
         matrix = author.array(values, "fit", finite=False, samples=len(state.matrix), genes=len(state.columns))
         prepared = any(not isinstance(part.fitted, Keep) for part in state.preparation)
-        state = replace(state, footing=(author, footing), aligned_from=state.scale if prepared else None)
+        state = replace(state, aligned=Part(author, aligned), aligned_from=state.scale if prepared else None)
         return replace(state, matrix=matrix, scales=("log",))
 
     def _train(self, state: State, action: Train) -> State:
-        scheme: RoundRobin = action.scheme or state.scheme
-        backend, task, groups = with_options(state.backend, action.options), self._task(state), self.samples.groups
-        if scheme not in self._computed:
-            random = self.place.at("splits").random()
-            self._computed[scheme] = Design(
-                groups, draw_folds(scheme.folds, scheme.repeats, task.strata, groups, random)
-            )
+        scheme, task, groups = action.scheme or state.scheme, self._task(state), self.samples.groups
+
+        def round_robin() -> Design:
+            random = self._place(state, "splits").random()
+            return Design(groups, draw_folds(scheme.folds, scheme.repeats, task.strata, groups, random))
+
+        design = self.start.recall(("splits", state.position, scheme), round_robin)
+        backend = with_options(state.backend, action.options)
         candidates = len(state.columns) if any(narrowing.ranked for narrowing in state.narrowings) else 0
-        lesson = Lesson(state.values, self.covariates, task, self._computed[scheme], state.encoder, backend, candidates)
-        lesson = replace(lesson, scale=state.scale, drift=state.drift)
-        stage = self._stage(state, lesson, "models", Monitor() if self.final else None)
-        return replace(state, scheme=scheme, backend=backend, stage=stage)
+        setup = StageSetup(
+            state.values, self.covariates, task, design, state.encoder, backend, candidates, state.scale, state.drift
+        )
+        stage = self._stage(state, setup, "models", Monitor() if self.final else None)
+        return replace(state, scheme=scheme, backend=backend, stage=stage, position=state.position + 1)
 
-    def _stage(self, state: State, lesson: Lesson, role: str, monitor: Monitor | None) -> Stage:
+    def _stage(self, state: State, setup: StageSetup, role: str, monitor: Monitor | None) -> Stage:
         if self.final:
-            with Author.of(lesson.encoder).guarded():
-                lesson.encoder.check(lesson.values if state.transform else state.matrix)
-        return train_stage(lesson, self.place.at(role), self.parallel_map, monitor)
+            with Author.of(setup.encoder).guarded():
+                setup.encoder.check(setup.values if state.transform else state.matrix)
+        return train_stage(setup, self._place(state, role), self.parallel_map, monitor)
 
-    def _select(self, state: State, step: Step, action: Select, shared: dict[Any, Any]) -> State:
-        def train(*, genes: Indices | None = None, encoder: str | None = None, **options: Any) -> Stage:
-            last = state.stage
-            if last is None:
-                raise Mistake(f"`{action.selector.word}` needs an earlier stage.", "Put `roundrobin 10` before it.")
-            if encoder is not None and encoder not in self.recipe.encoders:
-                raise Mistake(f"`{action.selector.word}` needs the encoder `{encoder}`.", "See `annlang words`.")
-            chosen = last.lesson.encoder if encoder is None else self.recipe.encoders[encoder]()
-            values = state.values if genes is None else take(state.values, np.sort(genes))
-            lesson = replace(last.lesson, values=values, encoder=chosen, backend=with_options(last.backend, options))
-            drift = state.drift if genes is None else state.drift and state.drift.take(np.sort(genes))
-            return self._stage(state, replace(lesson, drift=drift), "twin", None)
+    def _twin(
+        self, state: State, word: str, /, *, genes: Indices | None = None, encoder: str | None = None, **options: Any
+    ) -> Stage:
+        """A selector's `context.train`."""
+        last = state.stage
+        if last is None:
+            raise Mistake(f"`{word}` needs an earlier stage.", "Put `roundrobin 10` before it.")
+        if encoder is not None and encoder not in self.recipe.encoders:
+            raise Mistake(f"`{word}` needs the encoder `{encoder}`.", "See `annlang words`.")
+        values, drift = state.values, state.drift
+        if genes is not None:
+            values, drift = take(values, np.sort(genes)), drift and drift.take(np.sort(genes))
+        chosen = last.setup.encoder if encoder is None else self.recipe.encoders[encoder]()
+        backend = with_options(last.backend, options)
+        setup = replace(last.setup, values=values, drift=drift, encoder=chosen, backend=backend)
+        return self._stage(state, setup, "twin", None)
 
-        def share(key: Any, compute: Callable[[], Any]) -> Any:
-            if key not in shared:
-                shared[key] = compute()
-            return shared[key]
-
-        samples, classes = self.samples, self.samples.task.classes
+    def _select(self, state: State, step: Step, action: Select) -> State:
+        samples, classes, selector, shared = self.samples, self.samples.task.classes, action.selector, state.recall
         required: Indices = np.empty(0, np.intp)
-        if action.selector.required or action.selector.excluded:
-            required, excluded = (
-                self._listed(state, one) for one in (action.selector.required, action.selector.excluded)
-            )
+        if selector.required or selector.excluded:
+            required, excluded = self._listed(state, selector.required), self._listed(state, selector.excluded)
             state = replace(state, genes=np.setdiff1d(np.union1d(state.genes, required), excluded))
             if not len(state.genes):
                 raise Mistake("`without` leaves no gene to choose from.", "Shorten its list.")
         context = Context(
-            take(state.matrix, state.genes),
-            read_only(classes.labels),
-            classes.names,
-            read_only(samples.groups),
-            self.place.at("select", len(state.narrowings)).random(),
-            state.stage if action.selector.needs else None,
-            train,
-            share,
-            self._task(state).target,
-            self.covariates if self.covariates.shape[1] else None,
-            read_only(samples.cohorts) if state.footing and np.ptp(samples.cohorts) else None,
+            matrix=take(state.matrix, state.genes),
+            labels=read_only(classes.labels),
+            classes=classes.names,
+            groups=read_only(samples.groups),
+            random=self._place(state, "select", len(state.narrowings)).random(),
+            stage=state.stage if selector.needs else None,
+            train=partial(self._twin, state, selector.word),
+            shared=shared,
+            target=self._task(state).target,
+            covariates=self.covariates if self.covariates.shape[1] else None,
+            cohorts=read_only(samples.cohorts) if state.aligned and np.ptp(samples.cohorts) else None,
             required=tuple(np.searchsorted(state.genes, required).tolist()),
             scale=state.scale,
             drift=state.drift,
         )
-        author = Author.of(action.selector)
+        author = Author.of(selector)
         with author.guarded():
-            selection = author.instance(action.selector.select(context), Selection, "select")
+            selection = author.instance(selector.select(context), Selection, "select")
         ranking = state.genes[author.columns(selection.ranking, len(state.genes), "a ranking")]
         if not isinstance(selection.keep, int | np.integer) or selection.keep < 0:
             raise author.fault(f"returned keep={selection.keep!r}, where a count is expected")
@@ -241,7 +296,8 @@ class Runner:
         if selection.transform_for:
             with author.guarded():
                 transform = Part(author, selection.transform_for(np.searchsorted(offered, genes)))
-        return self._train(replace(state, genes=genes, transform=transform), Train(None, {}))
+        again = replace(state, genes=genes, transform=transform, position=state.position - 1)
+        return self._train(again, Train(None, {}))
 
     def _listed(self, state: State, named: Path | tuple[str, ...]) -> Indices:
         return np.flatnonzero(np.isin(state.columns, self.samples.gene_lists[named]))

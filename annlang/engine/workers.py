@@ -7,9 +7,10 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from annlang.engine.folds import Fold, Job, Outcome, run_fold
+from annlang.engine.folds import Fold, FoldResult, Job, run_fold
 
 
 class Workers:
@@ -24,6 +25,8 @@ class Workers:
     def __enter__(self) -> Self:
         # One BLAS thread also makes sums add up in one order, whatever the number of workers.
         self._blas = threadpool_limits(1)
+        # Once it has freed so large a block, glibc keeps smaller ones for reuse: no page faults anew in each fold.
+        np.empty(31 * 2**20, np.uint8)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -42,8 +45,8 @@ class Workers:
         future.add_done_callback(self._fits.discard)
         return future
 
-    def run(self, job: Job, folds: Iterable[Fold], fits_at_once: int) -> Iterator[tuple[Fold, Outcome]]:
-        """Outcomes as they finish. Where memory is no limit, folds queue up so that no thread ever waits."""
+    def run(self, job: Job, folds: Iterable[Fold], fits_at_once: int) -> Iterator[tuple[Fold, FoldResult]]:
+        """Results as they finish. Where memory is no limit, folds queue up so that no thread ever waits."""
         window = 2 * self._threads if fits_at_once >= self._threads else fits_at_once
         return as_finished(folds, lambda fold: self.start(run_fold, job, fold), window)
 
@@ -67,7 +70,7 @@ class Workers:
         return results
 
 
-def as_finished(folds: Iterable[Fold], submit: Callable[[Fold], Any], window: int) -> Iterator[tuple[Fold, Outcome]]:
+def as_finished(folds: Iterable[Fold], submit: Callable[[Fold], Any], window: int) -> Iterator[tuple[Fold, FoldResult]]:
     """Keeps only a window of folds in flight, as a permutation test can have a million. `submit` gives a future."""
     waiting = iter(folds)
     running: dict[Any, Fold] = {}

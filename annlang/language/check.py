@@ -95,6 +95,8 @@ def _resized(recipe: Recipe, size: int) -> Recipe:
     if not sized:
         raise Mistake("`curve genes` needs a last selection that keeps a number of genes.", "Add `panel 20`.")
     selects = dict.fromkeys(replace(one, selector=with_options(one.selector, {"keep": size})) for one in sized)
+    if list(selects) == actions:
+        return recipe.undecided  # the very steps, which a fold then fits once
     resized = replace(narrowings[-1], choices=tuple(map(Choice, selects)))
     return replace(recipe.undecided, steps=tuple(resized if step is narrowings[-1] else step for step in recipe.steps))
 

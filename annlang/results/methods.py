@@ -65,22 +65,22 @@ def _recipe(findings: Findings) -> Iterator[str]:
                     yield _sentence(choice.action.selector, f"Genes were selected with `{step.text}`.")
             elif isinstance(choice.action, GeneSet):
                 yield f"The gene set was changed with `{step.text}`, to {counted(len(next(narrowings).genes), 'gene')}."
-        lesson = fitted.stage.lesson
-        if before is None or lesson.encoder != before.encoder:
-            yield _sentence(lesson.encoder, f"The values were encoded with `{facts.encoder}`.")
+        setup = fitted.stage.setup
+        if before is None or setup.encoder != before.encoder:
+            yield _sentence(setup.encoder, f"The values were encoded with `{facts.encoder}`.")
         yield _training(fitted)
-        if before is None or lesson.backend != before.backend:
-            yield _sentence(lesson.backend, f"The models were `{facts.backend}`.")
+        if before is None or setup.backend != before.backend:
+            yield _sentence(setup.backend, f"The models were `{facts.backend}`.")
         if fitted.candidates:
             lists = and_list([f"`{step.text}`" for step in steps if len(step.choices) > 1])
             why = "did best on samples that single models left out"
             if findings.plan.recipe.choose == "inner":
                 why = (
-                    f"was chosen in {INNER_LOOP}: of those whose {lesson.task.tuning_name} was within half a standard "
+                    f"was chosen in {INNER_LOOP}: of those whose {setup.task.tuning_name} was within half a standard "
                     "error of the best, it had the fewest genes"
                 )
             yield f"Of the candidates in {lists}, `{fitted.chosen}` {why}."
-        before = lesson
+        before = setup
 
 
 def _sentence(word: Word, fallback: str) -> str:

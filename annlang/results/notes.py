@@ -40,8 +40,8 @@ def _on_validation(findings: Findings) -> Iterator[str]:
     if isinstance(wanted := plan.validate.folds, int) and (folds := outer.folds.max() + 1) != wanted:
         yield f"The outer loop has fewer folds, {folds} and not {wanted}: {_why_fewer(findings)}."
     forced = "a selection came out empty and kept its five nearest genes, or went on despite a doubt"
-    if count := sum(outcome.forced for outcome in outer.outcomes):
-        yield f"In {count} of {len(outer.outcomes)} outer folds, {forced}."
+    if count := sum(result.forced for result in outer.results):
+        yield f"In {count} of {len(outer.results)} outer folds, {forced}."
     if count := sum(shuffle.forced_folds for shuffle in findings.evidence.shuffles):
         yield f"In {counted(count, 'fit')} on shuffled labels, {forced}."
 
@@ -66,8 +66,8 @@ def _on_cohorts(findings: Findings) -> Iterator[str]:
     column, outer, tested = findings.plan.validate.by, findings.evidence.outer, findings.cross_validation
     if not (column and outer and tested):
         return
-    for name, outcome in zip(findings.roster.blocks.names, outer.outcomes, strict=False):
-        yield from (f"{name}: {note}" for note in outcome.notes)
+    for name, result in zip(findings.roster.blocks.names, outer.results, strict=False):
+        yield from (f"{name}: {note}" for note in result.notes)
     if not findings.plan.recipe.aligner and any(cohort.figures.failure for cohort in tested.by_cohort):
         yield f"If the samples of each `{column}` were measured differently, `align` makes them comparable."
 

@@ -36,14 +36,14 @@ def panel_table(findings: Findings) -> pd.DataFrame:
     roster, evidence = findings.roster, findings.evidence
     dataset, last = roster.dataset, evidence.final.last
     stage, columns = last.stage, last.predictor.input_columns()
-    task, values = stage.lesson.task, stage.lesson.values
+    task, values = stage.setup.task, stage.setup.values
     ranked = "sensitivity" in stage.backend.offers
     scores = stage.panel_scores() if ranked else np.full(len(columns), np.nan)
     selection_ranks = _selection_ranks(evidence.final)
     order = np.argsort(-scores if ranked else selection_ranks, kind="stable")
     frequency = np.full(len(dataset.genes), np.nan)
     if evidence.outer:
-        frequency = metrics.selection_frequency([one.panel for one in evidence.outer.outcomes], len(dataset.genes))
+        frequency = metrics.selection_frequency([one.panel for one in evidence.outer.results], len(dataset.genes))
     columns, high_in = columns[order], task.high_in(values)
     table = {
         "gene": [dataset.genes[column] for column in columns],
@@ -78,7 +78,7 @@ def _varies_by_fold(findings: Findings) -> bool:
 def facts(findings: Findings) -> dict[str, Any]:
     outer, model, stability = findings.evidence.outer, findings.model, None
     if outer and _varies_by_fold(findings):
-        stability = metrics.stability([one.panel for one in outer.outcomes], len(findings.roster.dataset.genes))
+        stability = metrics.stability([one.panel for one in outer.results], len(findings.roster.dataset.genes))
     sizes = {"genes": len(model.predictor.genes), "genes_to_measure": len(model.genes)}
     return {**sizes, "stability": stability, "substitution": _substitution(findings)}
 

@@ -77,7 +77,7 @@ class PanelCharts:
     @cached_property
     def values(self) -> Floats:
         """`rows` x `genes`, prepared as for the final model."""
-        parts, scores = [self.stage.lesson.values[:, self.columns]], self.findings.scores
+        parts, scores = [self.stage.setup.values[:, self.columns]], self.findings.scores
         if scores.final:
             held_out = np.searchsorted(scores.by_final_model, self.rows[self.held_out])
             parts.append(scores.final.panel.values[np.ix_(held_out, self.columns)])
@@ -190,7 +190,7 @@ class PanelCharts:
         return Plot("The cohorts before and after aligning" if aligned else "The cohorts", caption, panels, 144)
 
     def effects(self) -> Plot | None:
-        genes, task, outcome = self.genes.head(MOST_EFFECTS), self.stage.lesson.task, self.findings.outcome
+        genes, task, outcome = self.genes.head(MOST_EFFECTS), self.stage.setup.task, self.findings.outcome
         effects = {
             name: genes[f"effect_{name}"].to_numpy() for name in self.roster.cohorts.names if f"effect_{name}" in genes
         }
@@ -250,7 +250,7 @@ class PanelCharts:
     def selection_frequency(self) -> Plot | None:
         if (outer := self.findings.evidence.outer) is None or not self.selected:
             return None
-        genes, colours, folds = self.genes.reset_index(), panel.direction_colours(self.findings), outer.outcomes
+        genes, colours, folds = self.genes.reset_index(), panel.direction_colours(self.findings), outer.results
         series = [
             Series(some.index, some["frequency"], Style(colours[name], "bar", 0.75))
             for name, some in genes.groupby("class")

@@ -152,7 +152,7 @@ def _samples(findings: Findings) -> Iterator[Block]:
         source = "A training sample shows its answer in the last round robin, which flatters genes selected on it."
     source += " The other samples show the final model's answer." if scores.final else ""
     # With repeats, no one rule decided a training sample.
-    of_folds = [one.rule for one in outer.outcomes] if outer and len(outer.folds) == 1 else []
+    of_folds = [one.rule for one in outer.results] if outer and len(outer.folds) == 1 else []
     rules: list[Rule | None] = [
         rule if not fold else of_folds[fold - 1] if of_folds else None for fold in scores.folds[0]
     ]

@@ -88,15 +88,15 @@ class PermutationTest:
 @once
 def stages_of(findings: Findings) -> list[StageFacts]:
     final, outer = findings.evidence.final, findings.evidence.outer
-    outcomes, lessons = outer.outcomes if outer else [], [one.stage.lesson for one in final.stages]
+    results, setups = outer.results if outer else [], [one.stage.setup for one in final.stages]
     found = []
     for position, fitted in enumerate(final.stages):
         stage, variant = fitted.stage, Variant("stage", position)
-        wins = dict(Counter(outcome.chosen[position] for outcome in outcomes).most_common())
+        wins = dict(Counter(result.chosen[position] for result in results).most_common())
         varying = [
-            f"{word} {getattr(stage.lesson, kind).word}"
+            f"{word} {getattr(stage.setup, kind).word}"
             for word, kind in (("encode", "encoder"), ("backend", "backend"))
-            if len({getattr(lesson, kind).word for lesson in lessons}) > 1
+            if len({getattr(setup, kind).word for setup in setups}) > 1
         ]
         found.append(
             StageFacts(
@@ -107,11 +107,11 @@ def stages_of(findings: Findings) -> list[StageFacts]:
                 apparent_error=stage.apparent_loss,
                 single_model_apparent_error=stage.single_model_loss,
                 seconds=round(stage.seconds, 4),
-                encoder=_spelt(stage.lesson.encoder),
+                encoder=_spelt(stage.setup.encoder),
                 backend=_spelt(stage.backend),
                 selections=[Narrowed(one.statement, len(one.genes), one.note) for one in fitted.narrowings],
                 tuning=Tuning(fitted.chosen, list(fitted.candidates), wins) if fitted.candidates else None,
-                genes_in_folds=[outcome.sizes[variant] for outcome in outcomes],
+                genes_in_folds=[result.sizes[variant] for result in results],
                 figures=findings.variant(variant).figures if outer else None,
             )
         )
@@ -148,7 +148,7 @@ def curves(findings: Findings) -> dict[str, list[CurvePoint]] | None:
     samples = round(len(findings.roster.training) * (1 - 1 / (int(outer.folds.max()) + 1)))
     by_genes, by_samples = {}, []
     for variant in outer.ballots:
-        sizes = [outcome.sizes[variant] for outcome in outer.outcomes if variant in outcome.sizes]
+        sizes = [result.sizes[variant] for result in outer.results if variant in result.sizes]
         if variant.kind == "genes":
             size = int(np.median(sizes))
             by_genes[size] = CurvePoint(size, samples, 1.0, findings.variant(variant).figures)

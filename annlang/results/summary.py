@@ -118,7 +118,7 @@ def _validation(findings: Findings) -> dict[str, Any] | None:
         "by": asked.by,
         "folds": outer.folds.max() + 1,
         "repeats": len(outer.folds),
-        "forced_folds": sum(outcome.forced for outcome in outer.outcomes),
+        "forced_folds": sum(result.forced for result in outer.results),
     }
 
 

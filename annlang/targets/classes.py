@@ -90,9 +90,9 @@ class ClassTask(Task[Classes, ClassFigures]):
     def last_rule(self, plain: Rule, inputs: RuleInputs) -> Rule:
         asked, labels = inputs.asked, self.target.labels
         rule = ClassRule(fit_limits(inputs.held_out, labels, asked.reject) if asked.reject else None)
-        if not asked.need_inner_loop:
+        if (honest := inputs.inner) is None:
             return rule
-        honest, rule = inputs.inner(), replace(rule, rejects_by_call=True)
+        rule = replace(rule, rejects_by_call=True)
         if asked.calibrate:
             calibration = Calibration.fit(honest.scores, labels, asked.calibrate.prevalence)
             rule = self._calibrated(rule, calibration, inputs.balanced)

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from annlang.language.plan import Decisions
 from annlang.plugin import Floats, Indices, Survival, Target
 from annlang.plugin.guard import read_only
 from annlang.plugin.hazards import baseline_hazard, expected_events, fit_cox
@@ -116,11 +117,14 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
         mean, deviation = float(scores.mean()), float(scores.std()) or 1.0
         return RiskRule(mean, deviation, (float(np.median(scores)) - mean) / deviation)
 
+    def needs_inner_loop(self, asked: Decisions, final: bool) -> bool:
+        return final or bool(asked.times)
+
     def last_rule(self, plain: Rule, inputs: RuleInputs) -> Rule:
         """A model's own risks are too far apart after a selection, so survival comes from the inner loop's."""
-        if not ((inputs.final or inputs.asked.times) and isinstance(plain, RiskRule)):
+        if inputs.inner is None or not isinstance(plain, RiskRule):
             return plain
-        risks = inputs.inner().votes
+        risks = inputs.inner.votes
         slope = max(0.0, float(fit_cox(risks, self.target, 1.0)[0]))
         times, hazards = baseline_hazard(slope * risks[:, 0], self.target)
         at = inputs.asked.times or self._round_times()

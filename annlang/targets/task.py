@@ -66,10 +66,9 @@ class RuleInputs:
     """What the last stage of a fit can learn its rule from."""
 
     asked: Decisions
-    final: bool  # the rule will be saved, and not only tested
     balanced: bool  # the backend gave no class an advantage for its size
     held_out: Floats  # repeats x samples x outputs: the vote of the model that did not train on each sample
-    inner: Callable[[], Ballot]  # honest votes on the training samples, by repeating the recipe in folds of them
+    inner: Ballot | None  # from the inner loop, if the task `needs_inner_loop`
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +109,10 @@ class Task(ABC, Generic[TargetT, FiguresT]):
     @abstractmethod
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
         """The rule of any stage, from its committee's votes on its own training samples."""
+
+    def needs_inner_loop(self, asked: Decisions, final: bool) -> bool:
+        """For the last rule. A `final` one will be saved, and not only tested."""
+        return asked.need_inner_loop
 
     def last_rule(self, plain: Rule, inputs: RuleInputs) -> Rule:
         return plain

@@ -7,6 +7,7 @@ import numpy as np
 
 from annlang.engine.fit import fit
 from annlang.engine.samples import Samples
+from annlang.engine.steps import Runner
 from annlang.language.check import compile_study
 from annlang.language.plan import Choice, Select, Step
 from annlang.language.registry import default_registry
@@ -106,4 +107,4 @@ class Trial:
         steps = (*first, Step(word.word, None, (Choice(Select(word, None)),)), retrain)
         samples = Samples.plain(matrix, self.task.target, np.arange(len(matrix)))
         samples = replace(samples, covariates=self.covariates[self.case.training])
-        return fit(replace(recipe, steps=steps), samples, Place(1), final=False).last.narrowings[0].genes
+        return fit(Runner(replace(recipe, steps=steps), samples, Place(1))).last.narrowings[0].genes

@@ -216,7 +216,7 @@ def test_the_workflow_shows_aligning_covariates_and_the_inner_loop(sites, progno
 
 def test_the_caption_on_selection_counts_one_fold_and_all_folds_apart(sites):
     final = set(sites.findings.evidence.final.last.predictor.genes)
-    chosen = [set(outcome.panel) for outcome in sites.findings.evidence.outer.outcomes]
+    chosen = [set(outcome.panel) for outcome in sites.findings.evidence.outer.results]
     caption = sites.charts["selection-frequency"].caption
     assert "Each of the 4 outer folds selected its own 8 genes" in caption
     assert f"All folds agreed on {len(final.intersection(*chosen))} of" in caption
