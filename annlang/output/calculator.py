@@ -11,9 +11,8 @@ from annlang.model.trained import TrainedModel
 from annlang.results.formula import (
     TERMS,
     Example,
-    chance_name,
     formula_table,
-    gives_only_a_score,
+    link_anywhere,
     unit_text,
     weight_columns,
     worked_example,
@@ -39,7 +38,7 @@ def write_calculator(model: TrainedModel, formula: Formula, path: Path) -> None:
         front.write_string(_ENTRY_ROW - 1, 4, "Values")
         front.write_formula(_ENTRY_ROW - 1, 5, _status(model, table, len(entries), example), bold, "")
         shown = book.add_format({"bold": True, "num_format": "0.0000", "align": "left"})
-        for row, (label, result) in enumerate(_results(model, table, back, scores), start=_ENTRY_ROW):
+        for row, (label, result) in enumerate(_results(model, table, back, scores).items(), start=_ENTRY_ROW):
             front.write_string(row, 4, label)
             front.write_formula(row, 5, f'=IF({_STATUS}="complete",{result},"")', shown, "")
         for sheet in front, back:
@@ -177,45 +176,14 @@ def _write_steps(
     return [f"Formula!${at[column]}${row}" for column in weight_columns(model)]
 
 
-def _results(model: TrainedModel, table: pd.DataFrame, sheet: Any, scores: list[str]) -> list[tuple[str, str]]:
+def _results(model: TrainedModel, table: pd.DataFrame, sheet: Any, scores: list[str]) -> dict[str, str]:
     """Each result's label and formula."""
-    weight = _letter(len(table.columns) - 1)
-
-    def constants(kind: str) -> dict[str, str]:
-        return {name: f"Formula!${weight}${row + 2}" for row, name in table.loc[table["kind"] == kind, "name"].items()}
-
-    calls, score = model.classes or ("low", "high"), scores[0]
-    names = [f"Formula!${_letter(place)}${len(table) + 4}" for place in range(1, len(calls) + 1)]
-    if gives_only_a_score(model):
-        return [("Score (it only ranks samples)", score)]
-    if model.target == "number":
-        return [(model.column or "Value", score)]
-    sheet.write_string(len(table) + 3, 0, "calls")
-    for place, name in enumerate(calls, start=1):
-        sheet.write_string(len(table) + 3, place, name)
-    if len(calls) > 2:
-        span = f"{scores[0]}:{scores[-1].removeprefix('Formula!')}"
-        chances = [f"EXP({one}-MAX({span}))/SUMPRODUCT(EXP({span}-MAX({span})))" for one in scores]
-        call = f"CHOOSE(MATCH(MAX({span}),{span},0),{','.join(names)})"
-        return [
-            ("Call", call),
-            *((f"{chance_name(model)} {name}", one) for name, one in zip(calls, chances, strict=True)),
-        ]
-    (cut,) = constants("cut_off").values()
-    if model.classes:
-        chance = f"(1+TANH({score}/2))/2"  # the logistic function, which cannot overflow so
-        return [
-            ("Call", f"IF({chance}>{cut},{names[1]},{names[0]})"),
-            (f"{chance_name(model)} {calls[1]}", chance),
-            ("Cut-off", cut),
-        ]
-    unit = f" {model.follow_up.unit}" if model.follow_up and model.follow_up.unit else ""
-    (slope,) = constants("hazard_slope").values()
-    survival = [
-        (f"Survival at {time}{unit}", f"EXP(-{cell}*EXP({slope}*{score}))")
-        for time, cell in constants("baseline_hazard").items()
-    ]
-    return [("Risk group", f"IF({score}>{cut},{names[1]},{names[0]})"), ("Risk", score), *survival]
+    link, weight, row = link_anywhere(model), _letter(len(table.columns) - 1), len(table) + 3
+    constants = {(one.kind, one.name): f"Formula!${weight}${one.Index + 2}" for one in table.itertuples()}
+    for place, name in enumerate(("calls", *link.calls) if link.calls else ()):
+        sheet.write_string(row, place, name)
+    calls = [f"Formula!${_letter(place + 1)}${row + 1}" for place in range(len(link.calls))]
+    return link.cells(scores, constants, calls)
 
 
 def _letter(column: int) -> str:

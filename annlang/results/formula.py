@@ -10,15 +10,12 @@ from annlang.blocks import Block, Code, Paragraph
 from annlang.model.formula import Formula, NoFormula, formula_of
 from annlang.model.trained import TrainedModel
 from annlang.plugin.scales import meaning
-from annlang.plugin.voting import softmax
+from annlang.results.new_samples import outcome_of
 from annlang.stats.splines import with_hinges
-from annlang.targets.decision import ClassRule
-from annlang.targets.numbers import ValueRule
-from annlang.targets.survival import RISK_GROUPS, RiskRule
+from annlang.targets.links import MINUS, TIMES, Link
 
 TERMS = ("gene", "number", "category", "above")  # the kinds of row that are summed
 _MOST_TERMS_SHOWN = 40
-_MINUS, _TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
 _NEW_LINE = "\n      "
 
 
@@ -26,17 +23,16 @@ def weight_columns(model: TrainedModel) -> list[str]:
     return [f"weight_{name}" for name in model.classes] if len(model.classes) > 2 else ["weight"]
 
 
-def gives_only_a_score(model: TrainedModel) -> bool:
-    """A number or a risk has no fixed level until the laboratory's is known."""
-    rule = model.predictor.rule
-    return not model.classes and (
-        bool(model.predictor.alignment) or (isinstance(rule, ValueRule) and not rule.has_level)
-    )
+def link_of(model: TrainedModel) -> Link:
+    return outcome_of(model).link(model.predictor.rule)
 
 
-def chance_name(model: TrainedModel) -> str:
-    rule = model.predictor.rule
-    return "Probability of" if isinstance(rule, ClassRule) and rule.calibration else "Vote for"
+def link_anywhere(model: TrainedModel) -> Link:
+    """Where nothing checks the platform, an aligned model's number or risk has no known level."""
+    link = link_of(model)
+    if not link.has_level or (model.predictor.alignment and not model.classes):
+        return Link("Score (it only ranks samples)")
+    return link
 
 
 def unit_text(model: TrainedModel) -> str:
@@ -47,14 +43,6 @@ def unit_text(model: TrainedModel) -> str:
         return "values as the study read them"
     whose = "this laboratory's" if model.adapted_from else "the study's"
     return f"{meaning(model.scale)}, on {whose} scale"
-
-
-def cut_off(model: TrainedModel) -> float | None:
-    """Above this probability the positive class is called; above this risk the group is `high`."""
-    rule = model.predictor.rule
-    if isinstance(rule, ClassRule) and len(model.classes) == 2:
-        return 0.5 if rule.cut_off is None else rule.cut_off
-    return rule.cut if isinstance(rule, RiskRule) else None
 
 
 def formula_table(model: TrainedModel, formula: Formula) -> pd.DataFrame:
@@ -82,16 +70,11 @@ def formula_table(model: TrainedModel, formula: Formula) -> pd.DataFrame:
     if knots:
         terms.insert(3, "knot", [np.nan] * (len(names) - len(knots)) + [knot for _, knot in knots])
     terms[weight_columns(model)] = linear.weights.T
-    answer = model.classes[1] if len(model.classes) == 2 else "" if model.classes else model.column or "risk"
-    constants = [{"kind": "intercept", "name": answer, **dict(zip(weight_columns(model), linear.biases, strict=True))}]
+    link, biases = link_of(model), dict(zip(weight_columns(model), linear.biases, strict=True))
+    constants = [{"kind": "intercept", "name": link.name, **biases}]
     if formula.least_spread:
         constants.append({"kind": "least_spread", weight_columns(model)[0]: formula.least_spread})
-    if (cut := cut_off(model)) is not None:
-        constants.append({"kind": "cut_off", "name": model.classes[1] if model.classes else "high", "weight": cut})
-    if isinstance(rule := model.predictor.rule, RiskRule):
-        constants.append({"kind": "hazard_slope", "weight": rule.slope})
-        hazards = zip(rule.at, rule.baseline(rule.at), strict=True)
-        constants += [{"kind": "baseline_hazard", "name": f"{time:g}", "weight": hazard} for time, hazard in hazards]
+    constants += [{"kind": kind, "name": name, "weight": value} for (kind, name), value in link.constants().items()]
     return pd.concat([terms, pd.DataFrame(constants)], ignore_index=True)
 
 
@@ -115,20 +98,7 @@ def worked_example(model: TrainedModel, formula: Formula) -> Example:
         values[one.name] = one.levels[0] if one.levels else usual
         inputs += [0.0] * (len(one.levels) - 1) if one.levels else [usual]
     scores = formula.scores(np.array([genes]), with_hinges(np.array([inputs]), model.predictor.scaling.knots))[0]
-    return Example(values, _result(model, scores))
-
-
-def _result(model: TrainedModel, scores: np.ndarray) -> str:
-    cut, score = cut_off(model), f"the score is {scores[0]:.3f}"
-    if len(model.classes) > 2:
-        return f"the call is {model.classes[scores.argmax()]}, at {softmax(scores).max():.3f}"
-    if model.classes and cut is not None:
-        chance = softmax(np.append(0, scores))[1]
-        figure = f"the {chance_name(model).lower()} {model.classes[1]} is {chance:.3f}"
-        return f"{score}, {figure}, and the call is {model.classes[int(chance > cut)]}"
-    if cut is None or gives_only_a_score(model):
-        return score
-    return f"{score}, and the risk is {RISK_GROUPS[int(scores[0] > cut)]}"
+    return Example(values, link_anywhere(model).example(scores))
 
 
 def blocks(model: TrainedModel) -> Iterator[Block]:
@@ -138,7 +108,7 @@ def blocks(model: TrainedModel) -> Iterator[Block]:
         yield Paragraph(str(cause), in_terminal=True)
         return
     yield Paragraph(f"The genes' values must be {unit_text(model)}.")
-    yield Code("\n\n".join([*_lines(model, formula), _answer(model)]))
+    yield Code("\n\n".join([*_lines(model, formula), link_of(model).text()]))
     if model.predictor.alignment and not model.classes:
         yield Paragraph(
             "That holds on the platform of a training cohort, which `annlang predict` checks from many genes. "
@@ -186,37 +156,14 @@ def _term(row: pd.Series, levelled: bool) -> tuple[float, str]:
     if not row.tanh:
         return row.weight * row.factor, name
     value = _sum([(row.factor, name), (-1.0 if levelled and row.kind == "gene" else 0.0, "level"), (-row.centre, "")])
-    return row.weight, f"tanh({row.slope:.4g} {_TIMES} ({value}))"
+    return row.weight, f"tanh({row.slope:.4g} {TIMES} ({value}))"
 
 
 def _sum(terms: list[tuple[float, str]], between: str = " ") -> str:
     texts = []
     for number, name in terms:
         size = f"{abs(number):.4g}"
-        product = size if not name else name if abs(number) == 1 else f"{size} {_TIMES} {name}"
+        product = size if not name else name if abs(number) == 1 else f"{size} {TIMES} {name}"
         if number:
-            texts.append(f"{_MINUS if number < 0 else '+'} {product}")
+            texts.append(f"{MINUS if number < 0 else '+'} {product}")
     return between.join(texts).removeprefix("+ ") or "0"
-
-
-def _answer(model: TrainedModel) -> str:
-    cut, rule = cut_off(model), model.predictor.rule
-    if len(model.classes) == 2:
-        chance = f"{chance_name(model)} {model.classes[1]} = 1 / (1 + exp({_MINUS}score))"
-        return f"{chance}, and the call is {model.classes[1]} above {cut:.4g}."
-    if model.classes:
-        figure = chance_name(model).split()[0].lower()
-        return f"A class's {figure} is exp(its score) over the sum of that for all classes, and the highest is called."
-    if isinstance(rule, ValueRule) and not rule.has_level:
-        return "The score only ranks this laboratory's samples, as none of known outcome has given it a level."
-    if not isinstance(rule, RiskRule):
-        return f"The score is the predicted {model.column}."
-    answer = f"The score is the risk, which is high above {cut:.4g}."
-    if not rule.at:
-        return answer
-    unit = f" {model.follow_up.unit}" if model.follow_up and model.follow_up.unit else ""
-    hazards = zip(rule.at, rule.baseline(rule.at), strict=True)
-    baselines = ", ".join(f"{hazard:.4g} at {time:g}{unit}" for time, hazard in hazards)
-    return (
-        f"{answer}\nSurvival is exp({_MINUS}H {_TIMES} exp({rule.slope:.4g} {_TIMES} score)), where H is {baselines}."
-    )

@@ -24,6 +24,7 @@ from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.classes import ClassTask
 from annlang.targets.decision import ClassRule, distances, samples_for
 from annlang.targets.evaluation import Evaluation
+from annlang.targets.links import Link, Logistic, Softmax
 from annlang.targets.outcome import INNER_LOOP, MOST_PANELS, Outcome, Truth, has_columns, no_labels
 from annlang.targets.risks import ClassRisks, Risks
 from annlang.targets.sizes import for_classes
@@ -133,6 +134,14 @@ class ClassOutcome(Outcome):
             return f"Its classes are {listing(self.classes, 12)}."
         cut_off = f", called above {rule.cut_off:.3g}" if isinstance(rule, ClassRule) and rule.cut_off else ""
         return f"The positive class is {self.classes[1]}{cut_off}."
+
+    def link(self, rule: Rule) -> Link:
+        assert isinstance(rule, ClassRule)
+        chance = "probability of" if rule.calibration else "vote for"
+        if len(self.classes) > 2:
+            return Softmax("", self.classes, chance=chance)
+        cut_off = 0.5 if rule.cut_off is None else rule.cut_off
+        return Logistic(self.classes[1], self.classes, chance=chance, cut_off=cut_off)
 
     def legend(self, target: Classes) -> list[Cell]:
         return [Cell(f"{name} ({size:,})", colour=self._colours[name]) for name, size in self._counts(target).items()]

@@ -19,6 +19,7 @@ from annlang.stats.estimates import Design, Statistic, estimate
 from annlang.targets import sizes
 from annlang.targets.ballot import NO_LEVEL, Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
+from annlang.targets.links import Link
 from annlang.targets.outcome import MOST_PANELS, Outcome, Truth, no_labels
 from annlang.targets.task import Figures, Measure, Task, same_order, shown
 
@@ -150,6 +151,10 @@ class NumberOutcome(Outcome):
 
     def describe(self, target: Numbers) -> str:
         return f"from {target.values.min():g} to {target.values.max():g}"
+
+    def link(self, rule: Rule) -> Link:
+        assert isinstance(rule, ValueRule)
+        return replace(super().link(rule), has_level=rule.has_level)
 
     def trait(self, target: Numbers) -> pd.Series:
         return pd.Series(target.values, dtype=float, name=self.column)

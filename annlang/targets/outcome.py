@@ -17,6 +17,7 @@ from annlang.reading.follow_up import read_follow_up
 from annlang.stats.estimates import Estimate
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation
+from annlang.targets.links import Link
 from annlang.targets.risks import Risks
 from annlang.targets.sizes import Planning, Sizes
 from annlang.targets.task import Measure, Task
@@ -112,6 +113,9 @@ class Outcome(ABC):
     def describe_rule(self, rule: Rule) -> str:
         """A sentence on how a saved model's votes become answers, where a reader needs one."""
         return ""
+
+    def link(self, rule: Rule) -> Link:
+        return Link(self.column or "Value")
 
     def legend(self, target: Any) -> list[Cell]:
         return []

@@ -17,6 +17,7 @@ from annlang.stats.survival import kaplan_meier
 from annlang.targets import risk_groups, sizes
 from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
+from annlang.targets.links import Link, ProportionalHazards
 from annlang.targets.outcome import INNER_LOOP, MOST_PANELS, Outcome, Truth, no_labels
 from annlang.targets.risks import EventRisks, Risks
 from annlang.targets.survival import RISK_GROUPS, RiskRule, SurvivalTask
@@ -83,6 +84,10 @@ class SurvivalOutcome(Outcome):
     def describe(self, target: Survival) -> str:
         end = float(f"{target.times.max():.3g}")
         return f"{counted(int(target.events.sum()), 'event')}, followed up to {self._time(end)}"
+
+    def link(self, rule: Rule) -> Link:
+        assert isinstance(rule, RiskRule)
+        return ProportionalHazards("risk", rule=rule, unit=f" {self._named.unit}" if self._named.unit else "")
 
     def trait(self, target: Survival) -> pd.Series:
         return pd.Series(pd.Categorical.from_codes(1 * ~target.events, ["event", "censored"]), name="Outcome")
