@@ -62,7 +62,7 @@ def outcome(model: TrainedModel, values: np.ndarray, ids: pd.Index, one_file: bo
         scored = model.score(unseen, one_file=one_file, witnessed=witnessed)
     except annlang.Mistake:  # such as a logarithm of negative values
         return np.ones(len(values), bool), False
-    return ~scored.ballot.given, any("could not check" in note for note in scored.notes)
+    return ~scored.predictions.given, any("could not check" in note for note in scored.notes)
 
 
 def trials(model: TrainedModel, test: pd.DataFrame, panel_only: bool, seed: int) -> Iterator[dict]:

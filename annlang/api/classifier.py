@@ -16,7 +16,7 @@ from annlang.plugin import Classes, Floats, Mistake
 from annlang.plugin.guard import frozen
 from annlang.stats.seeds import Place
 from annlang.stats.splits import number
-from annlang.targets.ballot import Ballot
+from annlang.targets.predictions import Predictions
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -69,15 +69,15 @@ class RecipeClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities under `calibrate`. Otherwise the committee's votes, scaled to sum to 1."""
-        ballot = self._ballot(X)
-        votes = ballot.votes + 1e-12 if ballot.probabilities is None else ballot.probabilities
+        predictions = self._predictions(X)
+        votes = predictions.votes + 1e-12 if predictions.probabilities is None else predictions.probabilities
         return votes / votes.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> np.ndarray:
-        calls = self._ballot(X).calls
+        calls = self._predictions(X).calls
         return self.classes_[calls]
 
-    def _ballot(self, X: Any) -> Ballot:
+    def _predictions(self, X: Any) -> Predictions:
         check_is_fitted(self)
         return self.predictor_.predict(Unseen(validate_data(self, X, reset=False, **_VALUES)))
 

@@ -16,7 +16,7 @@ from annlang.output.publishing import replacing
 from annlang.plugin import Dataset, Scale, counted, listing
 from annlang.results.adaptation import Adaptation
 from annlang.results.new_samples import Request, needed_columns, outcome_of
-from annlang.results.prediction import Prediction, predict
+from annlang.results.prediction import PredictedFile, predict
 from annlang.results.summary import evaluation_summary
 
 
@@ -59,7 +59,7 @@ class Model:
         unit: str | None = None,
         fill_absent_genes: bool = False,
         **file_options: Any,
-    ) -> Prediction:
+    ) -> PredictedFile:
         """`data` and `reference` are each a file, a folder, a DataFrame, an AnnData or a dataset's name."""
         dataset = self._read(data, file_options, labels=labels, labels_id=labels_id, label_column=column)
         request = Request(column, labels is not None, file_options.get("id"), fill_absent_genes, at, happened, unit)

@@ -16,7 +16,7 @@ from annlang.engine.steps import Narrowing, Runner, State
 from annlang.engine.tuning import Candidate, Combination, Trial, choose, each_candidate, has_lists, label_of
 from annlang.language.core_words import RoundRobin
 from annlang.language.plan import Decisions, Recipe, Step
-from annlang.model.adapting import LaboratorySamples, adapted_ballot, why_not_adaptable
+from annlang.model.adapting import LaboratorySamples, adapted_predictions, why_not_adaptable
 from annlang.model.laboratory import TrainingProfile
 from annlang.model.predictor import Predictor
 from annlang.plugin import Indices, Mask
@@ -24,7 +24,7 @@ from annlang.plugin.scales import common_scale
 from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.stats.splits import inner_folds
-from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.predictions import Predictions, Rule
 from annlang.targets.task import RuleInputs
 
 
@@ -96,7 +96,7 @@ def learn_rule(runner: Runner, stages: Sequence[FittedStage]) -> Fit:
     task, asked, plain = runner.samples.task, runner.recipe.decisions, last.predictor.rule
     inner, adapted = None, None
     if task.needs_inner_loop(asked, runner.final):
-        inner, adapted = _inner_ballots(runner, [step for stage in stages for step in stage.steps])
+        inner, adapted = _inner_predictions(runner, [step for stage in stages for step in stage.steps])
     inputs = RuleInputs(asked, bool(getattr(last.stage.backend, "balance", False)), last.stage.held_out, inner)
     rule = task.last_rule(plain, inputs)
     adapted_rule = task.last_rule(plain, replace(inputs, inner=adapted)) if adapted else None
@@ -125,25 +125,25 @@ def _with_substitutes(runner: Runner, state: State, fitted: FittedStage) -> Fitt
 def _trials(runner: Runner, settled: Sequence[Step], steps: Sequence[Step]) -> dict[Combination, Trial]:
     """How each candidate of these steps does in the inner loop, after the settled ones."""
     samples, folds = runner.samples, _inner_folds(runner)
-    ballots, sizes = dict[Combination, Ballot](), dict[Combination, list[int]]()
+    predictions_of, sizes = dict[Combination, Predictions](), dict[Combination, list[int]]()
     for fold in np.unique(folds).tolist():
         unseen = samples.unseen(folds == fold)
         for choices, predictor, _ in _fit_without(runner, folds, fold, [*settled, *steps]):
-            combination, ballot = choices[len(settled) :], predictor.predict(unseen, len(samples.prepared_by))
-            ballots.setdefault(combination, ballot.blank(len(folds))).put(folds == fold, ballot)
+            combination, predictions = choices[len(settled) :], predictor.predict(unseen, len(samples.prepared_by))
+            predictions_of.setdefault(combination, predictions.blank(len(folds))).put(folds == fold, predictions)
             sizes.setdefault(combination, []).append(len(predictor.genes))
     task, design = samples.task, Design(samples.groups, folds[None])
     return {
         combination: Trial(
             float(np.mean(sizes[combination])),
-            task.loss(ballot.votes[None], design),
-            task.tuning_loss(ballot.votes[None], design),
+            task.loss(predictions.votes[None], design),
+            task.tuning_loss(predictions.votes[None], design),
         )
-        for combination, ballot in ballots.items()
+        for combination, predictions in predictions_of.items()
     }
 
 
-def _inner_ballots(runner: Runner, steps: Sequence[Step]) -> tuple[Ballot, Ballot | None]:
+def _inner_predictions(runner: Runner, steps: Sequence[Step]) -> tuple[Predictions, Predictions | None]:
     """Each training sample's vote in the inner loop; and after `adapt`, if the folds are whole aligned cohorts."""
     samples, folds = runner.samples, _inner_folds(runner)
     whole_blocks = all(np.ptp(folds[samples.blocks == block]) == 0 for block in np.unique(samples.blocks))
@@ -151,12 +151,12 @@ def _inner_ballots(runner: Runner, steps: Sequence[Step]) -> tuple[Ballot, Ballo
     for fold in np.unique(folds).tolist():
         test = folds == fold
         ((_, predictor, stage),) = _fit_without(runner, folds, fold, steps)
-        ballot = predictor.predict(samples.unseen(test), len(samples.prepared_by))
-        plain = plain or ballot.blank(len(folds))
-        plain.put(test, ballot)
+        predictions = predictor.predict(samples.unseen(test), len(samples.prepared_by))
+        plain = plain or predictions.blank(len(folds))
+        plain.put(test, predictions)
         if runner.recipe.aligner and whole_blocks:
-            adapted, place = adapted or ballot.blank(len(folds)), runner.place.at("inner", fold)
-            adapted.put(test, after_adapting(predictor, stage.profile(), samples, test, ballot, place))
+            adapted, place = adapted or predictions.blank(len(folds)), runner.place.at("inner", fold)
+            adapted.put(test, after_adapting(predictor, stage.profile(), samples, test, predictions, place))
     assert plain is not None
     return plain, adapted
 
@@ -177,12 +177,17 @@ def _fit_without(
 
 
 def after_adapting(
-    predictor: Predictor, profile: TrainingProfile | None, samples: Samples, test: Mask, plain: Ballot, place: Place
-) -> Ballot:
+    predictor: Predictor,
+    profile: TrainingProfile | None,
+    samples: Samples,
+    test: Mask,
+    plain: Predictions,
+    place: Place,
+) -> Predictions:
     """The test samples' answers, with each block as a laboratory. Where `adapt` could not be used, the plain ones."""
-    rows, ballot = np.flatnonzero(test), plain.take(np.arange(test.sum()))
+    rows, predictions = np.flatnonzero(test), plain.take(np.arange(test.sum()))
     if profile is None or why_not_adaptable(profile):
-        return ballot
+        return predictions
     for block in np.unique(samples.blocks[rows]).tolist():
         own = rows[samples.blocks[rows] == block]
         matrix = samples.matrix[np.ix_(own, predictor.input_columns())]
@@ -190,9 +195,11 @@ def after_adapting(
         if scale is None:
             continue
         given = LaboratorySamples(matrix, scale, samples.covariates[own], samples.target.take(own))
-        if found := adapted_ballot(predictor, profile, given, samples.groups[own], place.at("adapt", block).random()):
-            ballot.put(np.searchsorted(rows, own), found)
-    return ballot
+        if found := adapted_predictions(
+            predictor, profile, given, samples.groups[own], place.at("adapt", block).random()
+        ):
+            predictions.put(np.searchsorted(rows, own), found)
+    return predictions
 
 
 def without_genes(runner: Runner, last: FittedStage) -> Predictor:
@@ -203,5 +210,5 @@ def without_genes(runner: Runner, last: FittedStage) -> Predictor:
     asked, inner = Decisions(runner.recipe.decisions.calibrate, times=runner.recipe.decisions.times), None
     if setup.task.needs_inner_loop(asked, runner.final):
         scores = formula.scores(setup.covariates) if (formula := plain.formula()) else None
-        inner = plain.rule.decide(Ballot.of(stage.held_out_votes, scores=scores))
+        inner = plain.rule.decide(Predictions.of(stage.held_out_votes, scores=scores))
     return replace(plain, rule=setup.task.last_rule(plain.rule, RuleInputs(asked, False, stage.held_out, inner)))

@@ -22,8 +22,8 @@ from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.stats.splits import draw_folds, draw_share, number
 from annlang.targets import task_for
-from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import ADAPTED, GENES_SCORE
+from annlang.targets.predictions import Predictions, Rule
 from annlang.targets.rivals import Rival
 
 
@@ -61,7 +61,7 @@ class Fold:
 class FoldResult:
     """Votes and gene sets: a fold's weights never leave its worker."""
 
-    ballots: dict[Variant, Ballot]
+    predictions_of: dict[Variant, Predictions]
     panel: Indices  # columns of the data
     rule: Rule
     forced: bool
@@ -78,7 +78,7 @@ class _TestSamples:
 
     def __init__(self, samples: Samples, test: Mask) -> None:
         self.unseen, self.steps_done = samples.unseen(test), len(samples.prepared_by)
-        self.ballots, self.sizes = dict[Variant, Ballot](), dict[Variant, int]()
+        self.predictions_of, self.sizes = dict[Variant, Predictions](), dict[Variant, int]()
         self._prepared: dict[tuple[Part, ...], Unseen] = {}
 
     def panel_values(self, model: Predictor) -> PanelValues:
@@ -86,11 +86,11 @@ class _TestSamples:
             self._prepared[model.preparation] = model.prepared(self.unseen, self.steps_done)
         return model.panel_values(self._prepared[model.preparation])
 
-    def ballot(self, model: Predictor) -> Ballot:
-        return model.ballot(self.panel_values(model), self.unseen.covariates)
+    def predictions(self, model: Predictor) -> Predictions:
+        return model.predictions(self.panel_values(model), self.unseen.covariates)
 
     def test(self, variant: Variant, model: Predictor, size: int | None = None) -> None:
-        self.ballots[variant], self.sizes[variant] = self.ballot(model), size or len(model.genes)
+        self.predictions_of[variant], self.sizes[variant] = self.predictions(model), size or len(model.genes)
 
 
 def outer_folds(validate: Validate, samples: Samples, place: Place) -> Indices:
@@ -135,12 +135,12 @@ def run_fold(job: Job, fold: Fold, parallel_map: Map = map) -> FoldResult:
 def _shuffled_fold(runner: Runner, samples: Samples, fold: Fold) -> FoldResult:
     """It tests the last stage's plain votes, and nothing else."""
     whole = fit(runner)
-    model, ballots, apparent_loss = whole.last.predictor, {}, np.nan
+    model, predictions_of, apparent_loss = whole.last.predictor, {}, np.nan
     if fold.test.any():
-        ballots[Variant("stage", len(whole.stages) - 1)] = _TestSamples(samples, fold.test).ballot(model)
+        predictions_of[Variant("stage", len(whole.stages) - 1)] = _TestSamples(samples, fold.test).predictions(model)
     else:
         apparent_loss = whole.last.stage.apparent_loss
-    return FoldResult(ballots, model.input_columns(), model.rule, whole.forced, apparent_loss)
+    return FoldResult(predictions_of, model.input_columns(), model.rule, whole.forced, apparent_loss)
 
 
 def _real_fold(runner: Runner, job: Job, samples: Samples, fold: Fold) -> FoldResult:
@@ -156,7 +156,7 @@ def _real_fold(runner: Runner, job: Job, samples: Samples, fold: Fold) -> FoldRe
         tested.test(Variant("stage", position), stage.predictor)
     model, variant, covariates = last.predictor, Variant("stage", len(earlier)), samples.covariates[fold.test]
     panel = tested.panel_values(model)
-    tested.ballots[variant], tested.sizes[variant] = model.ballot(panel, covariates), len(model.genes)
+    tested.predictions_of[variant], tested.sizes[variant] = model.predictions(panel, covariates), len(model.genes)
 
     for share in job.sample_curve if with_curves else ():
         training = runner.samples
@@ -165,13 +165,15 @@ def _real_fold(runner: Runner, job: Job, samples: Samples, fold: Fold) -> FoldRe
         tested.test(Variant("samples", share.share), fewer[-1].predictor, int(rows.sum()))
     if covariates.shape[1]:
         tested.test(Variant("covariates"), without_genes(runner, last))
-        tested.ballots[Variant(GENES_SCORE)] = model.ballot(panel, np.full_like(covariates, np.nan))
+        tested.predictions_of[Variant(GENES_SCORE)] = model.predictions(panel, np.full_like(covariates, np.nan))
     if job.validate.by:
-        adapted = after_adapting(model, whole.profile(), samples, fold.test, tested.ballots[variant], runner.place)
-        tested.ballots[Variant(ADAPTED)] = adapted
+        adapted = after_adapting(
+            model, whole.profile(), samples, fold.test, tested.predictions_of[variant], runner.place
+        )
+        tested.predictions_of[Variant(ADAPTED)] = adapted
     rivals = train_rivals(tested_in(fold.repeat, job.rivals), runner, whole)
     return FoldResult(
-        tested.ballots,
+        tested.predictions_of,
         model.input_columns(),
         model.rule,
         whole.forced,
@@ -179,7 +181,7 @@ def _real_fold(runner: Runner, job: Job, samples: Samples, fold: Fold) -> FoldRe
         chosen=tuple(stage.chosen for stage in whole.stages),
         notes=panel.notes,
         rivals=rivals.votes(tested.unseen, tested.steps_done),
-        substituted=tested.ballot(last.substituted).votes if last.substituted else None,
+        substituted=tested.predictions(last.substituted).votes if last.substituted else None,
     )
 
 
@@ -211,20 +213,20 @@ class OuterLoop:
         self._results[fold.repeat, fold.number] = result
 
     @cached_property
-    def ballots(self) -> dict[Variant, Ballot]:
-        """Repeats x samples, once all folds are in. The first repeat comes first, as its ballots hold the most."""
-        gathered: dict[Variant, Ballot] = {}
+    def predictions_of(self) -> dict[Variant, Predictions]:
+        """Repeats x samples, once all folds are in. The first repeat comes first, as it has the most fields."""
+        gathered: dict[Variant, Predictions] = {}
         for (repeat, fold), result in sorted(self._results.items()):
-            for variant, ballot in result.ballots.items():
+            for variant, predictions in result.predictions_of.items():
                 if variant not in gathered:
                     repeats = self.folds[: self._curve_repeats] if variant.kind in ("genes", "samples") else self.folds
-                    gathered[variant] = ballot.blank(*repeats.shape)
-                gathered[variant].put((repeat, self.folds[repeat] == fold), ballot)
+                    gathered[variant] = predictions.blank(*repeats.shape)
+                gathered[variant].put((repeat, self.folds[repeat] == fold), predictions)
         return gathered
 
     @property
-    def last(self) -> Ballot:
-        return self.ballots[self._last]
+    def last(self) -> Predictions:
+        return self.predictions_of[self._last]
 
     @property
     def results(self) -> list[FoldResult]:

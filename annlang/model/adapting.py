@@ -13,7 +13,7 @@ from annlang.plugin import Classes, Floats, Indices, Mistake, Scale, Target, cou
 from annlang.plugin.aligning import pseudocount, responses_of
 from annlang.plugin.matrices import gene_means
 from annlang.plugin.scales import LOG_SCALES
-from annlang.targets.ballot import Ballot
+from annlang.targets.predictions import Predictions
 
 KNOWN_PER_CLASS, KNOWN_OUTCOMES = 3, 10  # the known samples behind the figures that a report gives for `adapt`
 FEWEST_KNOWN, FEWEST_TYPICAL = 2, 5
@@ -146,13 +146,13 @@ def _screen(model: TrainedModel, predictor: Predictor, samples: LaboratorySample
     return Screen(gene_means(samples.matrix)[0], measured, measured, False, check, ranges, seen)
 
 
-def adapted_ballot(
+def adapted_predictions(
     predictor: Predictor,
     profile: TrainingProfile,
     samples: LaboratorySamples,
     groups: Indices,
     random: np.random.Generator,
-) -> Ballot | None:
+) -> Predictions | None:
     """Each sample's answer after adapting to a few known samples, among which neither it nor a relative is.
 
     The target may be unknown for some samples. None if too few are known.
@@ -160,7 +160,7 @@ def adapted_ballot(
     target = samples.target
     assert target is not None
     numbers = np.unique(groups, return_inverse=True)[1]
-    parts, ballot = random.permutation(numbers.max() + 1)[numbers] % _PARTS, None
+    parts, predictions = random.permutation(numbers.max() + 1)[numbers] % _PARTS, None
     for part in np.unique(parts):
         others = random.permutation(np.flatnonzero(target.known & (parts != part)))
         drawn = others[:KNOWN_OUTCOMES]
@@ -172,6 +172,6 @@ def adapted_ballot(
         known, rows = samples.take(drawn), np.flatnonzero(parts == part)
         adapted, _ = adapted_predictor(predictor, profile, known, responses_of(target.take(drawn)))
         found = adapted.predict(samples.take(rows).unseen)
-        ballot = ballot or found.blank(len(parts))
-        ballot.put(rows, found)
-    return ballot
+        predictions = predictions or found.blank(len(parts))
+        predictions.put(rows, found)
+    return predictions

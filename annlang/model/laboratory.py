@@ -10,7 +10,7 @@ from annlang.plugin.aligning import responses_of
 from annlang.plugin.matrices import gene_means
 from annlang.plugin.scales import LOG_SCALES
 from annlang.plugin.voting import softmax
-from annlang.targets.ballot import Rule
+from annlang.targets.predictions import Rule
 
 USUAL_GAP = 0.75  # effects in a new laboratory, as a share of those in training
 GAIN_PRIOR = 20  # a gene's gain leans towards the usual one, as if on so many samples

@@ -14,7 +14,7 @@ from annlang.plugin.aligning import BY_REFERENCE, UNALIGNED
 from annlang.plugin.guard import Author, frozen
 from annlang.plugin.matrices import slices
 from annlang.plugin.voting import softmax
-from annlang.targets.ballot import Ballot, Rule, winners
+from annlang.targets.predictions import Predictions, Rule, winners
 
 NOT_ALIGNED = "it could not be aligned with the training cohorts"
 _SAMPLES_AT_ONCE = 512  # so that thousands of models times thousands of samples fit in memory
@@ -164,7 +164,7 @@ class Predictor:
         )
         return replace(found, values=prepare([self.transform], found.values)) if self.transform else found
 
-    def ballot(self, panel: PanelValues, covariates: Floats | None) -> Ballot:
+    def predictions(self, panel: PanelValues, covariates: Floats | None) -> Predictions:
         count = len(panel.values)
         scaled = self.scaling.apply(np.empty((count, 0)) if covariates is None else covariates)
         formula = self.formula()
@@ -178,11 +178,11 @@ class Predictor:
                 scores[rows] = formula.scores(inputs)
         if formula and self.as_one and self.outputs > 1:
             means[:] = softmax(scores)
-        ballot = self.rule.decide(Ballot.of(means, polls, scores if formula else None))
-        return ballot if panel.routes is None else ballot.withholding(panel.routes == UNALIGNED, NOT_ALIGNED)
+        predictions = self.rule.decide(Predictions.of(means, polls, scores if formula else None))
+        return predictions if panel.routes is None else predictions.withholding(panel.routes == UNALIGNED, NOT_ALIGNED)
 
-    def predict(self, unseen: Unseen, done: int = 0) -> Ballot:
-        return self.ballot(self.panel_values(self.prepared(unseen, done)), unseen.covariates)
+    def predict(self, unseen: Unseen, done: int = 0) -> Predictions:
+        return self.predictions(self.panel_values(self.prepared(unseen, done)), unseen.covariates)
 
     def formula(self) -> Linear | None:
         with self.committee.author.guarded():

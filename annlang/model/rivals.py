@@ -10,7 +10,7 @@ from annlang.plugin import Fitted, Floats, Indices, Keep, Scale
 from annlang.plugin.guard import frozen
 from annlang.plugin.matrices import gene_means
 from annlang.plugin.scales import LOG_SCALES, converted, plain_scale, scale_needed
-from annlang.targets.ballot import Ballot
+from annlang.targets.predictions import Predictions
 from annlang.targets.rivals import Rival
 
 FEWEST_TO_CENTRE = 5  # samples of a new cohort
@@ -85,7 +85,7 @@ class Rivals:
         trained = filter(None, (*self.predictors, self.covariates_alone))
         return [*self.preparation, *self.log_preparation, *(part for one in trained for part in one.parts)]
 
-    def variants(self, unseen: Unseen) -> dict[str, Ballot]:
+    def variants(self, unseen: Unseen) -> dict[str, Predictions]:
         """For an Evaluation."""
         if self.covariates_alone is None:
             return {}
@@ -99,7 +99,7 @@ class Rivals:
         found = []
         for rival, predictor, inputs in zip(self.entries, self.predictors, self.inputs(unseen, done), strict=True):
             if predictor and inputs is not None:
-                found.append(predictor.ballot(PanelValues(frozen(inputs)), unseen.covariates).votes)
+                found.append(predictor.predictions(PanelValues(frozen(inputs)), unseen.covariates).votes)
             elif rival.kind == "score" and inputs is not None:
                 found.append(inputs)
             else:

@@ -15,7 +15,7 @@ from annlang.plugin import Floats, Mask, Mistake, Scale, counted
 from annlang.plugin.aligning import log_values
 from annlang.plugin.guard import Author, PluginFault, frozen
 from annlang.reading.covariates import Covariate
-from annlang.targets.ballot import NO_LEVEL, Ballot
+from annlang.targets.predictions import NO_LEVEL, Predictions
 
 MISSING = "most panel values are missing"
 SPARSE = "too many values are missing to normalize it"
@@ -53,7 +53,7 @@ _ONLY_A_SCORE = (
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    ballot: Ballot
+    predictions: Predictions
     panel: PanelValues
     notes: tuple[str, ...]
 
@@ -108,7 +108,7 @@ class TrainedModel:
         given, screen, predictor = frozen(unseen.matrix), self.screen, self.predictor
         measured = ~np.isnan(given)
         panel = self._panel_values(replace(unseen, matrix=self._filled(given, absent)))
-        ballot, notes = predictor.ballot(panel, unseen.covariates), list(panel.notes)
+        predictions, notes = predictor.predictions(panel, unseen.covariates), list(panel.notes)
         if absent is not None:
             notes.append(f"{counted(int(absent.sum()), 'absent gene')} took a typical value, in every sample.")
 
@@ -123,23 +123,27 @@ class TrainedModel:
             if screen.check.log_map is None:
                 witnessed = _as_logs(witnessed, unseen)
             if predictor.alignment and not self.classes and unseen.reference is None:
-                ballot = ballot.withholding(ballot.given & ~screen.check.on_known_platform(witnessed[0]), NO_LEVEL)
+                predictions = predictions.withholding(
+                    predictions.given & ~screen.check.on_known_platform(witnessed[0]), NO_LEVEL
+                )
             verdict = screen.check.judge(witnessed, sound, one_file)
-            ballot = ballot.withholding(verdict.unlike, np.where(verdict.other_scale, OTHER_SCALE, UNLIKE))
+            predictions = predictions.withholding(verdict.unlike, np.where(verdict.other_scale, OTHER_SCALE, UNLIKE))
             if one_file and sound.any() and verdict.unlike[sound].all():
                 notes.append(_WRONG_SCALE if verdict.other_scale[sound].mean() > 0.5 else _WRONG_IDS)
             elif one_file and sound.any() and not (verdict.checked or predictor.laboratory):
                 notes.append(_UNCHECKED_COHORT if predictor.alignment else _UNCHECKED)
         if predictor.laboratory and screen.ranges:
-            ballot = ballot.withholding(screen.ranges.exceeded(predictor.laboratory.logs(given)), OUT_OF_RANGE)
-        ballot = ballot.withholding(screen.is_flat(given, predictor.floor), OTHER_SCALE)
+            predictions = predictions.withholding(
+                screen.ranges.exceeded(predictor.laboratory.logs(given)), OUT_OF_RANGE
+            )
+        predictions = predictions.withholding(screen.is_flat(given, predictor.floor), OTHER_SCALE)
         if unseen.covariates is not None:
             faults[ODD_COVARIATE] = predictor.scaling.is_incredible(unseen.covariates)
         for reason, faulty in faults.items():
-            ballot = ballot.withholding(faulty, reason)
-        if (ballot.reasons == NO_LEVEL).any():
+            predictions = predictions.withholding(faulty, reason)
+        if (predictions.reasons == NO_LEVEL).any():
             notes.append(_ONLY_A_SCORE)
-        return Scored(ballot, panel, tuple(notes))
+        return Scored(predictions, panel, tuple(notes))
 
     def _filled(self, given: Floats, absent: Mask | None) -> Floats:
         log_map = self.screen.log_map

@@ -135,9 +135,11 @@ def _keys(grid: Grid, columns: Mapping[str, int], hints: ReadHints) -> tuple[Key
         if min(len(first.ids), len(second.ids)) <= 2 or not 0.8 * pairs < height <= pairs:
             continue
         if len(np.unique(first.codes * len(second.ids) + second.codes)) == height:
-            leaning = [any(as_genes(x)) - any(as_samples(x)) or names.gene_likeness(x.ids) for x in (first, second)]
-            if leaning[0] != leaning[1]:
-                return (first, second) if leaning[0] > leaning[1] else (second, first)
+            decision_values = [
+                any(as_genes(x)) - any(as_samples(x)) or names.gene_likeness(x.ids) for x in (first, second)
+            ]
+            if decision_values[0] != decision_values[1]:
+                return (first, second) if decision_values[0] > decision_values[1] else (second, first)
             raise Mistake(
                 f"{grid.place} is in long form, and either `{first.name}` or `{second.name}` could name the genes.",
                 "Say so with `id COLUMN` after the file's name, or with `--id`.",

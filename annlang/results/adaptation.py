@@ -145,7 +145,7 @@ class Adaptation:
     def _table(self) -> pd.DataFrame:
         """Each sample's answer. Where there are enough, a known one's is that of a model adapted without it."""
         samples, target = self.samples, self.samples.target
-        ballot = self.model.predictor.predict(samples.unseen)
+        predictions = self.model.predictor.predict(samples.unseen)
         if target is not None and 2 < len(self.rows) <= _MOST_LEFT_OUT:
             assert self.original.profile is not None
             for row in range(len(self.rows)):
@@ -154,10 +154,10 @@ class Adaptation:
                 other, _ = adapted_predictor(
                     self.original.predictor, self.original.profile, samples.take(rest), responses
                 )
-                ballot.put(np.array([row]), other.predict(samples.take(np.array([row])).unseen))
+                predictions.put(np.array([row]), other.predict(samples.take(np.array([row])).unseen))
         truth = replace(self.truth, target=self.truth.target.take(self.rows), labels=self.truth.labels[self.rows])
         sets = np.full(len(self.rows), "unlabelled" if target is None else "holdout")
-        return prediction_table([self.dataset.samples[row] for row in self.rows], sets, truth, ballot)
+        return prediction_table([self.dataset.samples[row] for row in self.rows], sets, truth, predictions)
 
     def _sample_table(self) -> Table:
         left_out = self.samples.target is not None and 2 < len(self.rows) <= _MOST_LEFT_OUT

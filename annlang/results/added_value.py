@@ -9,9 +9,9 @@ from annlang.blocks import Answer, Block, Method, Table, identifier, number, p_v
 from annlang.blocks.wording import Interval, and_list, p_text, sentences, verdict, with_interval
 from annlang.stats.comparisons import LOWER_INFLATION, added_value
 from annlang.stats.discrimination import compares_within_folds
-from annlang.targets.ballot import Ballot
 from annlang.targets.evaluation import Evaluation, once
 from annlang.targets.outcome import Outcome
+from annlang.targets.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class AddedValue:
     p: float  # two-sided, and 1 where the genes do no better: below 0.05 exactly where the interval lies above 0
 
 
-def covariates_alone(evaluation: Evaluation) -> Ballot | None:
+def covariates_alone(evaluation: Evaluation) -> Predictions | None:
     """None where no sample has a covariate, as that model could then only guess."""
     values = evaluation.covariate_values
     return None if values is None or np.isnan(values).all() else evaluation.variants.get("covariates")
@@ -37,7 +37,7 @@ def facts(evaluation: Evaluation) -> AddedValue | None:
     if covariates is None:
         return None
     without, both = (
-        task.discrimination(one.votes, design, within_folds=True) for one in (covariates, evaluation.ballot)
+        task.discrimination(one.votes, design, within_folds=True) for one in (covariates, evaluation.predictions)
     )
     if without is None or both is None:
         return None

@@ -55,8 +55,8 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         for kind in (MET, MISSED, UNPROVEN):
             if names := [cohort.name for cohort in one.by_cohort if verdicts[cohort] == kind]:
                 texts.append(f"It is {kind} in {and_list(names)}.")
-        if ballot := one.variants.get(ADAPTED):
-            adapted = replace(one.of(ballot), name=f"{one.name}, after adapt")
+        if predictions := one.variants.get(ADAPTED):
+            adapted = replace(one.of(predictions), name=f"{one.name}, after adapt")
             rates[adapted] = outcome.rates(adapted)
             verdicts[adapted] = _verdict(aim.rates, rates[adapted])
             texts.append(f"After `annlang adapt`, it would be {verdicts[adapted]}.")

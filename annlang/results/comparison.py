@@ -109,7 +109,7 @@ def _check_pairing(first: Run, other: Run) -> None:
 
 
 @dataclass(frozen=True)
-class Contest:
+class PairedFigures:
     """All the runs in one figure of merit."""
 
     measure: Measure
@@ -117,7 +117,7 @@ class Contest:
     pairs: dict[tuple[int, int], tuple[Difference, float]]  # the first less the second, and the adjusted p
 
     @classmethod
-    def of(cls, measure: Measure, statistics: Sequence[Statistic | None]) -> "Contest":
+    def of(cls, measure: Measure, statistics: Sequence[Statistic | None]) -> "PairedFigures":
         if len(known := [one for one in statistics if one]) < len(statistics):
             raise Mistake(f"These samples' outcomes are too much alike to measure the {measure.name}.")
         # To pair runs with different numbers of repeats, the fewer are gone through again.
@@ -192,19 +192,19 @@ class Comparison:
         return found
 
     @cached_property
-    def contests(self) -> list[Contest]:
+    def measures(self) -> list[PairedFigures]:
         """In the headline's figure, and then in the figure that ranks samples, if that is another."""
         task, measure = self.task, self.task.measure
-        found = [Contest.of(measure, [task.headline(calls, design) for _, calls, design in self._tests])]
+        found = [PairedFigures.of(measure, [task.headline(calls, design) for _, calls, design in self._tests])]
         if task.discrimination_name != measure.name:
             statistics = [task.discrimination(votes, design) for votes, _, design in self._tests]
-            found.append(Contest.of(Measure(task.discrimination_name, is_loss=False), statistics))
+            found.append(PairedFigures.of(Measure(task.discrimination_name, is_loss=False), statistics))
         return found
 
     @cached_property
     def order(self) -> list[int]:
         """The best run first."""
-        return sorted(range(len(self.runs)), key=lambda run: [-one.merit(run) for one in self.contests])
+        return sorted(range(len(self.runs)), key=lambda run: [-one.merit(run) for one in self.measures])
 
     @cached_property
     def corrected(self) -> Estimate | None:
@@ -219,7 +219,7 @@ class Comparison:
         if not (found := winners_figure(merits, self.groups, Place(DEFAULT_SEED).at("compare").random())):
             return None
         # Choosing cannot have harmed the figure, and the bootstrap does not see that the folds overlap.
-        own = self.contests[0].figures[self.order[0]]
+        own = self.measures[0].figures[self.order[0]]
         limits = [*own.interval, *(sign * limit for limit in found.interval)]
         return Estimate(sign * min(found.value, sign * own.value), (min(limits) + 0.0, max(limits)))
 
@@ -230,7 +230,7 @@ class Comparison:
         behind = {
             run
             for run in others
-            for one in self.contests
+            for one in self.measures
             if one.gap(run, best)[1] < 0.05 and one.merit(run) < one.merit(best)
         }
         return [self.runs[run].name for run in others if run not in behind]
@@ -240,11 +240,11 @@ class Comparison:
         names = [run.name for run in self.runs]
         pairs = [
             {"measure": one.key, "first": names[a], "second": names[b], **vars(gap), "p_adjusted": p}
-            for one in self.contests
+            for one in self.measures
             for (a, b), (gap, p) in one.pairs.items()
         ]
         runs: list[dict[str, Any]] = [{"name": name} for name in names]
-        for one in self.contests:
+        for one in self.measures:
             for run, figure in zip(runs, one.figures, strict=True):
                 run |= {one.key: figure.value, f"{one.key}_interval": figure.interval}
         runs = [runs[run] for run in self.order]
@@ -259,7 +259,7 @@ class Comparison:
         return Report("comparison", "A comparison of runs", opening, list(self._blocks(opening)))
 
     def _blocks(self, opening: str) -> Iterator[Block]:
-        headline, best = self.contests[0], self.order[0]
+        headline, best = self.measures[0], self.order[0]
         measure, name, own = headline.measure, self.runs[best].name, headline.figures[best]
         apart = [run.name for run in self.runs if run.name not in (name, *self.tied)]
         yield Heading("Runs")
@@ -281,7 +281,7 @@ class Comparison:
             yield Answer("What is the best one's figure worth?", measure.text(corrected.value), text)
         rows = [{"Run": identifier(self.runs[run].name)} | self._cells(run, best) for run in self.order]
         caption = "With 95% intervals. Each p is paired by sample, and adjusted for the number of pairs of runs."
-        wide = [f"Less the best {one.measure.name}" for one in self.contests[1:]]
+        wide = [f"Less the best {one.measure.name}" for one in self.measures[1:]]
         yield Table("runs", caption, rows, len(rows), page_only=wide, saved=True)
         methods = Method(
             f"{opening} All pairs were compared by their paired differences, with p-values adjusted by Holm's method. "
@@ -299,7 +299,7 @@ class Comparison:
 
     def _cells(self, run: int, best: int) -> dict[str, Cell]:
         cells = {}
-        for one in self.contests:
+        for one in self.measures:
             figure, name, form = one.figures[run], one.measure.name, one.measure.form
             cells[one.measure.title] = estimated(figure, form)
             if run != best:

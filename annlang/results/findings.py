@@ -28,9 +28,9 @@ from annlang.samples.assignment import Roster
 from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.targets import task_for
-from annlang.targets.ballot import Ballot
 from annlang.targets.evaluation import ADAPTED, GENES_SCORE, Evaluation
 from annlang.targets.outcome import Outcome
+from annlang.targets.predictions import Predictions
 from annlang.targets.risk_groups import hazard_ranks
 from annlang.targets.rivals import RivalVotes
 
@@ -39,7 +39,7 @@ from annlang.targets.rivals import RivalVotes
 class SampleScores:
     """Each sample's prediction, by models that did not train on it."""
 
-    ballot: Ballot  # one row for each sample of the dataset; with repeats, their mean
+    predictions: Predictions  # one row for each sample of the dataset; with repeats, their mean
     folds: Indices  # repeats x samples: the outer fold, from 1, or 0 for none
     by_final_model: Indices  # the rows that the final model scored
     final: Scored | None  # what it made of those
@@ -94,8 +94,8 @@ class Findings:
     def predictions(self) -> pd.DataFrame:
         roster = self.roster
         folds = self.scores.folds[: self.plan.validate.repeats]  # repeats.csv has those of unstated repeats
-        table = prediction_table(roster.dataset.samples, roster.sets, roster.truth, self.scores.ballot, folds)
-        self.outcome.add_columns_at(table, self.scores.ballot, self.model.predictor.rule)
+        table = prediction_table(roster.dataset.samples, roster.sets, roster.truth, self.scores.predictions, folds)
+        self.outcome.add_columns_at(table, self.scores.predictions, self.model.predictor.rule)
         return table
 
     def repeats(self) -> pd.DataFrame | None:
@@ -105,9 +105,9 @@ class Findings:
             return None
         tables = []
         for repeat, folds in enumerate(self.scores.folds):
-            ballot = self.scores.ballot.blank(len(roster.sets))
-            ballot.put(roster.in_folds, outer.last.of_repeat(repeat))
-            table = prediction_table(roster.dataset.samples, roster.sets, roster.truth, ballot, folds[None])
+            predictions = self.scores.predictions.blank(len(roster.sets))
+            predictions.put(roster.in_folds, outer.last.of_repeat(repeat))
+            table = prediction_table(roster.dataset.samples, roster.sets, roster.truth, predictions, folds[None])
             table.insert(2, "repeat", repeat + 1)
             tables.append(table[folds > 0])
         return pd.concat(tables, ignore_index=True)
@@ -122,11 +122,13 @@ class Findings:
             "Cross-validation",
             "cross-validation",
             rows,
-            ballot=outer.last,
+            predictions=outer.last,
             design=outer.design,
             cross_validated=True,
             variants={
-                one.kind: its for one, its in outer.ballots.items() if one.kind in ("covariates", GENES_SCORE, ADAPTED)
+                one.kind: its
+                for one, its in outer.predictions_of.items()
+                if one.kind in ("covariates", GENES_SCORE, ADAPTED)
             },
             rivals=RivalVotes(outer.rivals, self._batches(rows)),
             cohort_column=blocks.column or "cohort",
@@ -136,8 +138,8 @@ class Findings:
     def variant(self, variant: Variant) -> Evaluation:
         """Another model of the outer loop, by its votes alone."""
         assert self.evidence.outer is not None and self.cross_validation is not None
-        ballot = self.evidence.outer.ballots[variant].take(np.arange(len(self.cross_validation)))
-        return self.cross_validation.of(ballot).undecided()
+        predictions = self.evidence.outer.predictions_of[variant].take(np.arange(len(self.cross_validation)))
+        return self.cross_validation.of(predictions).undecided()
 
     @cached_property
     def holdout(self) -> Evaluation | None:
@@ -155,7 +157,7 @@ class Findings:
         variants = {}
         if roster.covariates and (final := self.scores.final):
             blank = np.full_like(roster.covariate_values[self.scores.by_final_model], np.nan)
-            score = self.model.predictor.ballot(final.panel, blank)
+            score = self.model.predictor.predictions(final.panel, blank)
             variants[GENES_SCORE] = score.take(np.searchsorted(self.scores.by_final_model, rows)).as_repeat()
         if len(rows) and not np.isin(cohorts, roster.cohorts.numbers[roster.training]).any():
             variants |= self._adapted(rows)
@@ -166,14 +168,14 @@ class Findings:
             "Holdout",
             "the holdout",
             rows,
-            ballot=self.scores.ballot.take(rows).as_repeat(),
+            predictions=self.scores.predictions.take(rows).as_repeat(),
             design=Design(roster.groups[rows], cohorts=cohorts if all_new else None),
             variants=variants | rivals.variants(unseen),
             rivals=RivalVotes.once(rivals.entries[: len(votes)], votes, self._batches(rows)),
             cohort_column=f"held-out {roster.cohorts.column}",
             cohorts=np.array(roster.cohorts.names)[cohorts],
             class_hazard_ranks=ranks,
-            outsiders_diagnosed=self.scores.ballot.given[outsiders].tolist(),
+            outsiders_diagnosed=self.scores.predictions.given[outsiders].tolist(),
         )
 
     @property
@@ -181,10 +183,10 @@ class Findings:
         """Those that have samples. The first gives the headline."""
         return [one for one in (self.cross_validation, self.holdout) if one]
 
-    def _adapted(self, rows: Indices) -> dict[str, Ballot]:
+    def _adapted(self, rows: Indices) -> dict[str, Predictions]:
         """Held-out cohorts, each as a laboratory."""
         roster, model = self.roster, self.model
-        cohorts, plain = roster.cohorts.numbers[rows], self.scores.ballot.take(rows)
+        cohorts, plain = roster.cohorts.numbers[rows], self.scores.predictions.take(rows)
         matrix = roster.dataset.matrix[np.ix_(rows, locate(model.genes, roster.dataset.genes))]
         known = roster.target.take(rows), roster.groups[rows], roster.covariate_values[rows]
         samples = Samples(matrix, *known, cohorts, cohorts, scales=cohort_scales(self.plan, roster))
@@ -249,7 +251,10 @@ def _score_samples(plan: Plan, roster: Roster, evidence: Evidence, model: Traine
     count, outer = len(roster.sets), evidence.outer
     folds = np.zeros((1 if outer is None else len(outer.folds), count), int)
     if outer is None:
-        rows, inside = roster.training, model.predictor.rule.decide(Ballot.of(evidence.final.last.stage.held_out_votes))
+        rows, inside = (
+            roster.training,
+            model.predictor.rule.decide(Predictions.of(evidence.final.last.stage.held_out_votes)),
+        )
     else:
         rows, inside = roster.in_folds, outer.last.over_repeats()
         folds[:, rows] = outer.folds + 1
@@ -262,8 +267,8 @@ def _score_samples(plan: Plan, roster: Roster, evidence: Evidence, model: Traine
         assert model.screen.check is not None
         witnessed = model.screen.check.witnessed(roster.dataset.matrix, roster.dataset.genes)[:, rest]
         final = model.score(unseen, witnessed=witnessed)
-    ballot = (final.ballot if final else inside).blank(count)
-    ballot.put(rows, inside)
+    predictions = (final.predictions if final else inside).blank(count)
+    predictions.put(rows, inside)
     if final:
-        ballot.put(rest, final.ballot)
-    return SampleScores(ballot, folds, rest, final)
+        predictions.put(rest, final.predictions)
+    return SampleScores(predictions, folds, rest, final)

@@ -26,7 +26,7 @@ def methods(evaluations: Sequence[Evaluation]) -> Iterator[str]:
                 f"and test was multiplied by {design.inflation:g}{cut_off}. The intervals are for the final model on "
                 "new samples of the same population."
             )
-            if merit := one.task.discrimination(one.ballot.votes, design):
+            if merit := one.task.discrimination(one.predictions.votes, design):
                 yield (
                     f"As the final model has more samples than a fold's, the {one.task.discrimination_name}'s upper "
                     f"limit took {merit.headroom:g} times the standard error."

@@ -94,7 +94,7 @@ def _substitution(findings: Findings) -> dict[str, Any] | None:
         return None
     part = tested.take(rows)
     design = replace(part.design, folds=outer.folds[:1, known][:, rows])
-    after, before = (part.task.discrimination(one, design) for one in (votes[:, rows], part.ballot.votes[:1]))
+    after, before = (part.task.discrimination(one, design) for one in (votes[:, rows], part.predictions.votes[:1]))
     return {"samples": len(part), **vars(difference(after, before))} if after and before else None
 
 

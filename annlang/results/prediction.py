@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annlang.language.check import reporting_in
-from annlang.model.adapting import FEWEST_TYPICAL, LaboratorySamples, adapted_ballot, why_not_adaptable
+from annlang.model.adapting import FEWEST_TYPICAL, LaboratorySamples, adapted_predictions, why_not_adaptable
 from annlang.model.predictor import Unseen
 from annlang.model.trained import Scored, TrainedModel
 from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, counted, listing
@@ -21,14 +21,14 @@ from annlang.samples import confounded_with, find_relatives, join
 from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.targets import task_for
-from annlang.targets.ballot import NO_LEVEL, Ballot
 from annlang.targets.decision import TOO_FAR
 from annlang.targets.evaluation import ADAPTED, GENES_SCORE, Evaluation
 from annlang.targets.outcome import Truth
+from annlang.targets.predictions import NO_LEVEL, Predictions
 
 
 @dataclass(frozen=True, eq=False)
-class Prediction:
+class PredictedFile:
     model: TrainedModel
     dataset: Dataset
     scored: Scored
@@ -42,7 +42,7 @@ class Prediction:
         return _all_unfit(self.scored)
 
 
-def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, request: Request) -> Prediction:
+def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, request: Request) -> PredictedFile:
     """Each sample is scored by itself. A reference adapts the model first, as a typical cohort."""
     format_2_reference = None
     if reference:
@@ -71,7 +71,7 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     evaluation = None
     if np.isin(sets, ["holdout", "outsider"]).any() and not _all_unfit(scored):
         evaluation = _evaluation(model, dataset, truth, sets, unseen, scored, request)
-    return Prediction(model, dataset, scored, _table(model, dataset, truth, sets, scored, absent), notes, evaluation)
+    return PredictedFile(model, dataset, scored, _table(model, dataset, truth, sets, scored, absent), notes, evaluation)
 
 
 def _reference_values(model: TrainedModel, reference: Dataset, request: Request) -> Floats:
@@ -93,9 +93,9 @@ def _at_times(model: TrainedModel, request: Request) -> TrainedModel:
 def _table(
     model: TrainedModel, dataset: Dataset, truth: Truth, sets: np.ndarray, scored: Scored, absent: Mask
 ) -> pd.DataFrame:
-    table = prediction_table(dataset.samples, sets, truth, scored.ballot)
-    truth.outcome.add_columns_at(table, scored.ballot, model.predictor.rule)
-    if (without_level := scored.ballot.reasons == NO_LEVEL).any():
+    table = prediction_table(dataset.samples, sets, truth, scored.predictions)
+    truth.outcome.add_columns_at(table, scored.predictions, model.predictor.rule)
+    if (without_level := scored.predictions.reasons == NO_LEVEL).any():
         truth.outcome.keep_scores_only(table, without_level)
     if scored.panel.routes is not None:
         table["aligned_by"] = scored.panel.routes.tolist()
@@ -132,19 +132,19 @@ def _evaluation(
     scored: Scored,
     request: Request,
 ) -> Evaluation:
-    rows, ballot, covariates = np.arange(len(sets)), scored.ballot, unseen.covariates
+    rows, predictions, covariates = np.arange(len(sets)), scored.predictions, unseen.covariates
     assert covariates is not None
     groups, is_new = join(rows, find_relatives(dataset, rows, truth.follow_up)), sets != "training"
     variants = model.rivals.variants(unseen)
     if model.covariates:
-        variants[GENES_SCORE] = model.predictor.ballot(scored.panel, np.full_like(covariates, np.nan)).as_repeat()
+        variants[GENES_SCORE] = model.predictor.predictions(scored.panel, np.full_like(covariates, np.nan)).as_repeat()
     if adapted := _after_adapting(model, dataset, truth, unseen, groups):
         variants[ADAPTED] = adapted.as_repeat()
     everyone = Evaluation(
         "New samples",
         "the new samples",
         task_for(truth.target),
-        ballot.as_repeat(),
+        predictions.as_repeat(),
         Design(groups),
         model.predictor.rule,
         dataset,
@@ -155,14 +155,14 @@ def _evaluation(
         covariates=model.covariates,
         covariate_values=covariates,
         follow_up=truth.follow_up,
-        outsiders_diagnosed=ballot.given[sets == "outsider"].tolist(),
+        outsiders_diagnosed=predictions.given[sets == "outsider"].tolist(),
     )
     return (everyone if is_new.all() else everyone.take(is_new)).known()
 
 
 def _after_adapting(
     model: TrainedModel, dataset: Dataset, truth: Truth, unseen: Unseen, groups: Indices
-) -> Ballot | None:
+) -> Predictions | None:
     """What `adapt` would give, for a model that has not been through it."""
     predictor, profile = model.predictor, model.profile
     if predictor.laboratory or profile is None or why_not_adaptable(profile) or dataset.scale is None:
@@ -171,8 +171,8 @@ def _after_adapting(
     samples = LaboratorySamples(
         unseen.matrix[:, predictor.input_columns()], dataset.scale, unseen.covariates, truth.target
     )
-    return adapted_ballot(predictor, profile, samples, groups, Place(0).at("adapt").random())
+    return adapted_predictions(predictor, profile, samples, groups, Place(0).at("adapt").random())
 
 
 def _all_unfit(scored: Scored) -> bool:
-    return not np.isin(scored.ballot.reasons, ["", TOO_FAR, NO_LEVEL]).any()
+    return not np.isin(scored.predictions.reasons, ["", TOO_FAR, NO_LEVEL]).any()

@@ -42,7 +42,7 @@ def facts(outcome: Outcome, evaluation: Evaluation) -> list[Term]:
         return []
     tested, values = evaluation.take(complete), values[complete]
     target, design = tested.task.target, tested.design
-    score = outcome.score(tested.variants[GENES_SCORE] if tested.covariates else tested.ballot).astype(np.float64)
+    score = outcome.score(tested.variants[GENES_SCORE] if tested.covariates else tested.predictions).astype(np.float64)
     for rows in design.strata:
         score[:, rows] -= score[:, rows].mean(axis=1, keepdims=True)
     score /= np.maximum(score.std(axis=1, keepdims=True), 1e-12)

@@ -45,7 +45,7 @@ _MOST_NAMED, _MOST_DRAWN, _ROWS_IN_TERMINAL = 3, 15, 8
 
 
 @dataclass(frozen=True)
-class Standing:
+class RivalResult:
     """The model beside one rival."""
 
     rival: Rival
@@ -58,9 +58,9 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Contest:
+class RivalComparison:
     model: Estimate
-    standings: list[Standing]  # the best rival first
+    rivals: list[RivalResult]  # the best rival first
     unscored: list[Rival]
     random: Floats  # each random panel's figure
     p_over_mean: float  # one-sided, of the model's lead over their mean
@@ -79,29 +79,29 @@ class Contest:
         return max((1 + self.as_good) / (1 + len(self.random)), self.p_over_mean)
 
     def named(self, verdict: str) -> list[str]:
-        return [one.name for one in self.standings if one.verdict == verdict and one.counts]
+        return [one.name for one in self.rivals if one.verdict == verdict and one.counts]
 
 
 @once
-def contest(evaluation: Evaluation) -> Contest | None:
+def compare_with_rivals(evaluation: Evaluation) -> RivalComparison | None:
     task, rivals, design = evaluation.task, evaluation.rivals, _design(evaluation)
-    if not rivals.votes or not (model := _measured(evaluation, evaluation.ballot.votes, design)):
+    if not rivals.votes or not (model := _measured(evaluation, evaluation.predictions.votes, design)):
         return None
     statistics = {rival: _statistic(evaluation, rival, design) for rival in rivals.votes}
     named = {rival: own for rival, own in statistics.items() if own and rival.kind != "random"}
     leads = [difference(model, own) for own in named.values()]
-    standings = []
+    results = []
     for (rival, own), lead, p in zip(named.items(), leads, holm([lead.p for lead in leads]), strict=True):
         figure, verdict = estimate(own), LEVEL if p >= 0.05 else BETTER if lead.difference > 0 else WORSE
         if rival.kind == "score" and figure.interval[1] < task.chance_discrimination:
             verdict = BACKWARDS
         helped = " with the covariates" if rival.kind == "fitted score" and evaluation.covariates else ""
         counts = verdict in (WORSE, BACKWARDS) or not (rival.kind == "score" and evaluation.covariates)
-        standings.append(Standing(rival, rival.name + helped, figure, lead, float(p), verdict, counts))
+        results.append(RivalResult(rival, rival.name + helped, figure, lead, float(p), verdict, counts))
     random = [own for rival, own in statistics.items() if own and rival.kind == "random"]
-    return Contest(
+    return RivalComparison(
         estimate(model),
-        sorted(standings, key=lambda one: -one.figure.value),
+        sorted(results, key=lambda one: -one.figure.value),
         [rival for rival, own in statistics.items() if not own],
         np.array([own.value for own in random]),
         _p_over_mean(model, random) if random else 1.0,
@@ -160,13 +160,13 @@ def on_new_samples(model: TrainedModel, dataset: Dataset, id_column: str | None,
 
 def facts(evaluation: Evaluation) -> dict[str, Any]:
     """The keys `against` and `random_panels`."""
-    if not (found := contest(evaluation)):
+    if not (found := compare_with_rivals(evaluation)):
         return {"against": [], "random_panels": None}
-    key, standings = key_of(evaluation.task.discrimination_name), {one.rival: one for one in found.standings}
+    key, results = key_of(evaluation.task.discrimination_name), {one.rival: one for one in found.rivals}
     against: dict[str, dict[str, Any]] = {}
     for rival in evaluation.rivals.votes:
         figures = dict.fromkeys([key, f"{key}_interval", "difference", "interval", "p", "p_adjusted"])
-        if one := standings.get(rival):
+        if one := results.get(rival):
             own = {key: one.figure.value, f"{key}_interval": one.figure.interval}
             figures = {**own, **vars(one.lead), "p_adjusted": one.p_adjusted}
         if rival.name in against:
@@ -190,7 +190,7 @@ def _why(rival: Rival) -> str:
 
 
 def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Block]:
-    if not (found := {one: its for one in evaluations if (its := contest(one))}):
+    if not (found := {one: its for one in evaluations if (its := compare_with_rivals(one))}):
         return
     first, name = evaluations[0], outcome.task.discrimination_name
     results = [_sentence(one, its) for one, its in found.items()]
@@ -211,7 +211,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     if first.rivals.batches is not None:
         caption += f" Under `align`, each {name} here is within cohorts, and leaves out errors in a cohort's level."
     rows = [row for one in found for row in _rows(one)]
-    wide = ["Absent genes", "p" if any(its.standings[1:] for its in found.values()) else ""]
+    wide = ["Absent genes", "p" if any(its.rivals[1:] for its in found.values()) else ""]
     wide += ["Tested in"] if len(found) == 1 else ["Genes"]
     yield Table("against", caption, rows, _ROWS_IN_TERMINAL, page_only=wide, saved=True)
     by_cohort = (row for one in found for cohort in one.by_cohort for row in _rows(cohort))
@@ -221,13 +221,13 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         yield from map(Note, _notes(one, its))
 
 
-def _short(found: dict[Evaluation, Contest]) -> tuple[str, bool]:
+def _short(found: dict[Evaluation, RivalComparison]) -> tuple[str, bool]:
     """The short answer, and whether it warns."""
     if any(its.named(BACKWARDS) for its in found.values()):
         return "A score runs backwards", True
     if stronger := list(dict.fromkeys(name for its in found.values() for name in its.named(WORSE))):
         return f"No: {stronger[0]} is better" if len(stronger) == 1 else f"No: {len(stronger)} are better", True
-    wins = [[one.verdict == BETTER for one in its.standings if one.counts] for its in found.values()]
+    wins = [[one.verdict == BETTER for one in its.rivals if one.counts] for its in found.values()]
     for own, its in zip(wins, found.values(), strict=True):
         own += [its.random_p <= 0.05] if len(its.random) else []
     if not any(wins):
@@ -236,13 +236,13 @@ def _short(found: dict[Evaluation, Contest]) -> tuple[str, bool]:
         return UNPROVEN, False
     if not any(own and all(own) for own in wins):
         return "Some of them" if any(its.named(BETTER) for its in found.values()) else "Only random panels", False
-    in_cohorts = [own for one in found for own in map(contest, one.by_cohort) if own]
+    in_cohorts = [own for one in found for own in map(compare_with_rivals, one.by_cohort) if own]
     if not all(map(all, wins)) or any(its.named(WORSE) for its in in_cohorts):
         return PARTLY, False
     return "Those that could be scored" if any(its.unscored for its in found.values()) else YES, False
 
 
-def _sentence(evaluation: Evaluation, found: Contest) -> str:
+def _sentence(evaluation: Evaluation, found: RivalComparison) -> str:
     phrases = {
         BETTER: "was clearly better than",
         LEVEL: "could not be told from",
@@ -251,7 +251,7 @@ def _sentence(evaluation: Evaluation, found: Contest) -> str:
     }
     clauses = []
     for verdict, phrase in phrases.items():
-        those = [one for one in found.standings if one.verdict == verdict and one.counts]
+        those = [one for one in found.rivals if one.verdict == verdict and one.counts]
         shown = [f"{one.name} ({one.figure.value:.2f})" for one in those]
         if len(shown) > _MOST_NAMED:
             span = f"{those[-1].figure.value:.2f} to {those[0].figure.value:.2f}, the best being {those[0].name}"
@@ -269,7 +269,7 @@ def _sentence(evaluation: Evaluation, found: Contest) -> str:
     )
 
 
-def _spread(evaluation: Evaluation, found: Contest) -> str:
+def _spread(evaluation: Evaluation, found: RivalComparison) -> str:
     """The signal is called widespread if the median random panel gets half as far beyond chance as the model."""
     added = added_value.facts(evaluation)
     floor = max(evaluation.task.chance_discrimination, added.covariates_alone if added else -np.inf)
@@ -282,7 +282,7 @@ def _spread(evaluation: Evaluation, found: Contest) -> str:
 
 
 def _rows(evaluation: Evaluation) -> Iterator[Row]:
-    if not (found := contest(evaluation)):
+    if not (found := compare_with_rivals(evaluation)):
         return
     heading = capitalised(evaluation.task.discrimination_name)
 
@@ -293,11 +293,11 @@ def _rows(evaluation: Evaluation) -> Iterator[Row]:
     if len(found.random):
         yield row("(best random panel)", number(found.random.max(), ".2f"))
         yield row("(median random panel)", number(found.median, ".2f")) | {"p": p_value(found.random_p)}
-    for one in found.standings:
+    for one in found.rivals:
         yield row(one.name, estimated(one.figure, ".2f")) | {
             "Model's lead": number(one.lead.difference, "+z.2f", one.lead.interval),
             "p": p_value(one.lead.p),
-            "Adjusted p": p_value(one.p_adjusted if found.standings[1:] else None),
+            "Adjusted p": p_value(one.p_adjusted if found.rivals[1:] else None),
             "The model is": Cell(one.verdict, warns=one.verdict in (WORSE, BACKWARDS)),
             **_genes(one.rival),
         }
@@ -311,8 +311,8 @@ def _genes(rival: Rival) -> dict[str, Cell | str]:
     return {"Genes": identifier(genes), "Absent genes": listing(rival.absent, 4)}
 
 
-def _chart(evaluation: Evaluation, found: Contest) -> Plot:
-    name, drawn = evaluation.task.discrimination_name, found.standings[:_MOST_DRAWN]
+def _chart(evaluation: Evaluation, found: RivalComparison) -> Plot:
+    name, drawn = evaluation.task.discrimination_name, found.rivals[:_MOST_DRAWN]
     title = capitalised(name)
     rows = [ForestRow("This model", found.model.value, found.model.interval, {title: f"{found.model.value:.2f}"})]
     for one in drawn:
@@ -330,7 +330,7 @@ def _chart(evaluation: Evaluation, found: Contest) -> Plot:
     caption = sentences(
         f"Each was tested on the same samples, in {evaluation.place}. The verdicts compare them sample by sample, so "
         "two can differ clearly though their intervals overlap.",
-        f"These are the best {len(drawn)} of {len(found.standings):,}." if len(drawn) < len(found.standings) else "",
+        f"These are the best {len(drawn)} of {len(found.rivals):,}." if len(drawn) < len(found.rivals) else "",
     )
     return Plot("The model and its alternatives", caption, [replace(panel, series=[*marks, *panel.series])], 16, WIDE)
 
@@ -352,7 +352,7 @@ def _methods(evaluation: Evaluation) -> Iterator[str]:
             "Random panels had as many genes as the model. Their one-sided p was the larger of that of the model's "
             "rank among them and that of its paired lead over their mean."
         )
-    if any(rival.kind != "score" and len(own) < len(evaluation.ballot.votes) for rival, own in votes.items()):
+    if any(rival.kind != "score" and len(own) < len(evaluation.predictions.votes) for rival, own in votes.items()):
         yield "Random panels, and lists where there were more than ten, were tested in the first repeat of the folds."
     if kinds - {"random"}:
         yield (
@@ -361,10 +361,10 @@ def _methods(evaluation: Evaluation) -> Iterator[str]:
         )
 
 
-def _notes(evaluation: Evaluation, found: Contest) -> Iterator[str]:
-    if found.standings:
+def _notes(evaluation: Evaluation, found: RivalComparison) -> Iterator[str]:
+    if found.rivals:
         yield "A signature that was found in these very samples is flattered here, as the model is not."
-    if lacking := list(dict.fromkeys(one.rival.name for one in found.standings if one.rival.absent)):
+    if lacking := list(dict.fromkeys(one.rival.name for one in found.rivals if one.rival.absent)):
         yield f"The data lacks some genes of {and_list(lacking, 4)}, which may do better with them."
     for why in dict.fromkeys(map(_why, found.unscored)):
         those = [rival for rival in found.unscored if _why(rival) == why]

@@ -26,7 +26,7 @@ from annlang.results.findings import Findings
 from annlang.results.provenance import without_folders
 from annlang.results.sample_table import sample_table
 from annlang.samples.assignment import Roster
-from annlang.targets.ballot import Rule
+from annlang.targets.predictions import Rule
 
 
 def run_report(findings: Findings) -> Report:

@@ -9,20 +9,20 @@ import pandas as pd
 from annlang.blocks import Cell, Row, Table, identifier
 from annlang.blocks.wording import sentences
 from annlang.plugin import Indices
-from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.outcome import Outcome, Truth
+from annlang.targets.predictions import Predictions, Rule
 
 MOST_SAMPLES = 5000  # on a page
 
 
 def prediction_table(
-    samples: Sequence[str], sets: np.ndarray, truth: Truth, ballot: Ballot, folds: Indices | None = None
+    samples: Sequence[str], sets: np.ndarray, truth: Truth, predictions: Predictions, folds: Indices | None = None
 ) -> pd.DataFrame:
     """`folds` is repeats x samples, from 1, with 0 for the final model."""
     folds = np.zeros((1, len(samples)), int) if folds is None else folds
     first, *further = (pd.arrays.IntegerArray(repeat.astype(np.int64), repeat == 0) for repeat in folds)
     columns: dict[str, Any] = {"sample": list(samples), "set": sets.tolist(), "fold": first}
-    columns |= truth.outcome.columns(truth, ballot) | {"reason": ballot.reasons.tolist()}
+    columns |= truth.outcome.columns(truth, predictions) | {"reason": predictions.reasons.tolist()}
     return pd.DataFrame(columns | {f"fold_{repeat}": column for repeat, column in enumerate(further, start=2)})
 
 

@@ -127,7 +127,7 @@ def _spelt(word: Word) -> str:
 def comparisons(findings: Findings) -> list[Comparison]:
     count = len(findings.evidence.final.stages) if findings.evidence.outer else 0
     stages = [findings.variant(Variant("stage", position)) for position in range(count)]
-    found, figures = [], [one.task.headline(one.ballot.votes, one.design) for one in stages]
+    found, figures = [], [one.task.headline(one.predictions.votes, one.design) for one in stages]
     for (first, one), (second, other) in combinations(enumerate(figures, start=1), 2):
         if one and other:
             test, gap = difference(other, one), other.minus(one)
@@ -147,7 +147,7 @@ def curves(findings: Findings) -> dict[str, list[CurvePoint]] | None:
     genes = int(np.median(last.genes_in_folds))
     samples = round(len(findings.roster.training) * (1 - 1 / (int(outer.folds.max()) + 1)))
     by_genes, by_samples = {}, []
-    for variant in outer.ballots:
+    for variant in outer.predictions_of:
         sizes = [result.sizes[variant] for result in outer.results if variant in result.sizes]
         if variant.kind == "genes":
             size = int(np.median(sizes))
@@ -165,7 +165,7 @@ def permutation_test(findings: Findings) -> PermutationTest | None:
     tested, shuffles = findings.cross_validation, findings.evidence.shuffles
     if tested is None or not shuffles:
         return None
-    real, losses = tested.task.loss(tested.ballot.votes, tested.design), [one.loss for one in shuffles]
+    real, losses = tested.task.loss(tested.predictions.votes, tested.design), [one.loss for one in shuffles]
     apparent, forced = [one.apparent_loss for one in shuffles], sum(one.forced_folds for one in shuffles)
     return PermutationTest(len(losses), p_value(real, losses), real, losses, apparent, forced)
 

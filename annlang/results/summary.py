@@ -60,7 +60,7 @@ def evaluation_summary(outcome: Outcome, evaluation: Evaluation) -> dict[str, An
     return as_json(
         {
             "samples": len(evaluation),
-            "undiagnosed": np.sum(~evaluation.ballot.given),
+            "undiagnosed": np.sum(~evaluation.predictions.given),
             "outsiders": len(outsiders),
             "outsiders_rejected": len(outsiders) - sum(outsiders),
             **(vars(evaluation.figures) if evaluation else {}),

@@ -20,9 +20,13 @@ def known_samples(outcome: Outcome) -> str:
 
 @once
 def _adapted(evaluation: Evaluation) -> Evaluation | None:
-    ballot = evaluation.variants.get(ADAPTED)
+    predictions = evaluation.variants.get(ADAPTED)
     # Where `adapt` could not be used, as in blocks of a few samples, the engine has left the plain answers.
-    return evaluation.of(ballot) if ballot and not np.array_equal(ballot.votes, evaluation.ballot.votes) else None
+    return (
+        evaluation.of(predictions)
+        if predictions and not np.array_equal(predictions.votes, evaluation.predictions.votes)
+        else None
+    )
 
 
 def adapted_figures(evaluation: Evaluation) -> Any:

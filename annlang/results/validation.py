@@ -18,7 +18,7 @@ from annlang.plugin import counted, listing
 from annlang.results import accuracy, analyses, participants, transfer
 from annlang.results.new_samples import outcome_of
 from annlang.results.panel_charts import MOST_EFFECTS, effects_chart
-from annlang.results.prediction import Prediction
+from annlang.results.prediction import PredictedFile
 from annlang.results.provenance import origin_blocks, without_folders
 from annlang.results.sample_table import sample_table
 from annlang.results.summary import evaluation_summary
@@ -28,12 +28,12 @@ from annlang.targets.outcome import Outcome
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    predictions: Mapping[str, Prediction]  # of one model, by the name of each file
+    files: Mapping[str, PredictedFile]  # of one model, by the name of each file
     terminal_rows: int = 0  # of the table of samples
 
     @property
     def model(self) -> TrainedModel:
-        return next(iter(self.predictions.values())).model
+        return next(iter(self.files.values())).model
 
     @property
     def outcome(self) -> Outcome:
@@ -42,15 +42,15 @@ class Validation:
     @cached_property
     def evaluations(self) -> list[Evaluation]:
         """Of the files that have samples with a known outcome."""
-        several = len(self.predictions) > 1
-        found = ((name, one.evaluation) for name, one in self.predictions.items())
+        several = len(self.files) > 1
+        found = ((name, one.evaluation) for name, one in self.files.items())
         return [replace(one, name=name, place=name if several else one.place) for name, one in found if one]
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """With several files, the column `cohort` has each one's name."""
-        several = len(self.predictions) > 1
-        tables = [one.table.assign(cohort=name) if several else one.table for name, one in self.predictions.items()]
+        several = len(self.files) > 1
+        tables = [one.table.assign(cohort=name) if several else one.table for name, one in self.files.items()]
         return pd.concat(tables, ignore_index=True)
 
     @property
@@ -64,7 +64,7 @@ class Validation:
                 "notes": one.notes,
                 "methods": Validation({name: one}).report.methods,
             }
-            for name, one in self.predictions.items()
+            for name, one in self.files.items()
         ]
         rows = json.loads(self.table.to_json(orient="records"))
         return {**(each[0] if len(each) == 1 else {"by_cohort": each}), "predictions": rows}
@@ -72,7 +72,7 @@ class Validation:
     @cached_property
     def report(self) -> Report:
         model, outcome, evaluations = self.model, self.outcome, self.evaluations
-        files = [path for one in self.predictions.values() for path in one.dataset.files]
+        paths = [path for one in self.files.values() for path in one.dataset.files]
         inputs = and_list([counted(len(model.panel), "gene"), *(covariate.name for covariate in model.covariates)])
         adapted = f" It had been adapted to the laboratory from {model.adapted_from}."
         results = [
@@ -86,7 +86,7 @@ class Validation:
             *self._answers(),
             *accuracy.blocks(outcome, evaluations),
             *analyses.blocks(outcome, evaluations),
-            *map(Note, without_folders(self._prefixed(lambda one: one.notes[len(one.dataset.remarks) :]), files)),
+            *map(Note, without_folders(self._prefixed(lambda one: one.notes[len(one.dataset.remarks) :]), paths)),
         ]
         blocks = [
             *results,
@@ -96,7 +96,7 @@ class Validation:
             Picture("gene-effects", self._effects),
             Heading("Samples"),
             *self._samples(),
-            *origin_blocks(model.study, self._prefixed(lambda one: one.dataset.remarks), files),
+            *origin_blocks(model.study, self._prefixed(lambda one: one.dataset.remarks), paths),
         ]
         opening = sentences(
             f"The model predicts {outcome.name} from {inputs}.", outcome.describe_rule(model.predictor.rule)
@@ -108,13 +108,13 @@ class Validation:
         lines = [self.report.opening, *self._prefixed(lambda one: one.dataset.remarks)]
         return [*(Paragraph(line, in_terminal=True) for line in lines), *self.report.blocks]
 
-    def _prefixed(self, texts: Callable[[Prediction], Sequence[str]]) -> list[str]:
-        several = len(self.predictions) > 1
-        return [f"{name}: {text}" if several else text for name, one in self.predictions.items() for text in texts(one)]
+    def _prefixed(self, texts: Callable[[PredictedFile], Sequence[str]]) -> list[str]:
+        several = len(self.files) > 1
+        return [f"{name}: {text}" if several else text for name, one in self.files.items() for text in texts(one)]
 
     def _answers(self) -> Iterator[Block]:
         outcome, measure, evaluations = self.outcome, self.outcome.measure, self.evaluations
-        outsiders = [accuracy.outsiders_text(one.evaluation) for one in self.predictions.values()]
+        outsiders = [accuracy.outsiders_text(one.evaluation) for one in self.files.values()]
         if evaluations:
             short = accuracy.headline(measure, evaluations[0])
             if len(values := sorted(one.figures.value for one in evaluations if one.figures.value is not None)) > 1:
@@ -147,7 +147,7 @@ class Validation:
         if len(self.model.classes) > 2 or len(self.model.panel) > MOST_EFFECTS:
             return None
         effects = {
-            one.name: one.task.effects(self.predictions[one.name].scored.panel.values[one.rows], one.task.target.known)
+            one.name: one.task.effects(self.files[one.name].scored.panel.values[one.rows], one.task.target.known)
             for one in self.evaluations
         }
         opening = "Rows are the panel's genes, which these samples had no part in choosing."

@@ -13,9 +13,9 @@ from annlang.language.plan import Decisions
 from annlang.plugin import Classes, Mask, counted, listing
 from annlang.stats import accuracy, metrics
 from annlang.stats.estimates import estimate
-from annlang.targets.ballot import Rule, winners
 from annlang.targets.decision import ClassRule
 from annlang.targets.evaluation import Evaluation, once, places
+from annlang.targets.predictions import Rule, winners
 
 _NEARLY_ALL = 0.9  # of single models
 _MOST_CLASSES_IN_TERMINAL = 12
@@ -58,7 +58,7 @@ class DoubtfulLabel:
 
 
 def _wrong(evaluation: Evaluation) -> Mask:
-    return evaluation.ballot.calls != evaluation.task.target.labels
+    return evaluation.predictions.calls != evaluation.task.target.labels
 
 
 def untested_cut_off(target: Classes, rule: Rule, decisions: Decisions) -> ThresholdMetrics | None:
@@ -78,7 +78,7 @@ def at_cut_off(evaluation: Evaluation) -> ThresholdMetrics | None:
         return found
     calibration = getattr(evaluation.rule, "calibration", None)
     stated = calibration.prevalence if calibration else None
-    rates = accuracy.rates(evaluation.ballot.calls == 1, target.labels == 1, evaluation.design, stated)
+    rates = accuracy.rates(evaluation.predictions.calls == 1, target.labels == 1, evaluation.design, stated)
     known: dict[str, Any] = {}
     for name, rate in vars(rates).items():
         if rate and name != "error":
@@ -87,7 +87,7 @@ def at_cut_off(evaluation: Evaluation) -> ThresholdMetrics | None:
 
 
 def _among_diagnosed(evaluation: Evaluation) -> dict[str, Any]:
-    given = evaluation.ballot.given
+    given = evaluation.predictions.given
     error = metrics.ratio(int(np.sum(_wrong(evaluation) & given)), int(given.sum()))
     return {"share_diagnosed": float(given.mean()), "error_among_diagnosed": error}
 
@@ -103,8 +103,8 @@ def rejection(classes: Sequence[str], rule: Rule, asked: Decisions, tested: Eval
 
 def counts(evaluation: Evaluation) -> dict[str, Any]:
     """Of one model on unseen samples. The errors include those that were withheld."""
-    wrong, labels, poll = _wrong(evaluation), evaluation.task.target.labels, evaluation.ballot.poll[0]
-    found = {"errors": int(wrong.sum()), "errors_withheld": int(np.sum(wrong & ~evaluation.ballot.given))}
+    wrong, labels, poll = _wrong(evaluation), evaluation.task.target.labels, evaluation.predictions.poll[0]
+    found = {"errors": int(wrong.sum()), "errors_withheld": int(np.sum(wrong & ~evaluation.predictions.given))}
     if not evaluation:
         return found | {"poll_errors": None, "single_model_error": None}
     single = float(1 - poll[np.arange(len(labels)), labels].mean())
@@ -116,7 +116,7 @@ def counts(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def withheld_text(evaluation: Evaluation) -> str:
-    given, wrong = evaluation.ballot.given, _wrong(evaluation)
+    given, wrong = evaluation.predictions.given, _wrong(evaluation)
     if given.all():
         return ""
     parts = (given & ~wrong, given & wrong, ~given, ~given & wrong)
@@ -137,14 +137,14 @@ def doubtful_labels(evaluations: Sequence[Evaluation]) -> list[DoubtfulLabel]:
     if not (evaluations and evaluations[0].cross_validated):
         return []
     first = evaluations[0]
-    shapes = [(len(first.ballot.votes), len(one)) for one in evaluations]
+    shapes = [(len(first.predictions.votes), len(one)) for one in evaluations]
     wrong = np.hstack(
         [np.broadcast_to(_wrong(one.undecided()), shape) for one, shape in zip(evaluations, shapes, strict=True)]
     )
     rows = np.concatenate([one.rows for one in evaluations])
     labels = np.concatenate([one.task.target.labels for one in evaluations])
-    votes = np.concatenate([one.ballot.votes.mean(axis=0) for one in evaluations])
-    polls = np.concatenate([one.ballot.poll.mean(axis=0) for one in evaluations])
+    votes = np.concatenate([one.predictions.votes.mean(axis=0) for one in evaluations])
+    polls = np.concatenate([one.predictions.poll.mean(axis=0) for one in evaluations])
     models_wrong, names = 1 - polls[np.arange(len(rows)), labels], first.task.target.names
     return [
         DoubtfulLabel(

@@ -10,10 +10,10 @@ from annlang.blocks import charts
 from annlang.blocks.charts import FAINT, GREY, INK, WIDE, Axis, Confusion, Panel, Plot, Series, dots, line
 from annlang.blocks.wording import sentences
 from annlang.plugin import Floats, Mask
-from annlang.targets.ballot import Rule
 from annlang.targets.calls import at_cut_off
 from annlang.targets.evaluation import Evaluation, places
 from annlang.targets.outcome import MOST_PANELS
+from annlang.targets.predictions import Rule
 
 _MOST_CURVES_NAMED = 10
 _SETS = {
@@ -29,7 +29,7 @@ _MOST_RINGED, _MOST_NAMED = 300, 30  # more would hide the points
 def confusion(evaluations: Sequence[Evaluation]) -> Confusion:
     caption = sentences(
         f"The calls in {places(evaluations)}. Shading is the share of the true class.",
-        "" if all(one.ballot.given.all() for one in evaluations) else "Calls that were withheld are counted too.",
+        "" if all(one.predictions.given.all() for one in evaluations) else "Calls that were withheld are counted too.",
         "The counts of cross-validation are means over its repeats." if evaluations[0].repeated else "",
     )
     colours = charts.class_colours(evaluations[0].task.target.names)
@@ -60,7 +60,7 @@ def _roc_panel(evaluation: Evaluation) -> Panel:
     colours, many = list(charts.class_colours(target.names).values()), len(target.names) > 2
     dashes = cycle([(), (6, 2), (1.3, 1.3), (5, 1.3, 1.3, 1.3)])  # perfect curves lie on one another
     for label, pattern in zip(range(len(colours)) if many else [1], dashes, strict=False):
-        votes, member = evaluation.ballot.votes[..., label], target.labels == label
+        votes, member = evaluation.predictions.votes[..., label], target.labels == label
         style = line(colours[label], 1.3 if len(colours) < 20 else 0.6, pattern)
         name = target.names[label] if len(colours) <= _MOST_CURVES_NAMED else ""
         if member.any():

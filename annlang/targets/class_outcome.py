@@ -20,12 +20,12 @@ from annlang.stats import accuracy
 from annlang.stats.estimates import Estimate, estimate
 from annlang.stats.metrics import guessing_error
 from annlang.targets import calls, class_charts, risk_groups
-from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.classes import ClassTask
 from annlang.targets.decision import ClassRule, distances, samples_for
 from annlang.targets.evaluation import Evaluation
 from annlang.targets.links import Link, Logistic, Softmax
 from annlang.targets.outcome import INNER_LOOP, MOST_PANELS, Outcome, Truth, has_columns, no_labels
+from annlang.targets.predictions import Predictions, Rule
 from annlang.targets.risks import ClassRisks, Risks
 from annlang.targets.sizes import for_classes
 
@@ -163,11 +163,11 @@ class ClassOutcome(Outcome):
     def ratio_name(self) -> str:
         return "odds ratio" if len(self.classes) == 2 else ""
 
-    def score(self, ballot: Ballot) -> Floats:
-        return ballot.scores[..., 1] - ballot.scores[..., 0]
+    def score(self, predictions: Predictions) -> Floats:
+        return predictions.scores[..., 1] - predictions.scores[..., 0]
 
     def risks(self, evaluation: Evaluation) -> list[Risks]:
-        chances, labels, design = evaluation.ballot.probabilities, evaluation.task.target.labels, evaluation.design
+        chances, labels, design = evaluation.predictions.probabilities, evaluation.task.target.labels, evaluation.design
         if chances is None or len(np.unique(labels)) < 2:
             return []
         if len(self.classes) > 2:
@@ -179,18 +179,18 @@ class ClassOutcome(Outcome):
     def rates(self, evaluation: Evaluation) -> dict[str, Estimate | None]:
         if len(self.classes) > 2:
             return {}
-        found = accuracy.rates(evaluation.ballot.calls == 1, evaluation.task.target.labels == 1, evaluation.design)
+        found = accuracy.rates(evaluation.predictions.calls == 1, evaluation.task.target.labels == 1, evaluation.design)
         return {name: (its := getattr(found, name)) and estimate(its) for name in ("sensitivity", "specificity")}
 
     @property
     def response_name(self) -> str:
         return f"being {self.classes[1]}" if len(self.classes) == 2 else "the class in which it is highest"
 
-    def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
-        columns = {"truth": truth.labels.tolist(), "predicted": [self.classes[call] for call in ballot.calls]}
-        distance = distances(ballot.votes) if ballot.distances is None else ballot.distances
-        figures = {"diagnosed": ballot.given, "distance": distance}
-        for kind, values in (("vote", ballot.votes), ("probability", ballot.probabilities)):
+    def columns(self, truth: Truth, predictions: Predictions) -> dict[str, Any]:
+        columns = {"truth": truth.labels.tolist(), "predicted": [self.classes[call] for call in predictions.calls]}
+        distance = distances(predictions.votes) if predictions.distances is None else predictions.distances
+        figures = {"diagnosed": predictions.given, "distance": distance}
+        for kind, values in (("vote", predictions.votes), ("probability", predictions.probabilities)):
             if values is not None:
                 figures |= {f"{kind}_{name}": values[:, column] for column, name in enumerate(self.classes)}
         return {**columns, **figures}

@@ -10,8 +10,8 @@ from annlang.plugin.matrices import gene_means
 from annlang.stats import accuracy, metrics
 from annlang.stats.discrimination import auc_of_votes
 from annlang.stats.estimates import Design, Statistic, estimate, mean
-from annlang.targets.ballot import Ballot, Rule, winners
 from annlang.targets.decision import Calibration, ClassRule, fit_cut_off, fit_limits
+from annlang.targets.predictions import Predictions, Rule, winners
 from annlang.targets.task import Figures, Measure, RuleInputs, Task, correlations, separates, shown
 
 _FEWEST_TO_FAIL = 3  # samples of a class
@@ -78,11 +78,11 @@ class ClassTask(Task[Classes, ClassFigures]):
     def response(self) -> Floats:
         return 1.0 * (self.target.labels == 1)
 
-    def mistakes(self, leaning: Floats) -> Mask:
-        return winners(leaning) != self.target.labels
+    def mistakes(self, decision_values: Floats) -> Mask:
+        return winners(decision_values) != self.target.labels
 
-    def loss(self, leaning: Floats, design: Design) -> float:
-        return float(self.mistakes(leaning).mean())
+    def loss(self, decision_values: Floats, design: Design) -> float:
+        return float(self.mistakes(decision_values).mean())
 
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
         return ClassRule()
@@ -97,7 +97,9 @@ class ClassTask(Task[Classes, ClassFigures]):
             calibration = Calibration.fit(honest.scores, labels, asked.calibrate.prevalence)
             rule = self._calibrated(rule, calibration, inputs.balanced)
         if asked.threshold:
-            rule = replace(rule, cut_off=fit_cut_off(rule.decide(honest).leaning[:, 1], labels, asked.threshold))
+            rule = replace(
+                rule, cut_off=fit_cut_off(rule.decide(honest).decision_values[:, 1], labels, asked.threshold)
+            )
         return rule
 
     def _calibrated(self, rule: ClassRule, calibration: Calibration, balanced: bool) -> ClassRule:
@@ -113,14 +115,14 @@ class ClassTask(Task[Classes, ClassFigures]):
         odds = prevalence / (1 - prevalence) * (1 if balanced else sizes[0] / sizes[1])
         return replace(rule, calibration=calibration, cut_off=float(odds / (1 + odds)))
 
-    def assess(self, ballot: Ballot, design: Design, rule: Rule) -> ClassFigures:
+    def assess(self, predictions: Predictions, design: Design, rule: Rule) -> ClassFigures:
         labels, names = self.target.labels, self.target.names
-        table = metrics.confusion(ballot.calls, labels, len(names))
+        table = metrics.confusion(predictions.calls, labels, len(names))
         right, actual, called = np.diag(table), table.sum(axis=1), table.sum(axis=0)
-        error = accuracy.proportion(self.mistakes(ballot.leaning), design)
+        error = accuracy.proportion(self.mistakes(predictions.decision_values), design)
         if design.cut_off_error:
-            error = accuracy.rates(ballot.calls == 1, labels == 1, design).error
-        area = self.discrimination(ballot.votes, design)
+            error = accuracy.rates(predictions.calls == 1, labels == 1, design).error
+        area = self.discrimination(predictions.votes, design)
         prevalence = rule.calibration.prevalence if isinstance(rule, ClassRule) and rule.calibration else None
         return ClassFigures(
             error=error.value,
@@ -129,8 +131,10 @@ class ClassTask(Task[Classes, ClassFigures]):
             guessing_error=metrics.guessing_error(labels),
             auc=area.value if area else None,
             auc_interval=estimate(area).interval if area else None,
-            brier=None if ballot.probabilities is None else metrics.brier(ballot.probabilities, labels, prevalence),
-            brier_prevalence=None if ballot.probabilities is None else prevalence,
+            brier=None
+            if predictions.probabilities is None
+            else metrics.brier(predictions.probabilities, labels, prevalence),
+            brier_prevalence=None if predictions.probabilities is None else prevalence,
             per_class={
                 name: ClassRates(metrics.ratio(right[c], actual[c]), metrics.ratio(right[c], called[c]))
                 for c, name in enumerate(names)

@@ -8,7 +8,7 @@ import numpy as np
 from annlang.language.core_words import Threshold
 from annlang.plugin import Fitted, Floats, Indices, Percent
 from annlang.plugin.voting import softmax
-from annlang.targets.ballot import Ballot, Rule, winners
+from annlang.targets.predictions import Predictions, Rule, winners
 
 TOO_FAR = "the vote is too far from its class"
 _SLOPE_PRIOR = 3.0  # a deviation, in log odds for one standard deviation of the scores
@@ -77,26 +77,26 @@ class ClassRule(Rule):
     cut_off: float | None = None  # the positive class is called above this probability, or else vote
     rejects_by_call: bool = False  # a distance is from the class that is called, though another has more votes
 
-    def decide(self, ballot: Ballot) -> Ballot:
-        probabilities = self.calibration.apply(ballot.scores) if self.calibration else None
-        leaning = ballot.votes if probabilities is None else probabilities
+    def decide(self, predictions: Predictions) -> Predictions:
+        probabilities = self.calibration.apply(predictions.scores) if self.calibration else None
+        decision_values = predictions.votes if probabilities is None else probabilities
         if self.cut_off is not None:
-            leaning = np.column_stack([np.full(len(leaning), self.cut_off), leaning[:, 1]])
-        ballot = replace(ballot, leaning=leaning, probabilities=probabilities)
+            decision_values = np.column_stack([np.full(len(decision_values), self.cut_off), decision_values[:, 1]])
+        predictions = replace(predictions, decision_values=decision_values, probabilities=probabilities)
         if self.limits is None:
-            return ballot
-        classes = ballot.calls if self.rejects_by_call else winners(ballot.votes)
-        found = distances(ballot.votes, classes)
-        ballot = replace(ballot, distances=found) if self.rejects_by_call else ballot
-        return ballot.withholding(found > self.limits[classes], TOO_FAR)
+            return predictions
+        classes = predictions.calls if self.rejects_by_call else winners(predictions.votes)
+        found = distances(predictions.votes, classes)
+        predictions = replace(predictions, distances=found) if self.rejects_by_call else predictions
+        return predictions.withholding(found > self.limits[classes], TOO_FAR)
 
     def rejectable_classes(self) -> set[int]:
         """Those for which some call is withheld, among the votes from an even split to each class's ideal."""
         if self.limits is None:
             return set()
         count, lead = len(self.limits), np.linspace(1e-6, 1, 100)[:, None, None]
-        ballot = self.decide(Ballot.of(((1 - lead) / count + lead * np.eye(count)).reshape(-1, count)))
-        return set(ballot.calls[~ballot.given].tolist())
+        predictions = self.decide(Predictions.of(((1 - lead) / count + lead * np.eye(count)).reshape(-1, count)))
+        return set(predictions.calls[~predictions.given].tolist())
 
 
 def distances(votes: Floats, classes: Indices | None = None) -> Floats:

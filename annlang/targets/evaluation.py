@@ -12,7 +12,7 @@ from annlang.language.plan import Decisions, Reporting
 from annlang.plugin import Dataset, Floats, Indices, Mask, Survival
 from annlang.reading.covariates import Covariate
 from annlang.stats.estimates import Design
-from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.predictions import Predictions, Rule
 from annlang.targets.rivals import RivalVotes
 from annlang.targets.task import Task
 
@@ -27,7 +27,7 @@ class Evaluation:
     name: str  # as a heading
     place: str  # in a sentence, after "in"
     task: Task[Any, Any]  # with the samples' true target
-    ballot: Ballot  # repeats x samples
+    predictions: Predictions  # repeats x samples
     design: Design
     rule: Rule  # the final model's
     dataset: Dataset
@@ -35,7 +35,7 @@ class Evaluation:
     cross_validated: bool = False
     decisions: Decisions = Decisions()
     reporting: Reporting = Reporting()
-    variants: Mapping[str, Ballot] = field(default_factory=dict)  # other models' predictions of the same samples
+    variants: Mapping[str, Predictions] = field(default_factory=dict)  # other models' predictions of the same samples
     rivals: RivalVotes = field(default_factory=RivalVotes)
     cohort_column: str = "cohort"
     cohorts: np.ndarray | None = None  # each sample's, by name
@@ -53,10 +53,10 @@ class Evaluation:
         return replace(
             self,
             task=replace(self.task, target=self.task.target.take(rows)),
-            ballot=self.ballot.take(rows),
+            predictions=self.predictions.take(rows),
             design=self.design.take(rows),
             rows=self.rows[rows],
-            variants={name: ballot.take(rows) for name, ballot in self.variants.items()},
+            variants={name: predictions.take(rows) for name, predictions in self.variants.items()},
             rivals=self.rivals.take(rows),
             cohorts=None if self.cohorts is None else self.cohorts[rows],
             covariate_values=None if self.covariate_values is None else self.covariate_values[rows],
@@ -69,18 +69,18 @@ class Evaluation:
         """The samples whose target is known, which is what every figure needs."""
         return self.take(self.task.target.known, with_unknown=self)
 
-    def of(self, ballot: Ballot) -> "Evaluation":
+    def of(self, predictions: Predictions) -> "Evaluation":
         """Another model on the same samples. It may have been tested in the first repeats alone."""
-        folds = None if self.design.folds is None else self.design.folds[: len(ballot.votes)]
-        return replace(self, ballot=ballot, design=replace(self.design, folds=folds), with_unknown=None)
+        folds = None if self.design.folds is None else self.design.folds[: len(predictions.votes)]
+        return replace(self, predictions=predictions, design=replace(self.design, folds=folds), with_unknown=None)
 
     def undecided(self) -> "Evaluation":
         """By the votes, before any calibration or cut-off."""
-        return replace(self.of(Ballot.of(self.ballot.votes)), design=replace(self.design, cut_off_error=0))
+        return replace(self.of(Predictions.of(self.predictions.votes)), design=replace(self.design, cut_off_error=0))
 
     @cached_property
     def figures(self) -> Any:
-        return self.task.assess(self.ballot, self.design, self.rule)
+        return self.task.assess(self.predictions, self.design, self.rule)
 
     @cached_property
     def by_cohort(self) -> list["Evaluation"]:
@@ -92,7 +92,7 @@ class Evaluation:
 
     @property
     def repeated(self) -> bool:
-        return len(self.ballot.votes) > 1
+        return len(self.predictions.votes) > 1
 
 
 def once(analysis: Callable[Given, Found]) -> Callable[Given, Found]:

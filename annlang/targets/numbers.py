@@ -17,10 +17,10 @@ from annlang.reading.columns import column_name, column_numbers
 from annlang.stats import accuracy
 from annlang.stats.estimates import Design, Statistic, estimate
 from annlang.targets import sizes
-from annlang.targets.ballot import NO_LEVEL, Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
 from annlang.targets.links import Link
 from annlang.targets.outcome import MOST_PANELS, Outcome, Truth, no_labels
+from annlang.targets.predictions import NO_LEVEL, Predictions, Rule
 from annlang.targets.task import Figures, Measure, Task, same_order, shown
 
 _MOST_STRATA, _SMALLEST_STRATUM = 4, 20
@@ -50,14 +50,16 @@ class ValueRule(Rule):
     shift: float = 0.0  # a laboratory's own constant
     has_level: bool = True  # False if it was adapted without known outcomes
 
-    def decide(self, ballot: Ballot) -> Ballot:
-        shifted = replace(ballot, votes=ballot.votes + self.shift, leaning=ballot.leaning + self.shift)
+    def decide(self, predictions: Predictions) -> Predictions:
+        shifted = replace(
+            predictions, votes=predictions.votes + self.shift, decision_values=predictions.decision_values + self.shift
+        )
         return shifted if self.has_level else shifted.withholding(shifted.given, NO_LEVEL)
 
-    def recalibrated(self, ballot: Callable[[], Ballot], target: Target | None) -> Rule:
+    def recalibrated(self, predictions: Callable[[], Predictions], target: Target | None) -> Rule:
         if not isinstance(target, Numbers):
             return ValueRule(has_level=False)
-        return ValueRule(self.shift + float(np.mean(target.values - ballot().votes[:, 0])))
+        return ValueRule(self.shift + float(np.mean(target.values - predictions().votes[:, 0])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,15 +87,15 @@ class NumberTask(Task[Numbers, NumberFigures]):
     def response(self) -> Floats:
         return self.target.values
 
-    def loss(self, leaning: Floats, design: Design) -> float:
-        return float(np.square(leaning[..., 0] - self.target.values).mean() / (self.target.values.var() or 1))
+    def loss(self, decision_values: Floats, design: Design) -> float:
+        return float(np.square(decision_values[..., 0] - self.target.values).mean() / (self.target.values.var() or 1))
 
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
         return ValueRule()
 
-    def assess(self, ballot: Ballot, design: Design, rule: Rule) -> NumberFigures:
-        r2 = self.discrimination(ballot.votes, design)
-        off = accuracy.mean_absolute_error(ballot.votes[..., 0], self.target.values, design)
+    def assess(self, predictions: Predictions, design: Design, rule: Rule) -> NumberFigures:
+        r2 = self.discrimination(predictions.votes, design)
+        off = accuracy.mean_absolute_error(predictions.votes[..., 0], self.target.values, design)
         return NumberFigures(
             r2=r2.value if r2 else None,
             interval=estimate(r2).interval if r2 else None,
@@ -164,8 +166,8 @@ class NumberOutcome(Outcome):
         names = f"Up to {low:g}", f"Above {low:g}, up to {high:g}", f"Above {high:g}"
         return "True value", np.searchsorted(limits, target.values), dict(zip(names, _THIRDS, strict=True))
 
-    def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
-        return {"truth": truth.target.values, "value": ballot.votes[:, 0], "diagnosed": ballot.given}
+    def columns(self, truth: Truth, predictions: Predictions) -> dict[str, Any]:
+        return {"truth": truth.target.values, "value": predictions.votes[:, 0], "diagnosed": predictions.given}
 
     def from_columns(self, samples: pd.DataFrame) -> tuple[Numbers, Floats, Floats]:
         values = samples[["value"]].to_numpy(float)
@@ -207,7 +209,7 @@ class NumberOutcome(Outcome):
 
 
 def _predicted_against_true(evaluations: Sequence[Evaluation]) -> Plot:
-    pairs = [np.array([one.task.target.values, one.ballot.votes[..., 0].mean(axis=0)]) for one in evaluations]
+    pairs = [np.array([one.task.target.values, one.predictions.votes[..., 0].mean(axis=0)]) for one in evaluations]
     span = [np.nanmin(np.hstack(pairs)), np.nanmax(np.hstack(pairs))]
     panels = [
         Panel(

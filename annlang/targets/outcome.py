@@ -15,9 +15,9 @@ from annlang.language.target_words import FollowUp
 from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Survival, counted
 from annlang.reading.follow_up import read_follow_up
 from annlang.stats.estimates import Estimate
-from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation
 from annlang.targets.links import Link
+from annlang.targets.predictions import Predictions, Rule
 from annlang.targets.risks import Risks
 from annlang.targets.sizes import Planning, Sizes
 from annlang.targets.task import Measure, Task
@@ -133,9 +133,9 @@ class Outcome(ABC):
     def ratio_name(self) -> str:
         """What a regression on the target gives, such as "odds ratio"; "" where there is none."""
 
-    def score(self, ballot: Ballot) -> Floats:
+    def score(self, predictions: Predictions) -> Floats:
         """Repeats x samples, on the scale of that regression's linear predictor."""
-        return ballot.votes[..., 0]
+        return predictions.votes[..., 0]
 
     def risks(self, evaluation: Evaluation) -> list[Risks]:
         """The absolute chances that the model gives, if it gives any."""
@@ -151,7 +151,7 @@ class Outcome(ABC):
         """Of `Task.response`."""
 
     @abstractmethod
-    def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
+    def columns(self, truth: Truth, predictions: Predictions) -> dict[str, Any]:
         """Of predictions.csv, with `diagnosed` among them."""
 
     @abstractmethod
@@ -162,7 +162,7 @@ class Outcome(ABC):
         """For the times of `--at`, in place of the study's."""
         raise Mistake("The model does not predict survival, so `--at` has no meaning.", "Leave it out.")
 
-    def add_columns_at(self, table: pd.DataFrame, ballot: Ballot, rule: Rule) -> None:  # noqa: B027
+    def add_columns_at(self, table: pd.DataFrame, predictions: Predictions, rule: Rule) -> None:  # noqa: B027
         """To predictions.csv, for each of the rule's times."""
 
     def keep_scores_only(self, table: pd.DataFrame, rows: Mask) -> None:  # noqa: B027
@@ -193,7 +193,7 @@ class Outcome(ABC):
         where = f"{evaluation.place} ({counted(len(evaluation), 'sample')})"
         if figures.value is None:
             return f"In {where}, the {measure.name} cannot be measured."
-        withheld = int(np.sum(~evaluation.ballot.over_repeats().given))
+        withheld = int(np.sum(~evaluation.predictions.over_repeats().given))
         counting = f", counting {counted(withheld, 'answer')} that the model withheld" if withheld else ""
         value = with_interval(figures.value, figures.interval, measure.form)
         return f"In {where}, the {measure.name} was {value}{counting}."

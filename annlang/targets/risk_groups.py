@@ -15,9 +15,9 @@ from annlang.stats.estimates import Design, Estimate
 from annlang.stats.regression import hazard_ratio
 from annlang.stats.splines import to_adjust_for
 from annlang.stats.survival import kaplan_meier, log_rank
-from annlang.targets.ballot import winners
 from annlang.targets.evaluation import Evaluation, once
 from annlang.targets.outcome import MOST_PANELS
+from annlang.targets.predictions import winners
 from annlang.targets.survival import RISK_GROUPS
 
 _MOST_AT_RISK_ROWS = 10
@@ -93,7 +93,7 @@ def hazard_ranks(labels: Indices, classes: int, follow_up: Survival) -> Indices:
 
 def _class_risks(evaluation: Evaluation, follow_up: Survival) -> Floats:
     """Votes, weighted by the classes' hazard ranks. Like all else, those are learnt without the samples scored."""
-    votes, labels, folds = evaluation.ballot.votes, evaluation.task.target.labels, evaluation.design.folds
+    votes, labels, folds = evaluation.predictions.votes, evaluation.task.target.labels, evaluation.design.folds
     if not evaluation.cross_validated or folds is None:
         ranks = evaluation.class_hazard_ranks
         return votes[0] @ (np.arange(votes.shape[2]) if ranks is None else ranks)
@@ -120,13 +120,13 @@ def _by_group(
         np.add.at(sums, patient.ravel(), values[rows])
         return (sums.T / copies).T
 
-    leaning = by_patient(evaluation.ballot.leaning.swapaxes(0, 1)).swapaxes(0, 1)
+    decision_values = by_patient(evaluation.predictions.decision_values.swapaxes(0, 1)).swapaxes(0, 1)
     patients, design = follow_up.take(rows[first]), evaluation.design.take(rows[first])
     # The curves are of one repeat: mean votes are an ensemble's, which parts the groups better than one model does.
-    arms, shown = winners(leaning), winners(leaning[0])
+    arms, shown = winners(decision_values), winners(decision_values[0])
     test = log_rank(arms, patients, design) if patients.events.any() else None
     if risks is None:
-        index = concordance(leaning[..., -1], patients, design)
+        index = concordance(decision_values[..., -1], patients, design)
     else:
         index = concordance(by_patient(risks)[None], patients, Design(design.groups))
     ratio = hazard_ratio(arms == 1, patients, design) if test and len(names) == 2 else None

@@ -12,7 +12,7 @@ from annlang.plugin.guard import read_only
 from annlang.plugin.hazards import baseline_hazard, expected_events, fit_cox
 from annlang.stats.discrimination import auc_at, concordance
 from annlang.stats.estimates import Design, Statistic, estimate
-from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.predictions import Predictions, Rule
 from annlang.targets.task import Figures, Measure, RuleInputs, Task, same_order, separates, shown
 
 RISK_GROUPS = ("low", "high")
@@ -58,19 +58,19 @@ class RiskRule(Rule):
     followed_to: float = 0.0
     at: tuple[float, ...] = ()  # the times that results give
 
-    def decide(self, ballot: Ballot) -> Ballot:
-        risks = (ballot.votes - self.mean) / self.deviation
+    def decide(self, predictions: Predictions) -> Predictions:
+        risks = (predictions.votes - self.mean) / self.deviation
         chances = 1 - self.survival(risks[:, 0], self.at) if self.at else None
-        leaning = np.hstack([np.full_like(risks, self.cut), risks])
-        return replace(ballot, votes=risks, leaning=leaning, probabilities=chances)
+        decision_values = np.hstack([np.full_like(risks, self.cut), risks])
+        return replace(predictions, votes=risks, decision_values=decision_values, probabilities=chances)
 
-    def recalibrated(self, ballot: Callable[[], Ballot], target: Target | None) -> Rule:
+    def recalibrated(self, predictions: Callable[[], Predictions], target: Target | None) -> Rule:
         """The baseline hazard times the ratio of observed to expected events, with one of each added."""
         if not isinstance(target, Survival):
             return replace(self, event_times=np.empty(0), hazards=np.empty(0), at=())
         if not len(self.hazards):
             return self
-        expected = self.baseline(target.times.tolist()) @ np.exp(np.minimum(self.slope * ballot().votes[:, 0], 50))
+        expected = self.baseline(target.times.tolist()) @ np.exp(np.minimum(self.slope * predictions().votes[:, 0], 50))
         observed = np.sum(target.events & (target.times <= self.followed_to))
         return replace(self, hazards=self.hazards * (observed + 1) / (expected + 1))
 
@@ -108,8 +108,8 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
         """The martingale residuals."""
         return self.target.events - expected_events(np.zeros(len(self.target.times)), self.target)
 
-    def loss(self, leaning: Floats, design: Design) -> float:
-        found = concordance(leaning[..., -1], self.target, design)
+    def loss(self, decision_values: Floats, design: Design) -> float:
+        found = concordance(decision_values[..., -1], self.target, design)
         return 1 - found.value if found else 0.5
 
     def plain_rule(self, own_votes: Callable[[], Floats]) -> Rule:
@@ -132,8 +132,8 @@ class SurvivalTask(Task[Survival, SurvivalFigures]):
             plain, slope=slope, event_times=times, hazards=hazards, followed_to=float(self.target.times.max()), at=at
         )
 
-    def assess(self, ballot: Ballot, design: Design, rule: Rule) -> SurvivalFigures:
-        risks = ballot.votes[..., 0]
+    def assess(self, predictions: Predictions, design: Design, rule: Rule) -> SurvivalFigures:
+        risks = predictions.votes[..., 0]
         found = concordance(risks, self.target, design)
         times = rule.at if isinstance(rule, RiskRule) else ()
         areas = {time: auc_at(time, risks, self.target, design) for time in times}

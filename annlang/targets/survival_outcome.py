@@ -15,10 +15,10 @@ from annlang.plugin import Dataset, Floats, Indices, Mask, Mistake, Survival, co
 from annlang.stats.discrimination import compares_within_folds
 from annlang.stats.survival import kaplan_meier
 from annlang.targets import risk_groups, sizes
-from annlang.targets.ballot import Ballot, Rule
 from annlang.targets.evaluation import Evaluation, places
 from annlang.targets.links import Link, ProportionalHazards
 from annlang.targets.outcome import INNER_LOOP, MOST_PANELS, Outcome, Truth, no_labels
+from annlang.targets.predictions import Predictions, Rule
 from annlang.targets.risks import EventRisks, Risks
 from annlang.targets.survival import RISK_GROUPS, RiskRule, SurvivalTask
 
@@ -94,7 +94,7 @@ class SurvivalOutcome(Outcome):
 
     def risks(self, evaluation: Evaluation) -> list[Risks]:
         """Of cross-validation, only the first repeat has them."""
-        chances, rule, follow_up = evaluation.ballot.probabilities, evaluation.rule, evaluation.task.target
+        chances, rule, follow_up = evaluation.predictions.probabilities, evaluation.rule, evaluation.task.target
         if chances is None or np.isnan(chances[0]).any():
             return []
         assert isinstance(rule, RiskRule)
@@ -117,13 +117,13 @@ class SurvivalOutcome(Outcome):
         kinds = np.select([target.times > time, ~target.events], [0, 1], 2)
         return "Outcome", kinds, colours | {"Event by then": _COLOURS["high"]}
 
-    def columns(self, truth: Truth, ballot: Ballot) -> dict[str, Any]:
+    def columns(self, truth: Truth, predictions: Predictions) -> dict[str, Any]:
         return {
             "time": truth.target.times,
             "event": pd.Series(truth.target.events, dtype="Int64").where(truth.target.known),
-            "risk": ballot.votes[:, 0],
-            "group": [RISK_GROUPS[call] for call in ballot.calls],
-            "diagnosed": ballot.given,
+            "risk": predictions.votes[:, 0],
+            "group": [RISK_GROUPS[call] for call in predictions.calls],
+            "diagnosed": predictions.given,
         }
 
     def from_columns(self, samples: pd.DataFrame) -> tuple[Survival, Floats, Floats]:
@@ -141,10 +141,10 @@ class SurvivalOutcome(Outcome):
             raise Mistake(f"{followed}, so {beyond[0]:g} is out of reach.", hint)
         return replace(rule, at=tuple(sorted(set(times))))
 
-    def add_columns_at(self, table: pd.DataFrame, ballot: Ballot, rule: Rule) -> None:
+    def add_columns_at(self, table: pd.DataFrame, predictions: Predictions, rule: Rule) -> None:
         assert isinstance(rule, RiskRule)
-        if ballot.probabilities is not None:
-            for time, chances in zip(rule.at, ballot.probabilities.T, strict=True):
+        if predictions.probabilities is not None:
+            for time, chances in zip(rule.at, predictions.probabilities.T, strict=True):
                 table.insert(table.columns.get_loc("diagnosed"), f"survival_{time:g}", 1 - chances)
 
     def keep_scores_only(self, table: pd.DataFrame, rows: Mask) -> None:

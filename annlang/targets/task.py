@@ -11,7 +11,7 @@ from annlang.blocks.wording import Interval, capitalised
 from annlang.language.plan import Decisions
 from annlang.plugin import Classes, Floats, Indices, Mask, Target
 from annlang.stats.estimates import Design, Statistic
-from annlang.targets.ballot import Ballot, Rule
+from annlang.targets.predictions import Predictions, Rule
 
 TargetT = TypeVar("TargetT", bound=Target)
 FiguresT = TypeVar("FiguresT", bound="Figures")
@@ -68,7 +68,7 @@ class RuleInputs:
     asked: Decisions
     balanced: bool  # the backend gave no class an advantage for its size
     held_out: Floats  # repeats x samples x outputs: the vote of the model that did not train on each sample
-    inner: Ballot | None  # from the inner loop, if the task `needs_inner_loop`
+    inner: Predictions | None  # from the inner loop, if the task `needs_inner_loop`
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,7 @@ class Task(ABC, Generic[TargetT, FiguresT]):
         """One number for each sample, with which a gene that matters rises or falls."""
 
     @abstractmethod
-    def loss(self, leaning: Floats, design: Design) -> float:
+    def loss(self, decision_values: Floats, design: Design) -> float:
         """Lower is better. It ranks shuffles, and under `choose apparent` the candidates of a list."""
 
     @abstractmethod
@@ -118,7 +118,7 @@ class Task(ABC, Generic[TargetT, FiguresT]):
         return plain
 
     @abstractmethod
-    def assess(self, ballot: Ballot, design: Design, rule: Rule) -> FiguresT:
+    def assess(self, predictions: Predictions, design: Design, rule: Rule) -> FiguresT:
         """`rule` is the final model's, for the settings that it holds."""
 
     @abstractmethod

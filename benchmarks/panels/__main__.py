@@ -16,6 +16,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Memory
+from sklearn.feature_selection import RFE
+from threadpoolctl import threadpool_limits
+
+import annlang
+from annlang.stats.metrics import stability
+from report import print_tables, save_plot
 from rivals import (
     PYTHON_PEERS,
     SIZES,
@@ -28,12 +34,6 @@ from rivals import (
     r_peers,
     svm,
 )
-from sklearn.feature_selection import RFE
-from threadpoolctl import threadpool_limits
-
-import annlang
-from annlang.stats.metrics import stability
-from report import print_tables, save_plot
 from studies import STUDIES, load
 
 BACKENDS = ("discriminant", "committee", "network")

@@ -6,7 +6,7 @@ import pytest
 
 import annlang
 from annlang.plugin import Mistake
-from annlang.targets.ballot import NO_LEVEL
+from annlang.targets.predictions import NO_LEVEL
 from laboratories import RECIPE, World, right, run
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -82,18 +82,23 @@ def test_a_curve_gives_what_separate_studies_would_and_changes_nothing_else():
 
 
 def test_reject_judges_a_vote_by_the_class_that_the_cut_off_calls():
-    from annlang.targets.ballot import Ballot
     from annlang.targets.decision import ClassRule
+    from annlang.targets.predictions import Predictions
 
     positive = np.array([0.05, 0.25, 0.45, 0.9])  # the distance from a class is the square of the other's vote
-    ballot, limits = Ballot.of(np.column_stack([1 - positive, positive])), np.array([0.3, 0.6]) ** 2
-    assert ClassRule(limits, cut_off=0.2, rejects_by_call=True).decide(ballot).given.tolist() == [
+    predictions, limits = Predictions.of(np.column_stack([1 - positive, positive])), np.array([0.3, 0.6]) ** 2
+    assert ClassRule(limits, cut_off=0.2, rejects_by_call=True).decide(predictions).given.tolist() == [
         True,
         False,
         True,
         True,
     ]
-    assert ClassRule(limits, cut_off=0.2).decide(ballot).given.tolist() == [True, True, False, True]  # a stored model
+    assert ClassRule(limits, cut_off=0.2).decide(predictions).given.tolist() == [
+        True,
+        True,
+        False,
+        True,
+    ]  # a stored model
 
     loose = np.array([0.6, 0.6]) ** 2
     assert ClassRule(loose).rejectable_classes() == set()

@@ -138,10 +138,12 @@ def test_a_test_samples_answer_ignores_its_target_and_the_other_test_samples(stu
     before = run_fold(job, Fold(0, 0, 0, samples.target, test))
     after = run_fold(replace(job, samples=garbled), Fold(0, 0, 0, swapped, test))
     assert (before.panel == after.panel).all()
-    for variant, ballot in before.ballots.items():
-        assert ballot.leaning[0] == pytest.approx(after.ballots[variant].leaning[0], rel=1e-5)
-        assert ballot.reasons[0] == after.ballots[variant].reasons[0]
-        assert ballot.leaning[1:] != pytest.approx(after.ballots[variant].leaning[1:])
+    for variant, predictions in before.predictions_of.items():
+        assert predictions.decision_values[0] == pytest.approx(
+            after.predictions_of[variant].decision_values[0], rel=1e-5
+        )
+        assert predictions.reasons[0] == after.predictions_of[variant].reasons[0]
+        assert predictions.decision_values[1:] != pytest.approx(after.predictions_of[variant].decision_values[1:])
 
 
 def test_the_inner_loop_and_the_curves_stay_within_each_folds_training_samples():

@@ -28,7 +28,7 @@ def test_a_patients_own_outcome_changes_neither_their_score_nor_their_survival()
     changed = sheet.assign(time=np.where(first, sheet["time"][::-1], sheet["time"]))
     before, after = (annlang.run(study, matrix, labels=one).findings.cross_validation for one in (sheet, changed))
     for read in (
-        lambda one: one.ballot.probabilities,
+        lambda one: one.predictions.probabilities,
         lambda one: one.variants["covariates"].probabilities,
         lambda one: one.variants[GENES_SCORE].votes,
     ):

@@ -90,7 +90,7 @@ def test_unlogged_khan_samples_get_no_diagnosis_even_one_at_a_time(selection):
     logs = pd.DataFrame(khan.matrix, khan.samples, khan.genes)[list(model.genes)]
     assert model.predict(logs)["diagnosed"].mean() > 0.95
     assert not model.predict(2**logs)["diagnosed"].any()
-    assert not model.trained.score(Unseen(2 ** logs.to_numpy())).ballot.given.any()
+    assert not model.trained.score(Unseen(2 ** logs.to_numpy())).predictions.given.any()
 
 
 def test_counts_and_their_logs_are_told_apart_but_a_deeper_library_is_welcome():
@@ -123,7 +123,7 @@ def test_a_failed_sample_is_not_diagnosed(trained):
 
 def test_a_common_factor_or_offset_is_another_scale(trained):
     logs, sheet = simulated(effect=3)
-    assert not trained.trained.score(Unseen(logs[list(trained.genes)].to_numpy() + 8)).ballot.given.any()
+    assert not trained.trained.score(Unseen(logs[list(trained.genes)].to_numpy() + 8)).predictions.given.any()
     counts = np.round(300 * 2**logs)
     model = annlang.run("validate off; log2 plus 1; ftest keep 6; roundrobin 3", counts, labels=sheet).model
     assert not model.predict(counts / 8)["diagnosed"].any()

@@ -99,10 +99,12 @@ def test_a_cohort_that_fails_is_named(sites):
 
 def test_a_withheld_mistake_counts_once(assay):
     holdout = assay.findings.holdout.take(np.arange(20))
-    leaning = np.eye(2)[holdout.task.target.labels ^ (np.arange(20) == 0)][None]
-    ballot = replace(holdout.ballot, leaning=leaning, reasons=np.array([["doubt"] * 3 + [""] * 17], object))
+    decision_values = np.eye(2)[holdout.task.target.labels ^ (np.arange(20) == 0)][None]
+    predictions = replace(
+        holdout.predictions, decision_values=decision_values, reasons=np.array([["doubt"] * 3 + [""] * 17], object)
+    )
     assert "17 were right, 0 wrong and 3 withheld (1 of those would have been wrong)" in withheld_text(
-        holdout.of(ballot)
+        holdout.of(predictions)
     )
 
 

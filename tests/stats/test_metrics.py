@@ -9,8 +9,8 @@ from annlang.results.summary import as_json
 from annlang.stats import metrics
 from annlang.stats.estimates import Design
 from annlang.targets import task_for
-from annlang.targets.ballot import Ballot
 from annlang.targets.decision import ClassRule
+from annlang.targets.predictions import Predictions
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -20,8 +20,8 @@ def test_metrics_agree_with_scikit_learn(classes):
     weights = random.integers(1, 4, (90, classes)) + np.eye(classes)[labels]  # with many ties
     votes = weights / weights.sum(axis=1, keepdims=True)
     called, names = votes.argmax(axis=1), list("ABCD"[:classes])
-    ballot = replace(Ballot.of(votes), probabilities=votes).as_repeat()
-    ours = as_json(task_for(Classes(labels, tuple(names))).assess(ballot, Design(np.arange(90)), ClassRule()))
+    predictions = replace(Predictions.of(votes), probabilities=votes).as_repeat()
+    ours = as_json(task_for(Classes(labels, tuple(names))).assess(predictions, Design(np.arange(90)), ClassRule()))
 
     assert ours["error"] == pytest.approx(sk.zero_one_loss(labels, called))
     assert ours["balanced_error"] == pytest.approx(1 - sk.balanced_accuracy_score(labels, called))
