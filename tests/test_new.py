@@ -191,6 +191,7 @@ def test_high_in_means_more_rna_for_ct_values(tmp_path):
     [
         ("a.csv --column class --assay", ["panel 10 alone", "calibrate"]),
         ("a.csv --column class --transfer", ["align"]),
+        ("a.csv again.csv --column class", ["# validate by cohort", "align"]),
         ("a.csv b.csv --column class", ["validate by cohort", "align"]),
         ("a.csv b.csv --labels sheet.csv --column class", ["labels column class"]),
         ("a.csv --survival time event --covariates age,stage", ["target survival time event", "covariates age, stage"]),
@@ -203,10 +204,22 @@ def test_each_kind_of_study_runs_as_it_is_written(arguments, statements, tmp_pat
     (matrix[:60] + 8).T.to_csv("a.csv")
     (100 * 2 ** matrix[60:]).T.to_csv("b.csv")
     sheet.to_csv("sheet.csv")
+    if "again" in arguments:  # the same patients on another platform
+        (matrix[:60] + RANDOM.normal(5, 1, matrix[:60].shape)).T.add_prefix("x").to_csv("again.csv")
+        sheet = sheet.assign(patient="donor-" + sheet.index.str[1:])
+        pd.concat([sheet, sheet.rename("x{}".format)]).to_csv("sheet.csv")
     text = new(*arguments.split(), "--labels", "sheet.csv")
     assert set(statements) <= set(text.splitlines())
     last = annlang.run(text).summary["stages"][-1]
     assert last["error"] < 0.15 if "class" in arguments else last["interval"][0] > 0.5
+
+
+def test_the_class_to_detect_can_be_named():
+    assert "labels column infection positive bacterial" in new("simulated_fever", "--positive", "Bacterial")
+    assert "positive bacterial`" in new("simulated_fever")
+    for arguments in ("simulated_fever", "--positive", "fungal"), ("khan", "--positive", "EWS"):
+        with pytest.raises(Mistake, match=r"fungal|two classes"):
+            new(*arguments)
 
 
 DAYS, DEAD = RANDOM.integers(20, 3000, 40), np.arange(40) % 3 > 0

@@ -22,6 +22,7 @@ def new(
     labels: Annotated[list[Path] | None, typer.Option(metavar="FILE", help=f"The sample sheet.{_EACH}")] = None,
     labels_id: given.LabelsId = None,
     column: given.Column = None,
+    positive: Annotated[str | None, typer.Option(metavar="CLASS", help="Of two classes, the one to detect.")] = None,
     survival: Annotated[
         tuple[str, str] | None, typer.Option(metavar="TIME EVENT", help="Learn this follow-up.")
     ] = None,
@@ -72,7 +73,7 @@ def new(
     shared_table, tables = _shared("annotate", annotate, data)
     named = _items(covariates)
     asked = NewOptions(
-        shared_sheet, labels_id, shared_table, match, column, follow_up, number, named, genes, assay, transfer
+        shared_sheet, labels_id, shared_table, match, column, follow_up, number, named, genes, assay, transfer, positive
     )
     options = given.file_options(sheet, rows, id, ignore, measure, missing, undetected, values, trust)
     registry = default_registry()

@@ -258,9 +258,12 @@ def _check_blocks(plan: Plan, blocks: Division, truth: Truth, groups: Indices, t
         rest = training[~np.isin(groups[training], groups[training[blocks.numbers[training] == block]])]
         if len(set(groups[rest])) < 2 or len(set(task_for(target.take(rest)).identities)) < 2:
             lacking = "fewer than two classes" if isinstance(target, Classes) else "too few samples"
+            has_relatives = len(rest) < np.sum(blocks.numbers[training] != block)
             raise Mistake(
                 f"Leaving out `{blocks.names[block]}`, and any relatives of its samples, leaves {lacking} to train on.",
-                f"`{blocks.column}` must cut across what is learnt. If not, no method can tell the two apart.",
+                f"Its patients have samples with another `{blocks.column}` too. Remove `validate by`."
+                if has_relatives
+                else f"`{blocks.column}` must cut across what is learnt. If not, no method can tell the two apart.",
             )
         truth.outcome.check_decisions(plan, target.take(rest), groups[rest], f" without `{blocks.names[block]}`")
 

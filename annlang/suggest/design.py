@@ -6,8 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from annlang.plugin import Dataset, Mask, Mistake, counted, listing
-from annlang.reading.columns import column_values, could_be_classes, patient_columns
+from annlang.plugin import Dataset, Indices, Mask, Mistake, counted, listing
+from annlang.reading.columns import COHORT, column_values, could_be_classes, patient_columns
 from annlang.samples import find_relatives, join
 from annlang.suggest.text import Advice, name, names
 
@@ -16,8 +16,8 @@ _TRAINING = ("train", "training", "discovery")
 _TESTING = ("test", "testing", "holdout", "validation")
 
 
-def design(dataset: Dataset, column: str | None, chosen: Mask, several_cohorts: bool) -> Iterator[Advice]:
-    """`column` holds the classes, if they are what is learnt."""
+def design(dataset: Dataset, column: str | None, chosen: Mask, cohorts_outcome: str | None) -> Iterator[Advice]:
+    """`column` holds the classes, if they are what is learnt. With several cohorts, the outcome's column is given."""
     labels = column_values(dataset, column) if column else ()
     if column and not could_be_classes(labels):
         raise Mistake(
@@ -30,11 +30,30 @@ def design(dataset: Dataset, column: str | None, chosen: Mask, several_cohorts: 
         causes = " or ".join(kinship.cause for kinship in kinships)
         reason = f"Samples with {causes} stay on one side of every split, or the result would be too good."
         # Cohorts may number their patients alike, which only the unasked grouping allows for.
-        named = [other for other in patient_columns(dataset) if f"`{other}`" in causes and not several_cohorts]
+        named = [other for other in patient_columns(dataset) if f"`{other}`" in causes and not cohorts_outcome]
         unasked = Advice(f"{reason} If they are not related:", "group none", optional=True)
         yield Advice(reason, f"group {name(named[0])}") if named else unasked
+    units = join(everyone, kinships)
     if column:
-        yield from _classes(dataset, column, labels, join(everyone, kinships).tolist())
+        yield from _classes(dataset, column, labels, units.tolist())
+    if cohorts_outcome:
+        yield _validation_by_cohort(dataset, cohorts_outcome, units)
+
+
+def _validation_by_cohort(dataset: Dataset, outcome: str, units: Indices) -> Advice:
+    cohorts, outcomes = (np.array(column_values(dataset, column)) for column in (COHORT, outcome))
+    reason = "Test on each cohort in turn, as on a laboratory that the model has never met."
+    known = outcomes != ""
+
+    def varies(samples: Mask) -> bool:
+        return len(set(outcomes[samples & known])) > 1
+
+    members = [known & (cohorts == cohort) for cohort in set(cohorts)]
+    if sum(map(varies, members)) < 2:
+        return Advice(f"{reason} That needs two cohorts whose outcomes vary:", "validate by cohort", optional=True)
+    if not all(varies(~np.isin(units, units[own])) for own in members):
+        return Advice(f"{reason} That needs cohorts of different patients:", "validate by cohort", optional=True)
+    return Advice(reason, "validate by cohort")
 
 
 def _classes(dataset: Dataset, column: str, labels: Sequence[str], units: Sequence[int]) -> Iterator[Advice]:

@@ -1,6 +1,5 @@
 """The whole suggested study."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from annlang.reading.columns import (
     evident_label,
     label_column,
     positive_class,
+    spelling,
     without_codes,
     words_of,
 )
@@ -64,6 +64,7 @@ class NewOptions:
     genes: int | None = None
     assay: bool = False
     transfer: bool = False
+    positive: str | None = None
 
     @property
     def named_columns(self) -> list[str]:
@@ -155,15 +156,8 @@ def _about_samples(dataset: Dataset, asked: NewOptions, several: bool) -> Iterat
         reason = f"Learn a number, which {counted(known, 'sample')} have."
         yield Advice(reason, f"target number {name(column_name(dataset, asked.number))}")
     yield from _covariates(dataset, [column_name(dataset, typed) for typed in asked.covariates])
-    yield from design(dataset, asked.column, chosen, several)
-    if several:
-        outcomes = column_values(dataset, named.event if named else asked.number or asked.column or "")
-        pairs = set(zip(column_values(dataset, COHORT), outcomes, strict=True))
-        varied = [size for size in Counter(cohort for cohort, outcome in pairs if outcome).values() if size > 1]
-        reason = "Test on each cohort in turn, as on a laboratory that the model has never met."
-        if len(varied) < 2:
-            reason += " That needs two cohorts whose outcomes vary:"
-        yield Advice(reason, "validate by cohort", optional=len(varied) < 2)
+    outcome = named.event if named else asked.number or asked.column
+    yield from design(dataset, asked.column, chosen, outcome if several else None)
     if asked.column and (found := found_follow_up(dataset)):
         reason = (
             f"`{found.time}` and `{found.event}` look like follow-up, which `annlang new --survival` would learn. "
@@ -176,14 +170,20 @@ def _sheet(dataset: Dataset, asked: NewOptions, codes: Sequence[str]) -> Iterato
     words = [_path(asked.labels)] if asked.labels else []
     words += [f"id {name(asked.labels_id)}"] if asked.labels_id else []
     reason = "The sample sheet."
+    labels = column_values(dataset, asked.column) if asked.column else ()
+    classes = sorted(set(labels) - {""}, key=str.casefold)
+    if asked.positive and len(classes) != 2:
+        raise Mistake("`--positive` is for a study of two classes.", "Leave it out.")
     if asked.column:
-        labels = column_values(dataset, asked.column)
         whence = ", from the samples' names" if asked.column == NAME_PREFIX else ""
         reason = f"The classes{whence}: {class_sizes(labels)}."
-        if len(pair := sorted(set(labels) - {""}, key=str.casefold)) == 2:
-            reason += f" The one to detect is {pair[positive_class((pair[0], pair[1]))]}; `positive` names the other."
+        if len(classes) == 2 and not asked.positive:
+            detected = classes.pop(positive_class((classes[0], classes[1])))
+            reason += f" The one to detect is {detected}; for the other, add `positive {name(classes[0])}`."
         reason += f" Samples with no label ({labels.count(''):,}) are only scored." if "" in labels else ""
         words.append(f"column {name(asked.column)}")
+    if asked.positive:
+        words.append(f"positive {name(spelling(asked.positive, classes, f'in `{asked.column}`'))}")
     if codes:
         reason += " What follows `missing` seems to mean no value, and is read as a blank in every column."
         words.append(f"missing {names(codes)}")
