@@ -95,9 +95,12 @@ def _answer(tested: Sequence[Tested], cohorts: Sequence[tuple[str, CalibrationLi
     told = {one.evaluation: one for one in tested}
     faulty = {one.evaluation: one for one in reversed(tested) if any(_faults(one.line))}
     texts = list(map(_calibration_text, (told | faulty).values()))
-    if local := list(dict.fromkeys(f"{fault} in {name}" for name, found in cohorts for fault in _faults(found))):
-        texts.append(f"By cohort, the risks were {and_list(local)}.")
-    if faults := list(dict.fromkeys(fault for one in tested for fault in _faults(one.line))):
+    local: dict[str, dict[str, None]] = {}
+    for name, found in cohorts:
+        for fault in _faults(found):
+            local.setdefault(fault, {})[name] = None
+    texts += [f"The risks were {fault} in {and_list(list(names))}." for fault, names in local.items()]
+    if faults := list(dict.fromkeys(fault for one in faulty.values() for fault in _faults(one.line))):
         short = capitalised(and_list(faults)) + (f" in {places(list(faulty))}" if len(faulty) < len(told) else "")
     elif local:
         short = "Not in every cohort"
