@@ -14,7 +14,6 @@ def main() -> None:
     # Before NumPy loads: the engine runs its own threads, and BLAS would start one more for each core.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ[variable] = "1"
-    os.environ["MPLBACKEND"] = "agg"  # a notebook passes on its own, which may not be installed here
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how a cluster's scheduler ends a job

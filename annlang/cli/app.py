@@ -7,6 +7,7 @@ import typer
 from annlang.cli.adapt import adapt
 from annlang.cli.compare import compare
 from annlang.cli.completion import completing_data
+from annlang.cli.example import example
 from annlang.cli.inspect import inspect
 from annlang.cli.lsp import lsp
 from annlang.cli.new import new
@@ -39,5 +40,5 @@ def _annlang(
     """Gene-expression studies: a classifier, a marker panel and an honest error."""
 
 
-for command in (run, check, plan, inspect, new, predict, adapt, compare, size, words, lsp):
+for command in (run, check, plan, inspect, new, predict, adapt, compare, size, example, words, lsp):
     app.command()(completing_data(command))

@@ -19,6 +19,10 @@ class DatasetSource(Word, ABC):
     @abstractmethod
     def load(self) -> Dataset: ...
 
+    def example_files(self, panel: Sequence[str]) -> Mapping[str, str]:
+        """The name and text of each file that `annlang example` writes. `panel` holds the genes of its `--panel`."""
+        return {}
+
 
 Row: TypeAlias = tuple[int, str | Sequence[Any]]  # its number in the file, then a line of text or a list of cells
 

@@ -1,5 +1,6 @@
 """`data khan`, which is shipped in the package."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,3 +36,21 @@ class Khan(DatasetSource):
                 remarks=("The values are log2 ratios from Khan et al. (2001), Nature Medicine 7:673-679.",),
                 files=(FILE,),
             )
+
+    def example_files(self, panel: Sequence[str]) -> dict[str, str]:
+        """The paper's training samples with their sheet, and its test samples as new ones."""
+        import pandas as pd
+
+        if panel:
+            return {}
+        khan = self.load()
+        values = pd.DataFrame(khan.matrix.T, pd.Index(khan.genes, name="gene"), khan.samples)
+        tumours = pd.Series(khan.sample_annotations["class"], pd.Index(khan.samples, name="sample"), name="tumour")
+        training = np.array(khan.sample_annotations["split"]) == "train"
+        tables = {
+            "expression.csv": values.loc[:, training],
+            "samples.csv": tumours[training],
+            "new.csv": values.loc[:, ~training],
+            "new-samples.csv": tumours[~training],
+        }
+        return {name: table.to_csv(float_format="%.4f", lineterminator="\n") for name, table in tables.items()}
