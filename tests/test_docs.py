@@ -1,51 +1,44 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run and print what it shows, and its links lead somewhere."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 import annlang
-from real_data import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TESTED_AGAINST_THE_EXAMPLE_PLUGIN = ROOT / "docs/plugins.md"
+from manual_pages import BLOCK, DOCS, PAGES, ROOT, follow, is_excerpt, pictures, readings
 
 
-def blocks(page):
-    return re.findall(r"^```(annlang|python|console)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-
-
-def run_console(block):
-    """Each `$` line is a command. The lines below it must be among its output, in order."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
-        done = subprocess.run(
-            command, shell=True, capture_output=True, encoding="utf-8", env=os.environ | {"PATH": path}, check=False
-        )
-        assert done.returncode == (2 if shown.startswith("error:") else 0), done.stderr
-        printed = iter(line.rstrip() for line in (done.stdout + done.stderr).splitlines())
-        assert all(line in printed for line in shown.splitlines()), done.stdout + done.stderr
+@pytest.mark.parametrize("pages", readings(), ids=lambda pages: pages[0].name)
+def test_examples_run(pages, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for page in pages:
+        for _, shown, printed in follow(page, tmp_path):
+            stale = f"Run `python tests/manual_pages.py {page.name}`, and check the page's sentences. It shows:\n"
+            assert is_excerpt(shown, printed), f"{stale}{shown}\nThe output is:\n{printed}"
+        assert all(kept.exists() for kept, _ in pictures(page, tmp_path))
+        names = {}
+        for language, action, _, block in BLOCK.findall(page.read_text(encoding="utf-8")):
+            if language == "python":
+                exec(block, names)
+            elif language == "annlang" and not action:
+                assert annlang.check(block) == []
+                if re.search(r"^data khan", block, re.M):
+                    assert annlang.run(block).error < 0.1
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page) and page != TESTED_AGAINST_THE_EXAMPLE_PLUGIN], ids=lambda p: p.name
+    ("shown", "fits"),
+    [
+        ("Error: 12.5%\n...\n10 genes\n", True),
+        ("Error:\n12.4%\n", True),
+        ("Error: 12.7%\n", False),
+        ("Error: 12.5%\n10 genes\n", False),
+        ("10 genes\n...\nError: 12.5%\n", False),
+        ("11 genes\n", False),
+    ],
 )
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for language, block in blocks(page):
-        if language == "python":
-            exec(block, names)
-        elif language == "console":
-            run_console(block)
-        elif re.search(r"^data khan", block, re.M):
-            assert annlang.run(block).error < 0.1
-        else:
-            assert annlang.check(block) == []
+def test_only_a_last_decimal_may_differ(shown, fits):
+    assert is_excerpt(shown, "Error: 12.5%\nAUC: 0.91\n10 genes\n") == fits
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -56,3 +49,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_links_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in DOCS.glob("*.md") if f"(docs/{page.name}" not in readme] == []
