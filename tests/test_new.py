@@ -206,7 +206,7 @@ def test_each_kind_of_study_runs_as_it_is_written(arguments, statements, tmp_pat
     sheet.to_csv("sheet.csv")
     if "again" in arguments:  # the same patients on another platform
         (matrix[:60] + RANDOM.normal(5, 1, matrix[:60].shape)).T.add_prefix("x").to_csv("again.csv")
-        sheet = sheet.assign(patient="donor-" + sheet.index.str[1:])
+        sheet = sheet.assign(patient=[f"mi{500 + 7 * number}" for number in range(len(sheet))])
         pd.concat([sheet, sheet.rename("x{}".format)]).to_csv("sheet.csv")
     text = new(*arguments.split(), "--labels", "sheet.csv")
     assert set(statements) <= set(text.splitlines())
