@@ -68,7 +68,7 @@ class Fit:
 
 
 def fit(runner: Runner, *, substitutes: bool = False) -> Fit:
-    return learn_rule(runner, train_stages(runner, runner.recipe, substitutes=substitutes))
+    return learn_rules(runner, [train_stages(runner, runner.recipe, substitutes=substitutes)])[0]
 
 
 def train_stages(runner: Runner, recipe: Recipe, *, substitutes: bool = False) -> list[FittedStage]:
@@ -89,20 +89,26 @@ def train_stages(runner: Runner, recipe: Recipe, *, substitutes: bool = False) -
     return stages
 
 
-def learn_rule(runner: Runner, stages: Sequence[FittedStage]) -> Fit:
-    """Calibration, cut-offs and absolute risks need the votes of models that never saw the samples: an inner loop."""
+def learn_rules(runner: Runner, alternatives: Sequence[Sequence[FittedStage]]) -> list[Fit]:
+    """Calibration, cut-offs and absolute risks need the votes of models that never saw the samples: an inner loop.
+
+    The first stages are the study's own. Any others are for other sizes of panel, and share that loop's work.
+    """
     runner.forget()  # it holds copies of the matrix, as the inner fits will
-    *earlier, last = stages
-    task, asked, plain = runner.samples.task, runner.recipe.decisions, last.predictor.rule
-    inner, adapted = None, None
-    if task.needs_inner_loop(asked, runner.final):
-        inner, adapted = _inner_predictions(runner, [step for stage in stages for step in stage.steps])
-    inputs = RuleInputs(asked, bool(getattr(last.stage.backend, "balance", False)), last.stage.held_out, inner)
-    rule = task.last_rule(plain, inputs)
-    adapted_rule = task.last_rule(plain, replace(inputs, inner=adapted)) if adapted else None
-    if adapted_rule and last.predictor.outputs == 1:  # a survival is given only where the laboratory's level is known
-        rule, adapted_rule = adapted_rule, None
-    return Fit((*earlier, replace(last, predictor=replace(last.predictor, rule=rule))), adapted_rule)
+    task, asked = runner.samples.task, runner.recipe.decisions
+    needing = alternatives if asked.need_inner_loop else alternatives[:1]  # a curve shows no absolute risks
+    inner = _inner_predictions(runner, needing) if task.needs_inner_loop(asked, runner.final) else {}
+    fits = []
+    for position, (*earlier, last) in enumerate(alternatives):
+        plain, adapted = last.predictor.rule, inner.get((position, True))
+        balanced = bool(getattr(last.stage.backend, "balance", False))
+        inputs = RuleInputs(asked, balanced, last.stage.held_out, inner.get((position, False)))
+        rule = task.last_rule(plain, inputs)
+        adapted_rule = task.last_rule(plain, replace(inputs, inner=adapted)) if adapted else None
+        if adapted_rule and last.predictor.outputs == 1:  # a survival is given only where the level is known
+            rule, adapted_rule = adapted_rule, None
+        fits.append(Fit((*earlier, replace(last, predictor=replace(last.predictor, rule=rule))), adapted_rule))
+    return fits
 
 
 def _settle_lists(
@@ -128,7 +134,7 @@ def _trials(runner: Runner, settled: Sequence[Step], steps: Sequence[Step]) -> d
     predictions_of, sizes = dict[Combination, Predictions](), dict[Combination, list[int]]()
     for fold in np.unique(folds).tolist():
         unseen = samples.unseen(folds == fold)
-        for choices, predictor, _ in _fit_without(runner, folds, fold, [*settled, *steps]):
+        for choices, predictor, _ in _candidates(_without_fold(runner, folds, fold), [*settled, *steps]):
             combination, predictions = choices[len(settled) :], predictor.predict(unseen, len(samples.prepared_by))
             predictions_of.setdefault(combination, predictions.blank(len(folds))).put(folds == fold, predictions)
             sizes.setdefault(combination, []).append(len(predictor.genes))
@@ -143,22 +149,27 @@ def _trials(runner: Runner, settled: Sequence[Step], steps: Sequence[Step]) -> d
     }
 
 
-def _inner_predictions(runner: Runner, steps: Sequence[Step]) -> tuple[Predictions, Predictions | None]:
-    """Each training sample's vote in the inner loop; and after `adapt`, if the folds are whole aligned cohorts."""
+def _inner_predictions(
+    runner: Runner, alternatives: Sequence[Sequence[FittedStage]]
+) -> dict[tuple[int, bool], Predictions]:
+    """The training samples' votes in the inner loop, by the alternative's position and whether it was adapted.
+
+    Adapting is tried only if the folds are whole aligned cohorts.
+    """
     samples, folds = runner.samples, _inner_folds(runner)
     whole_blocks = all(np.ptp(folds[samples.blocks == block]) == 0 for block in np.unique(samples.blocks))
-    plain = adapted = None
+    gathered = dict[tuple[int, bool], Predictions]()
     for fold in np.unique(folds).tolist():
-        test = folds == fold
-        ((_, predictor, stage),) = _fit_without(runner, folds, fold, steps)
-        predictions = predictor.predict(samples.unseen(test), len(samples.prepared_by))
-        plain = plain or predictions.blank(len(folds))
-        plain.put(test, predictions)
-        if runner.recipe.aligner and whole_blocks:
-            adapted, place = adapted or predictions.blank(len(folds)), runner.place.at("inner", fold)
-            adapted.put(test, after_adapting(predictor, stage.profile(), samples, test, predictions, place))
-    assert plain is not None
-    return plain, adapted
+        inner, test = _without_fold(runner, folds, fold), folds == fold
+        unseen = samples.unseen(test)
+        for position, stages in enumerate(alternatives):
+            ((_, predictor, stage),) = _candidates(inner, [step for one in stages for step in one.steps])
+            found = {False: predictor.predict(unseen, len(samples.prepared_by))}
+            if runner.recipe.aligner and whole_blocks:
+                found[True] = after_adapting(predictor, stage.profile(), samples, test, found[False], inner.place)
+            for is_adapted, own in found.items():
+                gathered.setdefault((position, is_adapted), own.blank(len(folds))).put(test, own)
+    return gathered
 
 
 def _inner_folds(runner: Runner) -> Indices:
@@ -166,11 +177,12 @@ def _inner_folds(runner: Runner) -> Indices:
     return inner_folds(samples.task.strata, samples.groups, samples.blocks, runner.place.at("inner folds").random())
 
 
-def _fit_without(
-    outer: Runner, folds: Indices, fold: int, steps: Sequence[Step]
-) -> Iterator[tuple[Combination, Predictor, Stage]]:
-    """The whole recipe again without one inner fold, for each candidate."""
-    runner = outer.on(outer.samples.apart_from(folds == fold), outer.place.at("inner", fold))
+def _without_fold(runner: Runner, folds: Indices, fold: int) -> Runner:
+    return runner.on(runner.samples.apart_from(folds == fold), runner.place.at("inner", fold))
+
+
+def _candidates(runner: Runner, steps: Sequence[Step]) -> Iterator[tuple[Combination, Predictor, Stage]]:
+    """The whole recipe again, for each candidate."""
     for combination, state in each_candidate(runner, runner.start, steps, None):
         assert state.stage is not None
         yield combination, runner.predictor(state), state.stage

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from annlang.engine.fit import after_adapting, fit, learn_rule, train_stages, without_genes
+from annlang.engine.fit import after_adapting, fit, learn_rules, train_stages, without_genes
 from annlang.engine.rivals import tested_in, train_rivals
 from annlang.engine.samples import Samples
 from annlang.engine.steps import Runner
@@ -30,7 +30,7 @@ from annlang.targets.rivals import Rival
 class Variant(NamedTuple):
     """A model that every fold tests."""
 
-    kind: Literal["stage", "genes", "samples", "covariates", "genes' score", "adapted"]
+    kind: Literal["stage", "genes", "samples", "covariates", "genes' score", "adapted", "adapted genes"]
     value: float = 0  # a stage's position, or a point of a curve
 
 
@@ -146,10 +146,12 @@ def _shuffled_fold(runner: Runner, samples: Samples, fold: Fold) -> FoldResult:
 def _real_fold(runner: Runner, job: Job, samples: Samples, fold: Fold) -> FoldResult:
     tested, with_curves = _TestSamples(samples, fold.test), fold.repeat < job.curve_repeats
     stages = train_stages(runner, job.recipe, substitutes=fold.repeat == 0)
-    for size, recipe in job.gene_curve.items() if with_curves else ():
-        resized = stages if recipe.steps is job.recipe.steps else train_stages(runner, recipe)
-        tested.test(Variant("genes", size), resized[-1].predictor)
-    whole = learn_rule(runner, stages)
+    curve = job.gene_curve if with_curves else {}
+    resized = {size: train_stages(runner, one) for size, one in curve.items() if one.steps is not job.recipe.steps}
+    whole, *others = learn_rules(runner, [stages, *resized.values()])
+    by_size = dict.fromkeys(curve, whole) | dict(zip(resized, others, strict=True))
+    for size, one in by_size.items():
+        tested.test(Variant("genes", size), one.last.predictor)
 
     *earlier, last = whole.stages
     for position, stage in enumerate(earlier):
@@ -161,16 +163,18 @@ def _real_fold(runner: Runner, job: Job, samples: Samples, fold: Fold) -> FoldRe
     for share in job.sample_curve if with_curves else ():
         training = runner.samples
         rows = draw_share(share.share, training.task.strata, training.groups, runner.place.at("share").random())
-        fewer = train_stages(runner.on(rows, runner.place), job.recipe)
-        tested.test(Variant("samples", share.share), fewer[-1].predictor, int(rows.sum()))
+        fewer = runner.on(rows, runner.place)
+        smaller = fit(fewer).last if job.recipe.decisions.need_inner_loop else train_stages(fewer, job.recipe)[-1]
+        tested.test(Variant("samples", share.share), smaller.predictor, int(rows.sum()))
     if covariates.shape[1]:
         tested.test(Variant("covariates"), without_genes(runner, last))
         tested.predictions_of[Variant(GENES_SCORE)] = model.predictions(panel, np.full_like(covariates, np.nan))
-    if job.validate.by:
-        adapted = after_adapting(
-            model, whole.profile(), samples, fold.test, tested.predictions_of[variant], runner.place
+    to_adapt = [(Variant(ADAPTED), variant, whole)]
+    to_adapt += [(Variant("adapted genes", size), Variant("genes", size), one) for size, one in by_size.items()]
+    for adapted, plain, one in to_adapt if job.validate.by else ():
+        tested.predictions_of[adapted] = after_adapting(
+            one.last.predictor, one.profile(), samples, fold.test, tested.predictions_of[plain], runner.place
         )
-        tested.predictions_of[Variant(ADAPTED)] = adapted
     rivals = train_rivals(tested_in(fold.repeat, job.rivals), runner, whole)
     return FoldResult(
         tested.predictions_of,

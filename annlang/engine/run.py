@@ -72,7 +72,7 @@ def make_job(plan: Plan, roster: Roster, readers: Sequence[Reader] = ()) -> Job:
     job = Job(plan.recipe, samples, plan.validate, plan.seed, rivals, plan.gene_curve, plan.sample_curve)
     if "validate" in plan.spans:
         return job
-    curves = [*plan.gene_curve.values(), *(plan.recipe.undecided for _ in plan.sample_curve)]
+    curves = [*plan.gene_curve.values(), *(plan.recipe for _ in plan.sample_curve)]
     validate = replace(plan.validate, repeats=Repeats(default_repeats(plan.recipe, *samples.matrix.shape)))
     return replace(job, validate=validate, curve_repeats=repeats_for_curves(curves, *samples.matrix.shape))
 

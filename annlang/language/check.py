@@ -96,9 +96,9 @@ def _resized(recipe: Recipe, size: int) -> Recipe:
         raise Mistake("`curve genes` needs a last selection that keeps a number of genes.", "Add `panel 20`.")
     selects = dict.fromkeys(replace(one, selector=with_options(one.selector, {"keep": size})) for one in sized)
     if list(selects) == actions:
-        return recipe.undecided  # the very steps, which a fold then fits once
+        return recipe  # the very steps, which a fold then fits once
     resized = replace(narrowings[-1], choices=tuple(map(Choice, selects)))
-    return replace(recipe.undecided, steps=tuple(resized if step is narrowings[-1] else step for step in recipe.steps))
+    return replace(recipe, steps=tuple(resized if step is narrowings[-1] else step for step in recipe.steps))
 
 
 def _position(mistake: Mistake) -> tuple[float, int]:

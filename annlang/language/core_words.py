@@ -149,7 +149,7 @@ class Permute(Setting):
 class Curve(Setting):
     """Show the outer loop's result at other panel sizes, or with fewer training samples.
 
-    It changes neither the model nor the headline, and leaves out `calibrate` and `threshold`.
+    It changes neither the model nor the headline. Each point has its own `calibrate` and `threshold`.
     """
 
     word = "curve"

@@ -136,10 +136,12 @@ class Findings:
         )
 
     def variant(self, variant: Variant) -> Evaluation:
-        """Another model of the outer loop, by its votes alone."""
+        """Another model of the outer loop."""
         assert self.evidence.outer is not None and self.cross_validation is not None
-        predictions = self.evidence.outer.predictions_of[variant].take(np.arange(len(self.cross_validation)))
-        return self.cross_validation.of(predictions).undecided()
+        found, rows = self.evidence.outer.predictions_of, np.arange(len(self.cross_validation))
+        adapted = found.get(Variant("adapted genes", variant.value)) if variant.kind == "genes" else None
+        tested = self.cross_validation.of(found[variant].take(rows))
+        return replace(tested, variants={ADAPTED: adapted.take(rows)} if adapted else {})
 
     @cached_property
     def holdout(self) -> Evaluation | None:

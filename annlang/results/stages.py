@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -19,6 +19,7 @@ from annlang.language.statements import spell
 from annlang.plugin import Word, counted
 from annlang.results.accuracy import figure_cells, measure_axis
 from annlang.results.findings import Findings
+from annlang.results.transfer import adapted_figures
 from annlang.stats.estimates import difference
 from annlang.targets.evaluation import once
 
@@ -70,7 +71,8 @@ class CurvePoint:
     genes: int  # the median over the folds
     samples: int  # that a fold trained on, on average
     share: float  # of those that it had
-    figures: Any
+    figures: Any  # of the model as it would be saved, with its own calibration and cut-off
+    adapted: Any = None  # the same after `adapt`, for a size of panel under `validate by`
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,7 @@ def stages_of(findings: Findings) -> list[StageFacts]:
                 selections=[Narrowed(one.statement, len(one.genes), one.note) for one in fitted.narrowings],
                 tuning=Tuning(fitted.chosen, list(fitted.candidates), wins) if fitted.candidates else None,
                 genes_in_folds=[result.sizes[variant] for result in results],
-                figures=findings.variant(variant).figures if outer else None,
+                figures=findings.variant(variant).undecided().figures if outer else None,
             )
         )
     return found
@@ -126,7 +128,7 @@ def _spelt(word: Word) -> str:
 @once
 def comparisons(findings: Findings) -> list[Comparison]:
     count = len(findings.evidence.final.stages) if findings.evidence.outer else 0
-    stages = [findings.variant(Variant("stage", position)) for position in range(count)]
+    stages = [findings.variant(Variant("stage", position)).undecided() for position in range(count)]
     found, figures = [], [one.task.headline(one.predictions.votes, one.design) for one in stages]
     for (first, one), (second, other) in combinations(enumerate(figures, start=1), 2):
         if one and other:
@@ -151,12 +153,13 @@ def curves(findings: Findings) -> dict[str, list[CurvePoint]] | None:
         sizes = [result.sizes[variant] for result in outer.results if variant in result.sizes]
         if variant.kind == "genes":
             size = int(np.median(sizes))
-            by_genes[size] = CurvePoint(size, samples, 1.0, findings.variant(variant).figures)
+            point = findings.variant(variant)
+            by_genes[size] = CurvePoint(size, samples, 1.0, point.figures, adapted_figures(point))
         elif variant.kind == "samples" and variant.value < 1:
             size = round(float(np.mean(sizes)))
             by_samples.append(CurvePoint(genes, size, variant.value, findings.variant(variant).figures))
     if plan.sample_curve:
-        by_samples.append(CurvePoint(genes, samples, 1.0, last.figures))
+        by_samples.append(CurvePoint(genes, samples, 1.0, findings.evaluations[0].figures))
     return {"genes": list(by_genes.values()), "samples": by_samples}
 
 
@@ -171,13 +174,15 @@ def permutation_test(findings: Findings) -> PermutationTest | None:
 
 
 def _heading(findings: Findings) -> str:
-    """Only the final model has a calibration or a cut-off, so the models here are all judged without."""
+    """Only the last stage has a calibration or a cut-off, so stages and shuffles are compared without."""
     decided = findings.plan.recipe.decisions.need_inner_loop
     return findings.outcome.measure.title + (" before the cut-off" if decided else "")
 
 
 def stage_blocks(findings: Findings) -> Iterator[Block]:
     measure, stages, heading = findings.outcome.measure, stages_of(findings), _heading(findings)
+    if len(stages) == 1 and findings.cross_validation:  # there is nothing to compare, so it repeats the headline
+        stages, heading = [replace(stages[0], figures=findings.cross_validation.figures)], measure.title
     rows: list[Row] = [
         {
             "Stage": f"{position}. {stage.name}",
@@ -217,29 +222,38 @@ def curve_blocks(findings: Findings) -> Iterator[Block]:
         "samples": "Each outer fold repeated the whole recipe on a part of its training samples. If the last steps "
         "still bring a gain, more samples are likely to help.",
     }
+    measure = findings.outcome.measure
     for varied, label in (("genes", "Genes"), ("samples", "Training samples")):
-        by_size = {getattr(point, varied): point.figures for point in found[varied]}
-        rows = [
-            {label: number(size), **figure_cells(findings.outcome.measure, figures, _heading(findings))}
-            for size, figures in by_size.items()
-        ]
+        by_size = {getattr(point, varied): point for point in found[varied]}
+        rows = [{label: number(size), **figure_cells(measure, point.figures)} for size, point in by_size.items()]
         further = [heading for row in rows for heading in list(row)[2:]]
+        for row, point in zip(rows, by_size.values(), strict=True):
+            if point.adapted:
+                row["After adapt"] = number(point.adapted.value, measure.form, point.adapted.interval)
         yield Table(f"curve-{varied}", captions[varied], rows, len(rows), page_only=further, saved=True)
         yield Picture(f"curve-{varied}", partial(_curve, findings, label, by_size))
 
 
-def _curve(findings: Findings, label: str, by_size: dict[int, Any]) -> Plot | None:
+def _curve(findings: Findings, label: str, by_size: dict[int, CurvePoint]) -> Plot | None:
     outcome = findings.outcome
-    if not (known := sorted((size, one.value, *one.interval) for size, one in by_size.items() if one.interval)):
+    plain = {size: one.figures for size, one in by_size.items() if one.figures.interval}
+    adapted = {size: one.adapted for size, one in by_size.items() if one.adapted and one.adapted.interval}
+    if not plain:
         return None
-    points, figures = np.array(known), list(by_size.values())
-    series = charts.with_whiskers(points[:, 0], points[:, 1], points[:, 2:], JOINED_DOTS, "With 95% interval")
+    lines = [(plain, JOINED_DOTS, "With 95% interval")]
+    if adapted:
+        lines = [(plain, replace(JOINED_DOTS, colour=GREY), "Not adapted"), (adapted, JOINED_DOTS, "After adapt")]
+    series, figures = [], [*plain.values(), *adapted.values()]
+    for own, style, name in lines:
+        points = np.array(sorted((size, one.value, *one.interval) for size, one in own.items()))
+        series += charts.with_whiskers(points[:, 0], points[:, 1], points[:, 2:], style, name)
     series.append(charts.across(figures[0].chance, capitalised(outcome.guessing)))
-    sizes = points[:, 0].tolist()
+    sizes = sorted(plain)
     x_axis = Axis(label, log=True, ticks=sizes) if label == "Genes" else Axis(label, (0, 1.06 * sizes[-1]))
-    panel = Panel("", x_axis, measure_axis(outcome.measure, figures, _heading(findings)), series)
+    panel = Panel("", x_axis, measure_axis(outcome.measure, figures), series)
     title = f"{outcome.measure.title} against the number of {label.lower()}"
-    return Plot(title, "Each point is the figure of cross-validation at that size.", [panel], 137)
+    caption = "Each point is the figure of cross-validation at that size, with its 95% interval."
+    return Plot(title, caption, [panel], 137)
 
 
 def permutation_blocks(findings: Findings) -> Iterator[Block]:

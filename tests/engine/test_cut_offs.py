@@ -29,13 +29,14 @@ def test_a_prevalence_changes_no_call_and_calibrating_keeps_the_balance():
     assert found[1]["sensitivity"] > found[0]["sensitivity"]
 
 
-def test_a_cut_off_widens_no_interval_but_its_own_and_is_given_without_an_outer_loop():
+def test_every_point_of_a_curve_has_a_cut_off_and_so_has_a_model_without_an_outer_loop():
     plain, cut = (
-        run(f"curve genes 3; curve samples 50%; {more}").summary for more in ("", "threshold sensitivity 80%")
+        run(f"curve genes 3; curve samples 50%; {more}").summary for more in ("", "threshold sensitivity 90%")
     )
     for kind in ("genes", "samples"):
-        assert [one["interval"] for one in plain["curves"][kind]] == [one["interval"] for one in cut["curves"][kind]]
-    unvalidated = run("validate off; threshold sensitivity 80%")
+        before, after = (one["curves"][kind][0]["per_class"]["B"]["sensitivity"] for one in (plain, cut))
+        assert after > before
+    unvalidated = run("validate off; threshold sensitivity 90%")
     assert unvalidated.summary["threshold"]["cut_off"] == cut["threshold"]["cut_off"]
     assert f"exceeded {cut['threshold']['cut_off']:.3g}" in unvalidated.methods
 

@@ -86,14 +86,17 @@ def test_stages_that_differ_by_backend_are_named_by_it(horizon):
     assert names[1:] == ["2. backend centroid; retrain", "3. backend discriminant; retrain"]
 
 
-def test_under_a_cut_off_every_stage_and_point_is_judged_without_it(run_with_outcomes):
+def test_stages_are_compared_before_a_cut_off_and_a_curve_is_of_the_test_as_it_ships(run_with_outcomes):
     drawn = run_with_outcomes("""labels column class; curve genes 2, 4; backend discriminant; roundrobin 3
         panel 4; retrain; calibrate; threshold sensitivity 95%""")
     summary, heading = drawn.results.summary, "Error before the cut-off"
     first, last = summary["stages"][0]["error"], summary["stages"][1]["before_cut_off"]["error"]
     assert last != summary["stages"][1]["error"]
     assert [row[heading].split()[0] for row in table_in(drawn.page, "stage")] == [f"{first:.1%}", f"{last:.1%}"]
-    assert table_in(drawn.page, "curve-genes")[1][heading] == table_in(drawn.page, "stage")[1][heading]
+    assert summary["curves"]["genes"][1]["error"] == summary["stages"][1]["error"]
+    smaller = run_with_outcomes("""labels column class; backend discriminant; roundrobin 3
+        panel 2; retrain; calibrate; threshold sensitivity 95%""")
+    assert summary["curves"]["genes"][0]["error"] == smaller.results.summary["stages"][1]["error"]
     assert summary["comparisons"][0]["difference"] == pytest.approx(last - first)
     assert f"changed by {last - first:+.1%}" in drawn.page
 
