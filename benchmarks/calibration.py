@@ -16,12 +16,17 @@ import pandas as pd
 from scipy import stats
 
 import annlang
-from annlang.plugin import Survival
+from annlang.engine.fit import fit
+from annlang.engine.samples import Samples
+from annlang.model.predictor import Unseen
+from annlang.plugin import Classes, Survival
 from annlang.stats import accuracy, discrimination, regression
 from annlang.stats.estimates import Design, wilson_interval
+from annlang.stats.seeds import Place
 
 GENES, BLOCK, PLANTED, FRESH = 200, 10, 8, 4000
 PANEL = "panel 10; backend discriminant; roundrobin 3"
+PANEL_RECIPE = annlang.plan(PANEL).recipe
 CENTROID = "ftest keep 10; backend centroid; roundrobin 3"
 COX = "target survival time event at 0.5; panel 10; backend cox; roundrobin 3"
 RIDGE = "target number level; panel 10; backend ridge; roundrobin 3"
@@ -100,30 +105,32 @@ def run(study: str, values: pd.DataFrame, sheet: pd.DataFrame, seed: int) -> ann
 
 
 def true_figures(model: annlang.Model, values: pd.DataFrame, sheet: pd.DataFrame, with_age: bool) -> dict[str, float]:
-    said = model.predict(values[list(model.genes)], labels=sheet[["age"]] if with_age else None)
-    design = Design(np.arange(len(sheet)))
+    """It asks the model's predictor, as reading and screening so many samples would take longer than the study."""
+    ages = sheet[["age"]].to_numpy() if with_age else None
+    said = model.trained.predictor.predict(Unseen(values[list(model.genes)].to_numpy(np.float32), ages))
+    design, scores = Design(np.arange(len(sheet))), said.votes[:, 0]
     if "class" in sheet:
-        labels, right = np.unique(sheet["class"], return_inverse=True)[1], said["predicted"] == sheet["class"].values
-        votes = said[[f"vote_{name}" for name in np.unique(sheet["class"])]].to_numpy()[None]
+        labels = np.array([model.classes.index(name) for name in sheet["class"]])
+        right = said.calls == labels
         return {
             "error": 1 - right.mean(),
-            "AUC": discrimination.auc_of_votes(votes, labels, design).value,
+            "AUC": discrimination.auc_of_votes(said.votes[None], labels, design).value,
             "sensitivity": right[labels == 1].mean(),
             "specificity": right[labels == 0].mean(),
-            "positive_predictive_value": right[said["predicted"] == "B"].mean(),
-            "negative_predictive_value": right[said["predicted"] == "A"].mean(),
+            "positive_predictive_value": right[said.calls == 1].mean(),
+            "negative_predictive_value": right[said.calls == 0].mean(),
         }
-    if "value" in said:
-        predicted, level = said["value"].to_numpy(), sheet["level"].to_numpy()
+    if model.trained.target == "number":
+        level = sheet["level"].to_numpy()
         return {
-            "R2": accuracy.r_squared(predicted[None], level, design).value,
-            "absolute error": np.abs(predicted - level).mean(),
+            "R2": accuracy.r_squared(scores[None], level, design).value,
+            "absolute error": np.abs(scores - level).mean(),
         }
-    risks, follow_up = said["risk"].to_numpy()[None], Survival(sheet["time"].to_numpy(), sheet["event"].to_numpy())
+    follow_up = Survival(sheet["time"].to_numpy(), sheet["event"].to_numpy())
     return {
-        "concordance": discrimination.concordance(risks, follow_up, design).value,
-        "AUC at a time": discrimination.auc_at(0.5, risks, follow_up, design).value,
-        "hazard ratio": regression.hazard_ratio(said["group"].to_numpy()[None] == "high", follow_up, design).value,
+        "concordance": discrimination.concordance(scores[None], follow_up, design).value,
+        "AUC at a time": discrimination.auc_at(0.5, scores[None], follow_up, design).value,
+        "hazard ratio": regression.hazard_ratio(said.calls[None] == 1, follow_up, design).value,
     }
 
 
@@ -174,26 +181,27 @@ def one_study(setting: Setting, seed: int, random: np.random.Generator, fresh: t
         yield from ((f"p of {name}", test["p"] <= 0.05) for name, test in tests.items() if test)
 
 
-def mistakes(values: pd.DataFrame, sheet: pd.DataFrame, test: np.ndarray) -> np.ndarray:
-    model = annlang.RecipeClassifier(PANEL).fit(values.to_numpy()[~test], sheet["class"].to_numpy()[~test])
-    return 1.0 * (model.predict(values.to_numpy()[test]) != sheet["class"].to_numpy()[test])
+def mistakes(samples: Samples, test: np.ndarray) -> np.ndarray:
+    """Of one fit, made as in a fold of annlang's own loop."""
+    predictor = fit(PANEL_RECIPE, samples.subset(~test), Place(1), final=False).last.predictor
+    return 1.0 * (predictor.predict(Unseen(samples.matrix[test])).calls != samples.target.labels[test])
 
 
-def nested(values: pd.DataFrame, sheet: pd.DataFrame, random: np.random.Generator) -> Interval:
+def nested(samples: Samples, random: np.random.Generator) -> Interval:
     """Bates, Hastie and Tibshirani (2024), as mlr3inferr computes it: ten repeats of ten folds, or 550 fits."""
-    folds, count, inner, outer, squares = 10, len(sheet), [], [], []
+    folds, count, inner, outer, squares = 10, len(samples.matrix), [], [], []
     for _ in range(10):
         assigned, losses = random.permutation(count) % folds, np.full((folds, count), np.nan)
         for first, second in combinations(range(folds), 2):
             test = (assigned == first) | (assigned == second)
             wrong = np.full(count, np.nan)
-            wrong[test] = mistakes(values, sheet, test)
+            wrong[test] = mistakes(samples, test)
             losses[first, assigned == second], losses[second, assigned == first] = (
                 wrong[assigned == second],
                 wrong[assigned == first],
             )
         for fold in range(folds):
-            own, others = mistakes(values, sheet, assigned == fold), losses[fold, assigned != fold]
+            own, others = mistakes(samples, assigned == fold), losses[fold, assigned != fold]
             squares.append((others.mean() - own.mean()) ** 2 - own.var(ddof=1) / len(own))
             inner += list(others)
             outer += list(own)
@@ -203,10 +211,10 @@ def nested(values: pd.DataFrame, sheet: pd.DataFrame, random: np.random.Generato
     return middle - 1.96 * error, middle + 1.96 * error
 
 
-def corrected_t(values: pd.DataFrame, sheet: pd.DataFrame, random: np.random.Generator) -> Interval:
+def corrected_t(samples: Samples, random: np.random.Generator) -> Interval:
     """Nadeau and Bengio (2003): 25 random splits, each of which tests a tenth."""
-    count, tested = len(sheet), len(sheet) // 10
-    errors = [mistakes(values, sheet, random.permutation(count) < tested).mean() for _ in range(25)]
+    count, tested = len(samples.matrix), len(samples.matrix) // 10
+    errors = [mistakes(samples, random.permutation(count) < tested).mean() for _ in range(25)]
     margin = stats.t.ppf(0.975, 24) * np.std(errors, ddof=1) * np.sqrt(1 / 25 + tested / (count - tested))
     return np.mean(errors) - margin, np.mean(errors) + margin
 
@@ -215,11 +223,13 @@ def beside_peers(setting: Setting, seed: int, random: np.random.Generator, fresh
     values, sheet = simulate(setting, setting.patients, random)
     results = run(setting.study, values, sheet, seed)
     truth = true_figures(results.model, *fresh, False)["error"]
+    classes = Classes(1 * (sheet["class"] == "B").to_numpy(), ("A", "B"))
+    samples = Samples.plain(values.to_numpy(np.float32), classes, np.arange(len(sheet)))
     found = {
         "annlang": intervals(results.summary)["error"],
         "plain Wilson": wilson_interval(results.error, setting.patients),
-        "corrected t": corrected_t(values, sheet, random),
-        "nested": nested(values, sheet, random),
+        "corrected t": corrected_t(samples, random),
+        "nested": nested(samples, random),
     }
     for name, (low, high) in found.items():
         yield from ((name, low <= truth <= high), (f"{name}'s width", min(high, 1) - max(low, 0)))
