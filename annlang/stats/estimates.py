@@ -5,6 +5,7 @@ Arrays with an entry for each sample are repeats x samples throughout this packa
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -45,7 +46,7 @@ class Design:
             return 1
         return INFLATION if self.cohorts is None else min(1 + len(np.unique(self.cohorts)) / 8, INFLATION)
 
-    @property
+    @cached_property
     def strata(self) -> list[Indices]:
         """The sets of samples that may be compared with each other: each cohort, or else all."""
         if self.cohorts is None or len(self.cohorts) < SMALLEST_COHORT * len(np.unique(self.cohorts)):
@@ -114,13 +115,15 @@ def difference(first: Statistic, second: Statistic) -> Difference:
 
 def p_value(statistic: Statistic) -> float:
     """Wald's two-sided test against 0, or for a ratio against 1."""
-    from scipy.special import stdtr
-
     error = standard_error(statistic)
     excess = statistic.value * math.log(statistic.value) if statistic.scale == "ratio" else statistic.value
     if error == 0:
         return 1.0 if excess == 0 else 0.0
-    return float(2 * stdtr(_freedom(statistic), -abs(excess) / error))
+    if math.isinf(freedom := _freedom(statistic)):
+        return math.erfc(abs(excess) / error / math.sqrt(2))
+    from scipy.special import stdtr
+
+    return float(2 * stdtr(freedom, -abs(excess) / error))
 
 
 def standard_error(statistic: Statistic) -> float:
@@ -130,6 +133,12 @@ def standard_error(statistic: Statistic) -> float:
     if design.cohorts is not None and np.ptp(design.cohorts):
         variance = max(variance, _random_effects_variance(influence, design.cohorts))
     return math.sqrt(variance + statistic.cut_off_variance)
+
+
+def design_effect(statistic: Statistic) -> float:
+    """The variance, over the textbook's for one repeat of independent samples."""
+    textbook = float(np.sum(statistic.influence**2)) / len(statistic.influence)
+    return standard_error(statistic) ** 2 / textbook if textbook else statistic.design.inflation
 
 
 def wilson_interval(share: float, trials: float) -> Interval:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlang.plugin import Floats, Indices, Survival
-from annlang.stats.estimates import Z_95, Design, Estimate, Statistic, standard_error
+from annlang.stats.estimates import Z_95, Design, Estimate, Statistic, design_effect
+from annlang.stats.regression import coefficients
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,21 +76,18 @@ def chance_uncensored(survival: Survival) -> Floats:
 def log_rank(arms: Indices, survival: Survival, design: Design) -> tuple[float, float] | None:
     """The chi-squared statistic and its p-value, stratified by cohort. None where no arms can be compared.
 
-    The textbook's variance is multiplied by the design effect that an interval would get, if that is above 1.
+    The textbook's variance is multiplied by the design effect of the arms' hazard ratios, so the two tests agree.
     """
     from scipy.special import chdtrc
 
     members = arms == np.unique(arms)[:, None, None]  # arms x repeats x samples
-    excess, covariance, residuals = np.zeros(len(members)), np.zeros((len(members),) * 2), np.zeros(members.shape)
+    excess, covariance = np.zeros(len(members)), np.zeros((len(members),) * 2)
     for rows in design.strata:
         patients = survival.take(rows)
         times = np.unique(patients.times[patients.events])
         at_risk, events = _risk_table(patients, times)
-        hazards = np.append(0, np.cumsum(events / at_risk))[np.searchsorted(times, patients.times, "right")]
-        inside = members[..., rows]
-        residuals[..., rows] = (inside - inside.mean(axis=2, keepdims=True)) * (patients.events - hazards)
         weights = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
-        for repeat in inside.swapaxes(0, 1):
+        for repeat in members[..., rows].swapaxes(0, 1):
             shares = np.array([_risk_table(patients.take(arm), times)[0] for arm in repeat]) / at_risk
             excess += (np.sum(repeat & patients.events, axis=1) - shares @ events) / len(arms)
             covariance += (np.diag(shares @ weights) - (shares * weights) @ shares.T) / len(arms)
@@ -97,10 +95,9 @@ def log_rank(arms: Indices, survival: Survival, design: Design) -> tuple[float, 
     if freedom == 0:
         return None
     statistic = float(excess @ np.linalg.pinv(covariance, rcond=1e-9, hermitian=True) @ excess)
-    residuals -= residuals.mean(axis=2, keepdims=True)
-    if independent := float(np.sum(residuals**2)) / len(arms):
-        actual = sum(standard_error(Statistic(0, arm, design)) ** 2 for arm in residuals)
-        statistic /= max(actual / independent, 1)
+    log_ratios = coefficients(np.moveaxis(members[1:], 0, -1), survival, design)
+    design_effects = [design_effect(one) for one in log_ratios if one] or [design.inflation]
+    statistic /= max(float(np.mean(design_effects)), 1)
     return statistic, float(chdtrc(freedom, statistic))
 
 

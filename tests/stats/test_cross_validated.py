@@ -131,6 +131,15 @@ def test_a_cohorts_outlook_is_not_credited_to_the_risk_groups():
     assert log_rank(1 * high, survival, design)[1] > 0.05
 
 
+def test_the_log_rank_test_agrees_with_the_hazard_ratio_where_one_cohort_is_nearly_all_of_one_group():
+    random, cohorts = np.random.default_rng(0), np.arange(200) // 100
+    high = np.where(cohorts == 0, np.arange(200) % 2 == 0, np.arange(200) % 50 == 0)[None]
+    survival = Survival(random.exponential(np.where(high[0], 0.4, 1)), np.ones(200, bool))
+    design = Design(np.arange(200), cohorts[None], cohorts)
+    assert regression.hazard_ratio(high, survival, design).interval[0] > 1.2
+    assert log_rank(1 * high, survival, design)[1] < 0.01
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("count", [1, 2, 3, 8])
 def test_degenerate_input_gives_a_finite_figure_or_none(count):
