@@ -73,6 +73,8 @@ def net_benefit(risks: Floats, positive: Mask, thresholds: Floats, weights: Floa
 def net_benefit_at(time: float, risks: Floats, survival: Survival, thresholds: Floats) -> Floats:
     """The same for an event by a time, with Kaplan-Meier's risk among the treated (Vickers et al. 2008)."""
     benefits, design = np.zeros((len(risks), len(thresholds))), Design(np.arange(len(survival.times)))
+    order = np.argsort(survival.times)  # each curve is then several times faster
+    risks, survival = risks[:, order], survival.take(order)
     for repeat, column in np.ndindex(benefits.shape):
         threshold = thresholds[column]
         if (treated := risks[repeat] >= threshold).any():

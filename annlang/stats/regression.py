@@ -125,17 +125,18 @@ def _likelihood(target: Target, strata: list[Indices]) -> Likelihood:
 
     if not isinstance(target, Survival):
         return logistic if isinstance(target, Classes) else linear
-    # Each stratum is one model of `RiskSets`, which sees only its own samples.
-    sets = RiskSets(target, np.array([np.isin(np.arange(len(target.times)), rows) for rows in strata]))
-    back = np.argsort(sets.order)
+    risk_sets = [RiskSets(target.take(rows), np.ones((1, len(rows)), bool)) for rows in strata]
+    orders = [rows[sets.order] for rows, sets in zip(strata, risk_sets, strict=True)]
+    back = np.argsort(np.concatenate(orders))
 
     def cox(scores: Floats) -> tuple[float, Floats, Callable[[Floats], Floats]]:
-        costs, residuals, bend = sets.derivatives(scores[sets.order])
+        each = (sets.derivatives(scores[rows]) for sets, rows in zip(risk_sets, orders, strict=True))
+        costs, residuals, bends = zip(*each, strict=True)
 
         def curvature(changes: Floats) -> Floats:
-            return np.array([bend(change[sets.order]).sum(axis=0)[back] for change in changes])
+            return np.hstack([bend(changes[:, rows]) for bend, rows in zip(bends, orders, strict=True)])[:, back]
 
-        return float(-costs.sum()), residuals.sum(axis=0)[back], curvature
+        return float(-np.sum(costs)), np.hstack(residuals)[0, back], curvature
 
     return cox
 
