@@ -71,7 +71,9 @@ def _selection_ranks(final: Fit) -> Floats:
 
 
 def _varies_by_fold(findings: Findings) -> bool:
-    return findings.evidence.outer is not None and any(stage.narrowings for stage in findings.evidence.final.stages)
+    """A fixed list of genes does not."""
+    narrowings = [one for stage in findings.evidence.final.stages for one in stage.narrowings]
+    return findings.evidence.outer is not None and any(one.ranked for one in narrowings)
 
 
 @once

@@ -12,7 +12,7 @@ from annlang.language.plan import Decisions, Reporting
 from annlang.plugin import Dataset, Floats, Indices, Mask, Survival
 from annlang.reading.covariates import Covariate
 from annlang.stats.estimates import Design
-from annlang.targets.predictions import Predictions, Rule
+from annlang.targets.predictions import NO_LEVEL, Predictions, Rule
 from annlang.targets.rivals import RivalVotes
 from annlang.targets.task import Task
 
@@ -89,6 +89,11 @@ class Evaluation:
             return []
         fixed = replace(self, design=Design(self.design.groups), cross_validated=False, outsiders_diagnosed=())
         return [fixed.take(self.cohorts == name, name=name, place=name) for name in names]
+
+    @property
+    def lacks_level(self) -> bool:
+        """Whether the scores only rank the samples, as most are from a laboratory whose level is unknown."""
+        return bool(2 * np.sum(self.predictions.reasons == NO_LEVEL) > self.predictions.reasons.size)
 
     @property
     def repeated(self) -> bool:

@@ -122,6 +122,9 @@ def _by_group(
 
     decision_values = by_patient(evaluation.predictions.decision_values.swapaxes(0, 1)).swapaxes(0, 1)
     patients, design = follow_up.take(rows[first]), evaluation.design.take(rows[first])
+    if evaluation.lacks_level:
+        for cohort in design.strata:
+            decision_values[:, cohort, 0] = np.median(decision_values[:, cohort, 1])
     # The curves are of one repeat: mean votes are an ensemble's, which parts the groups better than one model does.
     arms, shown = winners(decision_values), winners(decision_values[0])
     test = log_rank(arms, patients, design) if patients.events.any() else None
@@ -236,6 +239,8 @@ def _result(evaluation: Evaluation, found: SurvivalByGroup, titles: Mapping[str,
         counts.append(f"{counted(found.censored_before_horizon, 'sample')} censored before the horizon")
     elif unknown := len(evaluation.with_unknown or evaluation) - len(evaluation):
         counts.append(f"counting {unknown:,} outsiders or unlabelled samples that have follow-up")
+    if evaluation.lacks_level:
+        counts.append("parted at their own median risk, as the laboratory's level is unknown")
     opening = f"In {evaluation.place} ({', '.join(counts)})"
     if found.log_rank is None:
         return f"{opening}, the groups cannot be compared."

@@ -95,7 +95,7 @@ class SurvivalOutcome(Outcome):
     def risks(self, evaluation: Evaluation) -> list[Risks]:
         """Of cross-validation, only the first repeat has them."""
         chances, rule, follow_up = evaluation.predictions.probabilities, evaluation.rule, evaluation.task.target
-        if chances is None or np.isnan(chances[0]).any():
+        if chances is None or np.isnan(chances[0]).any() or evaluation.lacks_level:
             return []
         assert isinstance(rule, RiskRule)
         curve = kaplan_meier(follow_up)
