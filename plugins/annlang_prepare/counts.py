@@ -117,10 +117,12 @@ def _trimmed_means(counts: Floats, sizes: Floats, reference: Floats) -> Floats:
     single: Floats = reference.astype(np.float32)
     ratios, products = counts / single, np.multiply(counts, single)
     kept = _middle(ratios, m_values, shared, RATIO_TRIM) & _middle(products, a_values, shared, ABUNDANCE_TRIM)
-    variances = 1 / counts - 1 / sizes.astype(np.float32)[:, None]
+    variances = np.divide(1, counts, out=products)  # of the log ratios, by the delta method
+    variances -= 1 / sizes.astype(np.float32)[:, None]
     variances += ((1 - reference_shares) / reference).astype(np.float32)
-    weights = kept / variances
-    mean_logs = (weights * np.log(ratios + ~kept)).sum(axis=1) / weights.sum(axis=1)
+    weights = np.divide(kept, variances, out=variances)
+    logs = np.log(np.add(ratios, ~kept, out=ratios), out=ratios)  # a count of 0 has no weight, but needs a logarithm
+    mean_logs = np.vecdot(weights, logs) / weights.sum(axis=1)
     return np.where(shared > 1, mean_logs / np.log(2) - np.log2(sizes / reference.sum()), np.nan)
 
 
@@ -132,31 +134,35 @@ def _middle(keys: Floats, precise: Callable[[Indices, Indices], Floats], positiv
     """
     trimmed, last_place = (positive * trim).astype(np.intp), keys.shape[1] - 1
     first, last = np.minimum(keys.shape[1] - positive + trimmed, last_place), last_place - trimmed
-    low, high = _order_statistics(keys.copy(), first, last)[..., None]
-    kept = (keys > low) & (keys < high)
-    for bound in np.where(positive[:, None], (low, high), np.nan):
-        rows, genes = np.divmod(np.flatnonzero(keys == bound), keys.shape[1])
-        # Complex numbers sort by their real part first, so this ranks all rows at once.
-        _, level, ties = np.unique(rows + 1j * precise(rows, genes), return_inverse=True, return_counts=True)
-        before = _count(keys < bound) - np.searchsorted(rows, np.arange(len(keys)))
-        ranks = before[rows] + (np.cumsum(ties) - (ties + 1) / 2)[level]
-        kept[rows, genes] = (ranks >= first[rows]) & (ranks <= last[rows])
+    low, high = np.where(positive, _order_statistics(keys.copy(), first, last), np.nan)[..., None]
+    kept, below = (keys > low) & (keys < high), _count(keys < low)
+    rows, genes = np.divmod(np.flatnonzero((keys == low) | (keys == high)), keys.shape[1])
+    ranks = below[rows] + _mean_ranks(precise(rows, genes), rows)
+    ranks += np.where(keys[rows, genes] > low[rows, 0], _count(kept)[rows], 0)
+    kept[rows, genes] = (ranks >= first[rows]) & (ranks <= last[rows])
     return kept
+
+
+def _mean_ranks(values: Floats, rows: Indices) -> Floats:
+    """From 0, among the values of the same row. The rows ascend."""
+    levels = np.unique(values)
+    cells = rows * len(levels) + np.searchsorted(levels, values)
+    ties, sizes = np.bincount(cells), np.bincount(rows)
+    return (np.cumsum(ties) - (ties + 1) / 2)[cells] - (np.cumsum(sizes) - sizes)[rows]
 
 
 def _order_statistics(keys: Floats, first: Indices, last: Indices) -> Floats:
     """2 x rows. It reorders the keys. Being float32 and not negative, they sort as integers, which is quicker."""
-    found = np.empty((2, len(keys)), np.int32)
-    for row, values in enumerate(keys.view(np.int32)):
-        values.partition(first[row])
-        found[0, row] = values[first[row]]
-        values[first[row] :].partition(last[row] - first[row])
-        found[1, row] = values[last[row]]
-    return found.view(np.float32)
+    for values, low, high in zip(keys.view(np.int32), first.tolist(), last.tolist(), strict=True):
+        values.partition(low)
+        if high > low:
+            values[low + 1 :].partition(high - low - 1)
+    return keys[np.arange(len(keys)), [first, last]]
 
 
 def _blocks(matrix: Floats) -> list[slice]:
-    return blocks(len(matrix), matrix.shape[1], 2**18)
+    """Of rows, and few even of short ones, as `_mean_ranks` grows with their square."""
+    return blocks(len(matrix), max(matrix.shape[1], 2**11), 2**18)
 
 
 def _count(marks: Mask) -> Indices:
