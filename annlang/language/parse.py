@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import lark
@@ -50,7 +51,9 @@ def _parser() -> lark.Lark:
     package = Path(__file__).parents[1]
     # The grammar is inside the package when installed, and beside it in a checkout.
     folder = package / "grammar" if (package / "grammar").is_dir() else package.parent / "grammar"
-    return lark.Lark((folder / "study.lark").read_text(encoding="utf-8"), parser="lalr", lexer="basic")
+    grammar = (folder / "study.lark").read_text(encoding="utf-8")
+    # Lark keeps its tables beside this module's bytecode, and checks them against the grammar and its own version.
+    return lark.Lark(grammar, parser="lalr", lexer="basic", cache=cache_from_source(__file__) + ".lark")
 
 
 def _statement(raw_tokens: list, source: str, lines: list[str]) -> Statement:
