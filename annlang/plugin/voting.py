@@ -12,5 +12,6 @@ TYPICAL_LEAD = 4
 
 def softmax(scores: Floats) -> Floats:
     """Over the last axis, which holds the classes."""
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    by_class = np.ascontiguousarray(scores.T)  # numpy is slow to reduce a short last axis
+    odds = np.exp(by_class - by_class.max(axis=0))
+    return np.ascontiguousarray((odds / sum(odds)).T)

@@ -172,12 +172,13 @@ def thinning_errors(matrix: Floats) -> Floats:
     errors = np.zeros(matrix.shape[1], np.float32)
     for rows in blocks(*matrix.shape):
         logs = np.fmax(np.fmin(matrix[rows], np.float32(30)), np.float32(0))  # a gap counts as a high count
-        counts = np.exp2(logs) - 1
+        logs *= np.log(np.float32(2))  # natural ones, as numpy has no vectorised log2 or exp2 for AVX2
+        counts = np.exp(logs) - 1
         padded = counts + 1 / SHALLOW  # the + 1 does not shrink with the depth, so a low count lags behind the level
-        lags, scatters = np.log2(padded) - logs, counts / np.square(padded)
-        errors += (1 / SHALLOW - 1) / np.log(2) ** 2 * scatters.sum(axis=0)
+        lags, scatters = np.log(padded) - logs, counts / np.square(padded)
+        errors += (1 / SHALLOW - 1) * scatters.sum(axis=0)
         errors += np.einsum("ij,ij->j", lags, lags) / 9  # lags partly cancel between rising and falling genes
-    return errors / len(matrix)
+    return errors / np.log(np.float32(2)) ** 2 / len(matrix)
 
 
 def are_log_counts(matrix: Floats) -> bool:

@@ -102,7 +102,7 @@ class Discriminant(Backend):
         weights = _solve_shrunken(residuals, counts, offsets, credits, drift)
         priors = 0 if self.balance else np.log(np.maximum(counts, 1))
         biases = np.where(seen, priors - (weights * (means + centres)).sum(axis=2) / 2, NEVER)
-        leads = _median_leads(values @ weights.transpose(0, 2, 1) + biases[:, None], train)
+        leads = _median_leads(weights @ values.T + biases[..., None], train)
         softness = np.where(seen.sum(axis=1) > 1, np.maximum(1, leads / TYPICAL_LEAD), 1)[:, None]
         return weights / softness[..., None], np.where(seen, biases / softness, NEVER)
 
@@ -124,9 +124,11 @@ def _credits(genes: Floats, covariates: Floats, labels: Indices, candidates: int
 
 
 def _median_leads(scores: Floats, train: Mask) -> Floats:
-    """For each model: by how much the best class leads the next, for the median training sample."""
-    best = np.sort(scores, axis=2)[..., -2:]
-    leads = np.sort(np.where(train, best[..., -1] - best[..., 0], np.inf), axis=1)
+    """By how much the best class leads the next, for the median training sample. Models x classes x samples."""
+    best, second = scores[:, 0], np.full(train.shape, -np.inf)
+    for one in scores.transpose(1, 0, 2)[1:]:
+        best, second = np.maximum(best, one), np.maximum(second, np.minimum(best, one))
+    leads = np.sort(np.where(train, best - second, np.inf), axis=1)
     models, sizes = np.arange(len(train)), train.sum(axis=1)
     return (leads[models, (sizes - 1) // 2] + leads[models, sizes // 2]) / 2
 
