@@ -162,11 +162,14 @@ def _beyond_logs(values: Floats, few: int) -> Mask:
     np.copyto(values, np.fmin.reduce(values), where=values == 999)  # a code for no value, and no time
     spreads, highs = np.nanstd(values, axis=0), np.fmax.reduce(values)
     widest = np.argsort(spreads)[-1 - few :]
-    ceiling = np.sort(highs)[-1 - few] + _FAR_ABOVE
-    marked = np.sum(values > ceiling, axis=0) > np.sum(values <= ceiling, axis=0)
-    margin = 1.1 if values.shape[1] >= 60 and len(values) >= 20 else 3  # a few genes show less of what is usual
+    top = np.sort(highs)[-1 - few]
+    marked = np.sum(values > top + _FAR_ABOVE, axis=0) > np.sum(values <= top + _FAR_ABOVE, axis=0)
+    is_large = values.shape[1] >= 60 and len(values) >= 20  # a few genes show less of what is usual
     usual = spreads[widest[0]]
     for column in widest[1:]:
+        # A graded marker is wide too, but it does not start at 0 as a time does, nor lie above the genes.
+        lowest, middle = np.nanquantile(values[:, column], [0, 0.5])
+        margin = 1.1 if is_large and (0 <= lowest < spreads[column] / 2 or middle > top) else 3
         marked[column] |= _spread_within_groups(values[:, column]) > margin * usual
         usual = usual if marked[column] else spreads[column]
     return marked

@@ -104,6 +104,12 @@ def test_words_that_are_genes_stay_at_the_edge(read, holds):
     holds(read(table.rename_axis("gene").to_csv()), table)
 
 
+@pytest.mark.parametrize("genes, level", [(LOGGED, 10), (LOGGED - 8, 0), (LOGGED + 20, 28)], ids=["log", "ratio", "ct"])
+def test_a_graded_marker_that_varies_more_than_any_other_gene_stays(read, holds, genes, level):
+    table = with_line(genes, "CXCL10", level + np.linspace(-5, 5, 40).round(2), 75)
+    holds(read(table.to_csv(), SHEET), table)
+
+
 def test_a_table_may_be_its_own_sheet(read, holds):
     text = LOGGED.T.assign(arm=SHEET).to_csv(index_label="sample")
     holds(read(text, text, label_column="arm"), LOGGED)
