@@ -9,7 +9,7 @@ from annlang.model.predictor import Predictor, Unseen
 from annlang.model.rivals import Rivals
 from annlang.model.screen import Ranges, Screen, fingerprints
 from annlang.model.trained import TrainedModel
-from annlang.plugin import Classes, Floats, Indices, Mistake, Scale, Target, counted, listing
+from annlang.plugin import Classes, Floats, Indices, Mistake, Scale, Survival, Target, counted, listing
 from annlang.plugin.aligning import pseudocount, responses_of
 from annlang.plugin.matrices import gene_means
 from annlang.plugin.scales import LOG_SCALES
@@ -172,6 +172,9 @@ def adapted_predictions(
         known, rows = samples.take(drawn), np.flatnonzero(parts == part)
         adapted, _ = adapted_predictor(predictor, profile, known, responses_of(target.take(drawn)))
         found = adapted.predict(samples.take(rows).unseen)
+        if isinstance(target, Survival):  # a laboratory adapts once, so an error in its level moves no patient's rank
+            level = adapted.predict(samples.unseen).votes.mean()
+            found = replace(found, votes=found.votes - level, decision_values=found.decision_values - [0, level])
         predictions = predictions or found.blank(len(parts))
         predictions.put(rows, found)
     return predictions

@@ -40,6 +40,7 @@ def save(model: TrainedModel, path: Path) -> None:
         "annlang": annlang_version(),
         **{name: getattr(model, name) for name in _PLAIN_FIELDS},
         "classes": model.classes,
+        "followed_to": model.followed_to,
         "follow_up": asdict(model.follow_up) if model.follow_up else None,
         "covariates": pack(model.covariates, arrays),
         "genes": model.genes,
@@ -162,6 +163,7 @@ def _read(archive: zipfile.ZipFile, path: Path, vocabulary: Vocabulary) -> Train
     return TrainedModel(
         **{name: index[name] for name in _PLAIN_FIELDS},
         classes=classes,
+        followed_to=index.get("followed_to"),
         follow_up=FollowUp(**index["follow_up"]) if index["follow_up"] else None,
         covariates=unpack(index["covariates"], array, __name__),
         genes=genes,

@@ -18,9 +18,7 @@ _KEPT_ELSEWHERE = 0.8  # the share of the genes' correlations that another platf
 # The doubt that no number of samples removes, as all of them may share a class or a batch. Aligning removes a batch.
 _LEAST_DOUBT, _LEAST_DOUBT_ALIGNED = 0.65, 0.3
 _PLATFORM_LEEWAY = 1.25  # times the 95th percentile of a training cohort's own misfits
-_PLATFORM_UNIT = (
-    1.5  # a cohort whose values spread more or less than the typical one's, by this factor, is in another unit
-)
+_PLATFORM_UNIT = 1.5  # a cohort that spreads so many times more or less than the typical one is in another unit
 _GROSS = 1.5  # the doubt for the panel's genes by themselves, once the sentinels have passed: a rare class is no fault
 
 
@@ -73,8 +71,12 @@ class Platform(Fitted):
         unlimited = cls(levels, np.sqrt(variances + 0.1 * (variances.mean() or 1)), float(_spreads(logs).min()) / 2, 0)
         return replace(unlimited, most_misfit=_PLATFORM_LEEWAY * float(np.quantile(unlimited.misfits(logs), 0.95)))
 
-    def fits(self, logs: Floats) -> Mask:
-        return (self.misfits(logs) <= self.most_misfit) & (_spreads(logs) >= self.least_spread)
+    def fits(self, logs: Floats, one_file: bool) -> Mask:
+        """A shift that one sample's noise would hide stands out in the medians of a whole file."""
+        each = (self.misfits(logs) <= self.most_misfit) & (_spreads(logs) >= self.least_spread)
+        if one_file and len(logs) >= _SMALLEST_COHORT:
+            each &= self.misfits(medians(logs)[None]) <= self.most_misfit * _doubt(_LEAST_DOUBT_ALIGNED, len(logs))
+        return each
 
     def misfits(self, logs: Floats) -> Floats:
         """The median departure, so that neither the genes of an outcome nor a few wild ones count."""
@@ -122,10 +124,10 @@ class InputCheck(Fitted):
         model = FactorModel.fit(standard, groups, _KEPT_ELSEWHERE)
         return cls(tuple(genes), levels, None, (model,), tuple(compress(platforms, usual)))
 
-    def on_known_platform(self, logs: Floats) -> Mask:
+    def on_known_platform(self, logs: Floats, one_file: bool) -> Mask:
         """For each sample. A panel's few genes cannot show that, so it takes many of the witnesses."""
         enough = (~np.isnan(logs)).sum(axis=1) >= min(ENOUGH_WITNESSES, len(self.witnesses) * 3 // 4)
-        return enough & np.any([one.fits(logs) for one in self.platforms], axis=0)
+        return enough & np.any([one.fits(logs, one_file) for one in self.platforms], axis=0)
 
     def witnessed(self, matrix: Floats, ids: Sequence[str]) -> Floats:
         """3 x samples x witnesses: their values in a file, and those one row before and after. NaN is absent."""

@@ -78,6 +78,7 @@ class TrainedModel:
     profile: TrainingProfile | None = None  # None if it cannot be adapted
     tested: dict[str, Any] = field(default_factory=dict)  # how its study did on unseen samples
     adapted_from: str = ""  # as in "6 known samples"
+    followed_to: float | None = None  # the longest follow-up in its study, which shows a sheet in another unit
 
     @property
     def panel(self) -> tuple[str, ...]:
@@ -123,9 +124,8 @@ class TrainedModel:
             if screen.check.log_map is None:
                 witnessed = _as_logs(witnessed, unseen)
             if predictor.alignment and not self.classes and unseen.reference is None:
-                predictions = predictions.withholding(
-                    predictions.given & ~screen.check.on_known_platform(witnessed[0]), NO_LEVEL
-                )
+                is_known = screen.check.on_known_platform(witnessed[0], one_file)
+                predictions = predictions.withholding(predictions.given & ~is_known, NO_LEVEL)
             verdict = screen.check.judge(witnessed, sound, one_file)
             predictions = predictions.withholding(verdict.unlike, np.where(verdict.other_scale, OTHER_SCALE, UNLIKE))
             if one_file and sound.any() and verdict.unlike[sound].all():
@@ -133,9 +133,8 @@ class TrainedModel:
             elif one_file and sound.any() and not (verdict.checked or predictor.laboratory):
                 notes.append(_UNCHECKED_COHORT if predictor.alignment else _UNCHECKED)
         if predictor.laboratory and screen.ranges:
-            predictions = predictions.withholding(
-                screen.ranges.exceeded(predictor.laboratory.logs(given)), OUT_OF_RANGE
-            )
+            is_far = screen.ranges.exceeded(predictor.laboratory.logs(given))
+            predictions = predictions.withholding(is_far, OUT_OF_RANGE)
         predictions = predictions.withholding(screen.is_flat(given, predictor.floor), OTHER_SCALE)
         if unseen.covariates is not None:
             faults[ODD_COVARIATE] = predictor.scaling.is_incredible(unseen.covariates)

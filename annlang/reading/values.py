@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from annlang.plugin import Dataset, Mistake, ReadOptions, counted
+from annlang.plugin import Dataset, Floats, Mask, Mistake, ReadOptions, counted
 from annlang.plugin.scales import LOG_SCALES, meaning, possible_scales
 from annlang.reading.names import ReadHints, plain
 from annlang.reading.vendors import Vendor
@@ -33,23 +33,32 @@ def with_non_detects(dataset: Dataset, hints: ReadHints, place: str) -> Dataset:
     if "ct" not in stated and (stated or options.undetected is None):
         return dataset
     matrix = dataset.matrix
-    codes = np.isin(matrix, NO_CT) & ~np.any(matrix == 1, axis=0)  # a line of 0 and 1 is an outcome
-    are_raw = "ct" in possible_scales(np.where(codes, np.nan, matrix))
-    if not are_raw:
-        codes[:] = False  # a delta Ct may well be 0
-    if options.undetected is None and codes.any():
-        sample, gene = np.argwhere(codes)[0]
-        code = f"{matrix[sample, gene]:g}"
-        raise Mistake(
-            f"In {place}, {dataset.genes[gene]} of {dataset.samples[sample]} is {code}, which is no Ct.",
-            "If nothing was detected there, give the Ct that stands for that, as in `undetected 40` or "
-            f"`--undetected 40`. If the well was not run, give `missing {code}`.",
-        )
+    codes, are_raw = _ct_codes(matrix)
+    if options.undetected is None:
+        refuse_ct_codes(dataset, place)
     gaps = codes | np.isnan(matrix)
     if options.undetected is None or not gaps.any() or not (are_raw or stated):
         return dataset
     remark = f"{counted(int(gaps.sum()), 'cell')} without a Ct read as {options.undetected:g}."
     return replace(dataset, matrix=np.where(gaps, options.undetected, matrix)).with_remarks(remark)
+
+
+def _ct_codes(matrix: Floats) -> tuple[Mask, bool]:
+    """The cells that are no Ct, and whether the others could be raw Ct values. A delta Ct may well be 0."""
+    codes = np.isin(matrix, NO_CT) & ~np.any(matrix == 1, axis=0)  # a line of 0 and 1 is an outcome
+    are_raw = "ct" in possible_scales(np.where(codes, np.nan, matrix))
+    return codes & are_raw, are_raw
+
+
+def refuse_ct_codes(dataset: Dataset, place: str, otherwise: str = "") -> None:
+    """`otherwise` ends the hint, where the values may be no Ct values at all."""
+    for sample, gene in np.argwhere(_ct_codes(dataset.matrix)[0])[:1]:
+        code = f"{dataset.matrix[sample, gene]:g}"
+        raise Mistake(
+            f"In {place}, {dataset.genes[gene]} of {dataset.samples[sample]} is {code}, which is no Ct.",
+            "If nothing was detected there, give the Ct that stands for that, as in `undetected 40` or "
+            f"`--undetected 40`. If the well was not run, give `missing {code}`.{otherwise}",
+        )
 
 
 def with_missing(dataset: Dataset, code: float | None, in_place: bool) -> Dataset:

@@ -246,6 +246,7 @@ def _final_model(plan: Plan, roster: Roster, evidence: Evidence, vocabulary: Voc
         rivals=replace(evidence.rivals, genes=dataset.genes if evidence.rivals.entries else ()),
         scale=common_scale(tuple(scales[cohort] for cohort in np.unique(cohorts[roster.training]))),
         profile=evidence.final.profile(),
+        followed_to=float(np.nanmax(follow_up.times, initial=0)) if (follow_up := roster.truth.follow_up) else None,
     )
 
 

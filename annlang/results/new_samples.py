@@ -14,6 +14,7 @@ from annlang.plugin.scales import LOG_SCALES, common_scale, converted, meaning, 
 from annlang.reading.covariates import read_covariates
 from annlang.reading.follow_up import read_new_follow_up
 from annlang.reading.gene_ids import locate, order_checksum, respelling_remarks
+from annlang.reading.values import refuse_ct_codes
 from annlang.targets import OUTCOMES
 from annlang.targets.outcome import Outcome, Truth, has_columns
 
@@ -108,6 +109,8 @@ def on_model_scale(model: TrainedModel, dataset: Dataset, id_column: str | None)
     if model.predictor.takes_any_scale:
         return replace(dataset, scale=certain_scale(model, dataset, id_column))
     own, wanted = _stated_scale(dataset), model.scale
+    if own is None and wanted == "ct":
+        refuse_ct_codes(dataset, "the data")
     if own is None or wanted is None or common_scale((own, wanted)):
         return replace(dataset, scale=wanted or own)
     if (matrix := converted(dataset.matrix, own, wanted)) is None:
@@ -133,6 +136,8 @@ def certain_scale(model: TrainedModel, dataset: Dataset, id_column: str | None) 
     """For a model that takes any scale, and for `adapt`. Whether values are logs, and rise, must be beyond doubt."""
     if stated := _stated_scale(dataset):
         return stated
+    # One 999 would make Ct values look like unlogged amounts, which run the other way.
+    refuse_ct_codes(dataset, "the data", " If these are no Ct values, say what they are with `--values`.")
     possible = (dataset.scale,) if dataset.scale else possible_scales(dataset.matrix)
     if len({(scale in LOG_SCALES, scale == "ct") for scale in possible}) > 1:
         # Values that are in doubt in just the way of the training data's are taken to be the same kind.
@@ -167,7 +172,7 @@ def outcome_of(model: TrainedModel) -> Outcome:
 
 
 def truth_of(model: TrainedModel, dataset: Dataset, request: Request) -> Truth:
-    followed_to = getattr(model.predictor.rule, "followed_to", None)
+    followed_to = model.followed_to or getattr(model.predictor.rule, "followed_to", None)  # the rule's, in format 2
     reader = partial(read_new_follow_up, happened=request.happened, unit=request.unit, followed_to=followed_to)
     outcome = replace(outcome_of(model), follow_up_reader=reader)
     # Without covariates, a sheet can only have been given for its outcomes.

@@ -17,6 +17,7 @@ from annlang.results.new_samples import Request, outcome_of
 from annlang.results.notes import confounding_text
 from annlang.results.rivals import on_new_samples
 from annlang.results.sample_table import prediction_table
+from annlang.results.transfer import not_adapted_text
 from annlang.samples import confounded_with, find_relatives, join
 from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
@@ -68,6 +69,10 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     sets = np.where(learnt_from, "training", sets)
     notes = [*dataset.remarks, *new_samples.respellings(model, dataset, request.id_column), *scored.notes]
     notes += _notes(model, dataset, truth, sets, request.has_sheet)
+    if model.classes and model.predictor.alignment and model.profile and not (_all_unfit(scored) or learnt_from.all()):
+        notes.append(not_adapted_text(model, scored.predictions))
+    if truth.follow_up and not model.classes and (scored.predictions.reasons == NO_LEVEL).any():
+        notes.append("So no survival is tested here, and the groups are parted at these samples' own median risk.")
     evaluation = None
     if np.isin(sets, ["holdout", "outsider"]).any() and not _all_unfit(scored):
         evaluation = _evaluation(model, dataset, truth, sets, unseen, scored, request)
@@ -135,6 +140,8 @@ def _evaluation(
     rows, predictions, covariates = np.arange(len(sets)), scored.predictions, unseen.covariates
     assert covariates is not None
     groups, is_new = join(rows, find_relatives(dataset, rows, truth.follow_up)), sets != "training"
+    if (predictions.reasons == NO_LEVEL).any():
+        predictions = model.predictor.rule.ranking_only(predictions)
     variants = model.rivals.variants(unseen)
     if model.covariates:
         variants[GENES_SCORE] = model.predictor.predictions(scored.panel, np.full_like(covariates, np.nan)).as_repeat()

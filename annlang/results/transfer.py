@@ -8,8 +8,12 @@ import numpy as np
 from annlang.blocks import Answer, Block, Method
 from annlang.blocks.wording import PARTLY, YES, sentences, with_interval
 from annlang.model.adapting import KNOWN_OUTCOMES, KNOWN_PER_CLASS
+from annlang.model.trained import TrainedModel
 from annlang.targets.evaluation import ADAPTED, Evaluation, once
 from annlang.targets.outcome import Outcome
+from annlang.targets.predictions import Predictions
+
+_MANY_ALIKE = 10
 
 
 def known_samples(outcome: Outcome) -> str:
@@ -44,11 +48,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     found = [(one, figures) for one in evaluations if (figures := adapted_figures(one)) and figures.value is not None]
     if not found:
         return
-    results = [
-        f"In {one.place}, the {measure.name} would be {with_interval(figures.value, figures.interval, measure.form)}, "
-        f"against {measure.text(one.figures.value)} without it."
-        for one, figures in found
-    ]
+    results = [_result(outcome, one, figures) for one, figures in found]
     opening = "The figures above are for one patient at a time, from a laboratory that the model knows nothing about."
     how = f"`annlang adapt` fits the model to a laboratory from {known_samples(outcome)}."
     short = f"{measure.title}: {measure.text(found[0][1].value)}"
@@ -57,6 +57,35 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         f"To estimate the effect of local calibration, each gene's level and gain were reset from "
         f"{known_samples(outcome)} in the same cohort, which never included the sample being scored. "
         + sentences(*results)
+    )
+
+
+def _result(outcome: Outcome, evaluation: Evaluation, figures: Any) -> str:
+    """A concordance is blind to the level that `adapt` sets, so survival also gets its mean risk at the last time."""
+    measure, adapted = outcome.measure, _adapted(evaluation)
+    texts = [
+        f"In {evaluation.place}, the {measure.name} would be "
+        f"{with_interval(figures.value, figures.interval, measure.form)}, "
+        f"against {measure.text(evaluation.figures.value)} without it."
+    ]
+    for risks in [one for one in outcome.risks(adapted) if one.time][-1:] if adapted else ():
+        line = risks.line()
+        expected = f"The mean predicted chance of {risks.of} would be {line.expected:.1%}"
+        texts.append(f"{expected}, and {line.observed:.1%} was observed.")
+    return sentences(*texts)
+
+
+def not_adapted_text(model: TrainedModel, predictions: Predictions) -> str:
+    """For an aligned model's calls. Samples cannot show whether they are all of one class, or the cut-off is off."""
+    calls, errors = predictions.calls[predictions.given], ""
+    if ADAPTED in model.tested and "plain" in model.tested:
+        plain, adapted = model.tested["plain"][0], model.tested[ADAPTED][0]
+        errors = f"In its study, it erred on {plain:.1%} like this, and on {adapted:.1%} after `annlang adapt`."
+    alike = len(calls) >= _MANY_ALIKE and np.ptp(calls) == 0
+    return sentences(
+        "The model has not been adapted to this laboratory, so its cut-off may be off.",
+        errors or "`annlang adapt` sets it from a few known samples.",
+        "Every sample got the same call: if you expected a mix, do not rely on these calls." if alike else "",
     )
 
 

@@ -24,6 +24,7 @@ from annlang.results.sample_table import sample_table
 from annlang.results.summary import evaluation_summary
 from annlang.targets.evaluation import Evaluation
 from annlang.targets.outcome import Outcome
+from annlang.targets.predictions import NO_LEVEL
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +129,11 @@ class Validation:
             yield Note(f"These figures hold only if {own} trained the model.")
         else:
             yield from (Note(text) for text in outsiders if text)
-        if reasons := Counter(filter(None, self.table["reason"])):
+        reasons = Counter(filter(None, self.table["reason"]))
+        if scores := reasons.pop(NO_LEVEL, 0):
+            text = f"For {counted(scores, 'sample')} there is only a score, which ranks them: {NO_LEVEL}."
+            yield Answer("Can its figures be used as they are?", "Only once it is adapted", text)
+        if reasons:
             texts = [f"For {counted(count, 'sample')}, {reason}." for reason, count in reasons.most_common()]
             yield Answer("Were answers withheld?", f"{reasons.total():,} of {len(self.table):,}", sentences(*texts))
 
@@ -139,9 +144,9 @@ class Validation:
         if (own := table["set"] == "training").any():
             remarks["Remark"] = ["learnt from" if flag else "" for flag in own]
         yield sample_table(self.outcome, self.model.predictor.rule, table, "", remarks, self.terminal_rows)
-        yield Paragraph(
-            f"{table['diagnosed'].sum():,} of {counted(len(table), 'sample')} got an answer.", in_terminal=True
-        )
+        answered = f"{table['diagnosed'].sum():,} of {counted(len(table), 'sample')} got an answer"
+        scores = int((table["reason"] == NO_LEVEL).sum())
+        yield Paragraph(f"{answered}, and {scores:,} a score." if scores else f"{answered}.", in_terminal=True)
 
     def _effects(self) -> Plot | None:
         if len(self.model.classes) > 2 or len(self.model.panel) > MOST_EFFECTS:

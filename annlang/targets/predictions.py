@@ -90,3 +90,7 @@ class Rule(Fitted, ABC):
     def recalibrated(self, predictions: Callable[[], Predictions], target: Target | None) -> "Rule":
         """For one laboratory, from this rule's answers for some of its samples, and their outcomes if known."""
         return self
+
+    def ranking_only(self, predictions: Predictions) -> Predictions:
+        """What a validation may test where the laboratory's level is unknown."""
+        return predictions

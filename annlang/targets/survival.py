@@ -74,6 +74,12 @@ class RiskRule(Rule):
         observed = np.sum(target.events & (target.times <= self.followed_to))
         return replace(self, hazards=self.hazards * (observed + 1) / (expected + 1))
 
+    def ranking_only(self, predictions: Predictions) -> Predictions:
+        """No chances, and groups that are parted at these samples' own median."""
+        risks = predictions.votes
+        parted = np.hstack([np.full_like(risks, np.median(risks)), risks])
+        return replace(predictions, decision_values=parted, probabilities=None)
+
     def baseline(self, times: Sequence[float]) -> Floats:
         """The cumulative hazard at a risk of 0."""
         return np.append(0, self.hazards)[np.searchsorted(self.event_times, times, "right")]

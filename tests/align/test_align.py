@@ -48,15 +48,19 @@ def test_a_samples_result_is_the_same_in_any_file(seed):
         RECIPE,
         "align; encode rank; ftest keep 9; backend centroid; roundrobin 2",
     ][seed]
-    model = run(f"validate off; {recipe}", world.cohort(*counts), world.cohort(*counts)).model
-    logs, sheet = world.cohort(*counts)
+    levels = world.laboratory()
+    model = run(f"validate off; {recipe}", world.cohort(*counts, levels=levels), world.cohort(*counts)).model
+    logs, sheet = world.cohort(*counts, levels=levels if seed == 3 else None)
     new = SCALES[scale](logs).mask(random.random(logs.shape) < 0.03)
     for one in model, model.adapt(new[::3], sheet[::3], scale):
         whole = one.predict(new, values=scale).set_index("sample")
         files = [new[:20], new[-1:], *(new.sample(size, random_state=random) for size in (1, 4, 7, 30))]
         for file in files:
             found = one.predict(file[list(one.genes)] if one.classes else file, values=scale).set_index("sample")
-            pd.testing.assert_frame_equal(found, whole.loc[file.index, found.columns], atol=1e-5, check_dtype=False)
+            expected = whole.loc[file.index, found.columns]
+            if one is model and seed == 2:  # a file from another laboratory may show that its level is unknown
+                found, expected = (table.get("score", table["value"]).to_frame("score") for table in (found, expected))
+            pd.testing.assert_frame_equal(found, expected, atol=1e-5, check_dtype=False)
 
 
 def test_a_samples_depth_changes_nothing(world, model):
@@ -142,6 +146,30 @@ def test_survival_is_withheld_until_known_outcomes_give_a_sicker_cohort_its_own(
     assert set(typical["group"]) == {"low", "high"}
     adapted = model.adapt(logs[::2], sheet[::2]).predict(logs[1::2])
     assert adapted["survival_0.3"].mean() == pytest.approx(np.mean(sheet["time"] > 0.3), abs=0.08)
+
+
+def test_a_shift_that_one_sample_hides_withholds_a_whole_files_figures():
+    world = World(effect=1)
+    here = world.laboratory()
+    study = "target survival time event at 0.3; validate off; align; panel 12; backend cox; roundrobin 3"
+    model = run(study, world.cohort(60, 60, levels=here)).model
+    logs, sheet = world.cohort(30, 30, levels=here)
+    assert model.predict(logs, labels=sheet).attrs["metrics"]["calibration"]
+    logs, sheet = world.cohort(30, 30, levels=here + world.random.normal(0, 0.8, len(here)))
+    found = model.predict(logs, labels=sheet)
+    assert set(found["reason"]) == {NO_LEVEL}
+    metrics = found.attrs["metrics"]
+    assert not metrics["calibration"]
+    assert [group["samples"] for group in metrics["survival"]["groups"].values()] == [30, 30]
+    assert metrics["adapted"]["concordance"] == pytest.approx(metrics["concordance"], abs=0.02)
+
+
+def test_a_model_that_was_not_adapted_says_so_and_warns_of_one_call_for_all(world, model):
+    mixed, sheet = world.cohort(20, 20)
+    assert "not been adapted" in model.predict(mixed).attrs["notes"][-1]
+    assert "same call" not in model.predict(mixed).attrs["notes"][-1]
+    assert "same call" in model.predict(mixed + 2 * world.effects[0]).attrs["notes"][-1]
+    assert not any("adapted" in note for note in model.adapt(mixed[17:23], sheet[17:23]).predict(mixed).attrs["notes"])
 
 
 def test_gaps_constant_genes_and_tiny_batches():

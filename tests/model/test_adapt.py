@@ -130,6 +130,36 @@ def test_an_adapted_model_withholds_values_in_another_unit_and_converts_declared
         adapted.predict(panel, values="ratio")
 
 
+@pytest.mark.parametrize("code", [0, 999])
+def test_a_code_among_ct_values_is_refused_though_they_are_not_declared(world, model, code):
+    logs, sheet = world.cohort(5, 5)
+    cts = 37 - logs[list(model.panel)]
+    adapted = model.adapt(cts, sheet, "ct")
+    cts.iloc[0, 0] = code
+    for attempt in model.predict, adapted.predict, lambda values: adapted.adapt(values, sheet):
+        with pytest.raises(Mistake, match=f"is {code}, which is no Ct"):
+            attempt(cts)
+    assert adapted.predict(cts, missing=code)["diagnosed"].all()
+
+
+@pytest.mark.parametrize("follow_up", ["target survival time event", "survival time event horizon 0.3"])
+def test_a_saved_model_refuses_follow_up_in_another_unit_and_keeps_its_sheets_codes(world, follow_up, tmp_path):
+    logs, sheet = world.cohort(40, 40, levels=world.levels)
+    sheet.iloc[:2, sheet.columns.get_loc("age")] = 999
+    sheet.to_csv(tmp_path / "sheet.csv")
+    study = f'labels "{tmp_path}/sheet.csv" missing 999; {follow_up} unit years; covariates age; validate off'
+    annlang.run(f"{study}; panel 4; roundrobin 2", logs).model.save(tmp_path / "model.annlang")
+    model, new = annlang.load_model(tmp_path / "model.annlang"), logs + world.random.normal(0, 0.3, logs.shape)
+    in_years = model.predict(new, labels=sheet)
+    assert "`age` is blank in 2 samples" in " ".join(in_years.attrs["notes"])
+    in_days = sheet.assign(time=sheet["time"] * 365.25)
+    with pytest.raises(Mistake, match="seems to have another unit"):
+        model.predict(new, labels=in_days)
+    pd.testing.assert_frame_equal(model.predict(new, labels=in_days, unit="days"), in_years)
+    with pytest.raises(Mistake, match="`age` seems to have two units"):
+        model.predict(new, labels=sheet.assign(age=sheet["age"] * 365))
+
+
 def test_a_model_recognises_its_training_samples_under_other_names_and_scales(world):
     (logs, sheet), (new, truth) = world.cohort(20, 20), world.cohort(10, 10)
     model = run(f"validate 5; {RECIPE}", (logs, sheet)).model
