@@ -57,10 +57,10 @@ def test_a_samples_result_is_the_same_in_any_file(seed):
         files = [new[:20], new[-1:], *(new.sample(size, random_state=random) for size in (1, 4, 7, 30))]
         for file in files:
             found = one.predict(file[list(one.genes)] if one.classes else file, values=scale).set_index("sample")
-            expected = whole.loc[file.index, found.columns]
+            expected = whole.loc[file.index]
             if one is model and seed == 2:  # a file from another laboratory may show that its level is unknown
                 found, expected = (table.get("score", table["value"]).to_frame("score") for table in (found, expected))
-            pd.testing.assert_frame_equal(found, expected, atol=1e-5, check_dtype=False)
+            pd.testing.assert_frame_equal(found, expected[found.columns], atol=1e-5, check_dtype=False)
 
 
 def test_a_samples_depth_changes_nothing(world, model):
