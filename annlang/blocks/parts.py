@@ -63,6 +63,7 @@ class Facts:
 class Picture:
     name: str  # of its file
     make: Callable[[], Chart | None]  # called only if a page is written; None where there is nothing to draw
+    on_page: bool = True  # False for one that would only repeat a short table: it is still saved
 
 
 @dataclass(frozen=True)

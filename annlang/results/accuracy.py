@@ -88,7 +88,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
         )
     shown = len(rows) if len(parts) > len(evaluations) or len(parts) > 2 else 0
     yield Table("accuracy", caption, rows, shown, page_only=["Brier score", "Fails because"], saved=True)
-    yield Picture(outcome.headline_chart, lambda: _forest(outcome, evaluations))
+    yield Picture(outcome.headline_chart, lambda: _forest(outcome, evaluations), on_page=len(parts) > 1)
     yield from outcome.blocks(evaluations)
     yield from map(Method, intervals.methods(evaluations))
 

@@ -49,10 +49,10 @@ def blocks(findings: Findings) -> Iterator[Block]:
     yield Picture("dendrogram", view.dendrogram)
     yield Picture("mds", view.scaling)
     yield Picture("cohorts", view.cohort_map)
-    yield Picture("gene-effects", view.effects)
+    yield Picture("gene-effects", view.effects, on_page=len(findings.roster.cohorts.names) > 1)
     yield Picture("gene-values", view.gene_values)
     yield Picture("influence", view.influence)
-    yield Picture("selection-frequency", view.selection_frequency)
+    yield Picture("selection-frequency", view.selection_frequency, on_page=False)  # the panel's table has it
 
 
 class PanelCharts:

@@ -202,7 +202,8 @@ class SurvivalOutcome(Outcome):
             ],
             saved=True,
         )
-        yield Picture("auc-over-time", lambda: self._auc_over_time(evaluations[:MOST_PANELS]))
+        many = sum(len(one.figures.auc_at) for one in evaluations) > 3
+        yield Picture("auc-over-time", lambda: self._auc_over_time(evaluations[:MOST_PANELS]), on_page=many)
 
     def _auc_over_time(self, evaluations: Sequence[Evaluation]) -> Plot | None:
         if not (shown := [one for one in evaluations if one.figures.auc_at]):

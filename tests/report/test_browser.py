@@ -34,7 +34,8 @@ def test_the_report_works_alone_and_offline(browser, hostile, tmp_path):
     assert page.inner_text("h1") == "<i>Title</i> $x$"
     assert "<b>bold</b>" in page.inner_text("#sample-table")
     assert page.locator("td b, h1 i, img:not(figure img)").count() == 0
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * len(hostile.charts)
+    shown = hostile.charts.keys() - {"selection-frequency"}  # the panel's table has its numbers
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * len(shown)
 
     ranks, heading = page.locator("#gene-table td:nth-child(2)"), page.locator("#gene-table th").nth(1)
     ascending = [str(rank) for rank in hostile.results.panel["rank"]]

@@ -82,7 +82,7 @@ def _drawn(picture: Picture, folder: Path, png: bool) -> list[Drawing]:
     (folder / f"{picture.name}.svg").write_text(drawing.svg, encoding="utf-8")
     if png:
         save_png(drawing.svg, folder / f"{picture.name}.png")
-    return [drawing]
+    return [drawing] if picture.on_page else []
 
 
 def _environment() -> Environment:
