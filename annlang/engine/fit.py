@@ -80,7 +80,7 @@ def train_stages(runner: Runner, recipe: Recipe, *, substitutes: bool = False) -
             key = ("lists", *map(id, steps))
             steps, candidates = state.recall(key, partial(_settle_lists, runner, state, stages, steps))
         earlier_narrowings = len(state.narrowings)
-        ((_, state),) = each_candidate(runner, state, steps, None)
+        ((_, state),) = each_candidate(runner, state, steps)
         assert state.stage is not None
         narrowings = state.narrowings[earlier_narrowings:]
         stages.append(FittedStage(state.stage, runner.predictor(state), state.scheme, narrowings, steps, candidates))
@@ -115,8 +115,7 @@ def _settle_lists(
     runner: Runner, state: State, earlier: Sequence[FittedStage], steps: tuple[Step, ...]
 ) -> tuple[tuple[Step, ...], tuple[Candidate, ...]]:
     settled = [step for stage in earlier for step in stage.steps]
-    trials = _trials(runner, settled, steps) if runner.recipe.choose == "inner" else {}
-    return choose(runner, state, steps, None, trials)
+    return choose(runner, state, steps, _trials(runner, settled, steps) if runner.recipe.choose == "inner" else {})
 
 
 def _with_substitutes(runner: Runner, state: State, fitted: FittedStage) -> FittedStage:
@@ -183,7 +182,7 @@ def _without_fold(runner: Runner, folds: Indices, fold: int) -> Runner:
 
 def _candidates(runner: Runner, steps: Sequence[Step]) -> Iterator[tuple[Combination, Predictor, Stage]]:
     """The whole recipe again, for each candidate."""
-    for combination, state in each_candidate(runner, runner.start, steps, None):
+    for combination, state in each_candidate(runner, runner.start, steps):
         assert state.stage is not None
         yield combination, runner.predictor(state), state.stage
 

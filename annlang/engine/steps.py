@@ -129,7 +129,7 @@ class Runner:
         """For some of the samples. It shares no work with this one."""
         return Runner(self.recipe, self.samples.subset(rows), place, parallel_map=self.parallel_map)
 
-    def apply(self, state: State, step: Step, action: Action, _shared: object = None) -> State:
+    def apply(self, state: State, step: Step, action: Action) -> State:
         """Each state remembers its latest successor, so recipes that begin alike do their common steps once."""
         if state.memo.get(_LATEST, (None,))[0] is not action:
             state.memo.pop(_LATEST, None)  # frees its memory first

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from annlang.engine.steps import Objection, Runner, State
 from annlang.language.plan import Step
@@ -11,7 +10,6 @@ from annlang.plugin import Mistake
 from annlang.stats.estimates import Design, Statistic, standard_error
 
 WITHIN_NOISE = 0.5  # standard errors of a paired difference; Breiman's 1 gives up too much where many genes matter
-Memory = dict[Any, Any]  # it keeps every state, so that their ids stay unique
 Combination = tuple[int, ...]  # for each step, the position of one of its choices
 
 
@@ -39,7 +37,7 @@ def has_lists(steps: Sequence[Step]) -> bool:
 
 
 def choose(
-    runner: Runner, start: State, steps: Sequence[Step], memory: Memory | None, trials: Mapping[Combination, Trial]
+    runner: Runner, start: State, steps: Sequence[Step], trials: Mapping[Combination, Trial]
 ) -> tuple[tuple[Step, ...], tuple[Candidate, ...]]:
     """The steps with the winner's values alone, and what is known of all candidates.
 
@@ -49,7 +47,7 @@ def choose(
         return _only(steps, _smallest_within_noise(trials)), ()
     # The final fit tries them all, for the report, and because a selector may object to some.
     candidates = {}
-    for combination, state in each_candidate(runner, start, steps, memory):
+    for combination, state in each_candidate(runner, start, steps):
         assert state.stage is not None
         label, inner = label_of(_only(steps, combination)), trials[combination].error if trials else None
         candidates[combination] = Candidate(label, len(state.genes), state.stage.single_model_loss, inner)
@@ -60,20 +58,15 @@ def choose(
     return _only(steps, winner), tuple(candidates.values())
 
 
-def each_candidate(
-    runner: Runner, state: State, steps: Sequence[Step], memory: Memory | None
-) -> Iterator[tuple[Combination, State]]:
+def each_candidate(runner: Runner, state: State, steps: Sequence[Step]) -> Iterator[tuple[Combination, State]]:
     """Candidates share the work of the steps that they have in common. If all are objected to, it raises the first."""
     if not steps:
         yield (), state
         return
     step, objections = steps[0], []
-    shared = {} if memory is None else memory.setdefault(("shared", id(state)), {})
     for position, choice in enumerate(step.choices):
-        known, key = {} if memory is None else memory, (id(state), id(choice))
         try:
-            after = known[key] = known.get(key) or runner.apply(state, step, choice.action, shared)
-            for later, last in each_candidate(runner, after, steps[1:], memory):
+            for later, last in each_candidate(runner, runner.apply(state, step, choice.action), steps[1:]):
                 yield (position, *later), last
         except Objection as objection:
             objections.append(objection)

@@ -154,12 +154,13 @@ def test_the_inner_loop_and_the_curves_stay_within_each_folds_training_samples()
     SEEN.clear()
     study = "validate 2; curve samples 50%; spyprepare; backend centroid; roundrobin 2; calibrate"
     folds = annlang.run(study, matrix, labels=sheet, jobs=1, registry=registry).predictions["fold"]
-    final, first, second = SEEN[:6], SEEN[6:13], SEEN[13:]
+    final, first, second = SEEN[:6], SEEN[6:18], SEEN[18:]
     for seen, allowed in ((final, folds > 0), (first, folds != 1), (second, folds != 2)):
         whole, *inner = seen[:6]
         assert whole == set(folds.index[allowed]) >= frozenset.union(*seen)
         assert sorted(row for part in inner for row in whole - part) == sorted(whole)
-    assert len(first[6]) == len(second[6]) == 10
+    for half, *inner in (first[6:], second[6:]):  # the curve's point has an inner loop of its own
+        assert (len(half), len(inner), frozenset.union(*inner)) == (10, 5, half)
 
 
 def test_a_step_that_runs_once_for_all_folds_changes_nothing(monkeypatch):
