@@ -1,28 +1,43 @@
-"""Every feature, through Python and through the command, on a small and a large simulated study.
+"""What each feature costs, and how that grows with ten times the samples or the genes. The data is simulated.
 
-Each time stands beside its ratio to one reference in the same run: scikit-learn's 10-fold cross-validation of
-scaling, an F-test and logistic regression on the same matrix. The readers are in reading.py and formats.py.
+python benchmarks/features.py [--only TEXT] [--python]
+
+Times are CPU seconds with one worker. The reference is scikit-learn's 10-fold cross-validation of scaling, an F-test
+and logistic regression on the same matrix. Growth is measured through Python, where no start-up hides it.
+reading.py and formats.py set the readers beside pandas.
 """
 
 import argparse
-import tempfile
-from collections.abc import Callable
-from functools import partial
+import time
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from measuring import command, full_sheet, heading, row, seconds, simulated, write_files
+from measuring import as_users_have_it, command, full_sheet, heading, row, seconds, simulated, write_files
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 import annlang
 from annlang.language.registry import default_registry
 
-SIZES = {"small": (60, 2_000), "large": (400, 20_000)}
-CHEAP_END = "ftest keep 20; backend centroid; roundrobin 5"
+SIZES = [(100, 5_000), (1_000, 5_000), (100, 50_000)]  # samples, genes
+PLATE_GENES = 24
+
+LOOP = "validate 10"  # stated, as the default has fewer repeats on more samples
+CHEAP = f"ftest keep 20; backend centroid; roundrobin 5; {LOOP}"
+RECIPE = "panel 20; backend discriminant; roundrobin 5 x4"
+PANEL = f"labels column case; {RECIPE}; {LOOP}"
+SURVIVAL = f"target survival time event; panel 10; roundrobin 5; {LOOP}"
+NUMBER = f"target number level; panel 10; roundrobin 5; {LOOP}"
+ALIGNED = f"labels column case; align by site; {RECIPE}; validate by site; calibrate"
+TARGETS = {"classes": f"{PANEL}; calibrate", "survival": f"{SURVIVAL}; covariates age", "number": NUMBER}
+
 ON_COUNTS = ["log2 plus 1", "normalize cpm", "normalize tmm", "normalize quantile", "filter detected above 50%"]
 ON_LOGS = ["normalize median", "normalize zscore", "center", "scale", "impute", "filter variance keep 1000"]
 ENCODERS = [entry.declaration.word for entry in default_registry().entries("encoder")]
@@ -30,78 +45,149 @@ BACKENDS = [
     entry.declaration.word for entry in default_registry().entries("backend") if "classes" in entry.declaration.targets
 ]
 STUDIES = {
-    "ftest keep 20": CHEAP_END,
-    **{word: f"{word}; {CHEAP_END}" for word in ON_COUNTS + ON_LOGS},
-    **{f"encode {word}": f"encode {word}; backend centroid; roundrobin 5" for word in ENCODERS},
-    **{f"backend {word}": f"backend {word}; roundrobin 5" for word in BACKENDS},
-    "panel 20": CHEAP_END.replace("ftest keep", "panel"),
-    "panel 20 alone": "panel 20 alone; backend discriminant; roundrobin 5",
-    "curve genes": "panel 20; backend discriminant; roundrobin 5; curve genes 2, 5, 10, 20, 40",
-    "curve samples": "panel 20; backend discriminant; roundrobin 5; curve samples 25%, 50%, 75%",
-    "calibrate": "panel 20; backend discriminant; roundrobin 5; calibrate",
-    "threshold": "labels column case; panel 20; backend discriminant; roundrobin 5; threshold sensitivity 90%",
-    "align": "align by site; panel 20; backend discriminant; roundrobin 5",
-    "covariates": "covariates age; panel 20; backend discriminant; roundrobin 5",
-    "target survival": "target survival time event; panel 10; roundrobin 5",
-    "target number": "target number level; panel 10; roundrobin 5",
-    "sensitivity keep 20": "backend committee; roundrobin 5; sensitivity keep 20; retrain",
-    "differentiate keep 20": "roundrobin 5; differentiate keep 20; retrain",
-    "permute 9": f"permute 9; {CHEAP_END}",
+    "`ftest keep 20`": CHEAP,
+    **{f"`{word}`": f"{word}; {CHEAP}" for word in ON_COUNTS + ON_LOGS},
+    **{f"`encode {word}`": f"encode {word}; backend centroid; roundrobin 5; {LOOP}" for word in ENCODERS},
+    **{f"`backend {word}`": f"backend {word}; roundrobin 5; {LOOP}" for word in BACKENDS},
+    "`sensitivity keep 20`": f"backend committee; roundrobin 5; sensitivity keep 20; retrain; {LOOP}",
+    "`differentiate keep 20`": f"roundrobin 5; differentiate keep 20; retrain; {LOOP}",
+    "`panel 20`, with its substitutes": PANEL,
+    "`panel 20 alone`": PANEL.replace("panel 20", "panel 20 alone"),
+    "The default repeats": f"labels column case; {RECIPE}",
+    "The list `panel 5, 10, 20, 40`": PANEL.replace("panel 20", "panel 5, 10, 20, 40"),
+    "`curve genes`": f"{PANEL}; curve genes 2, 5, 10, 20, 40",
+    "`curve samples`": f"{PANEL}; curve samples 25%, 50%, 75%",
+    "`calibrate`": f"{PANEL}; calibrate",
+    "`threshold`": f"{PANEL}; threshold sensitivity 90%",
+    "`covariates`": f"{PANEL}; covariates age",
+    "`align`, by three cohorts": ALIGNED,
+    "`against random 100`": f"{PANEL}; against random 100",
+    "`against` a GMT file of 50 sets": f'{PANEL}; against "SETS"',
+    "`subgroups`": f"{PANEL}; subgroups site, age",
+    "`target survival`": SURVIVAL,
+    "`target number`": NUMBER,
+    "`permute 9`": f"permute 9; {CHEAP}",
 }
-Works = dict[str, tuple[Callable[[], object] | None, Callable[[], object]]]  # through Python, and the command
 
 
-def features(size: tuple[int, int], folder: Path) -> tuple[float, Works]:
-    logs, labels = simulated(*size)
-    sheet = full_sheet(logs, labels)
-    counts = np.round(50 * 2**logs)
-    files = {False: write_files(logs, sheet, folder / "logs"), True: write_files(counts, labels, folder / "counts")}
-    reference = make_pipeline(StandardScaler(), SelectKBest(k=20), LogisticRegression())
-    out, model = folder / "out", folder / "model.annlang"
-    works: Works = {
-        name: (
-            partial(annlang.run, study, counts if name in ON_COUNTS else logs, labels=sheet),
-            partial(command, "run", "-e", study, *files[name in ON_COUNTS], "--out", out, "--no-report"),
+class Work(NamedTuple):
+    in_python: Callable[[], object] | None
+    arguments: Sequence[object]  # of the command
+
+
+class Study:
+    """Data of one size, in memory and in files, and the work that each feature does on it."""
+
+    def __init__(self, samples: int, genes: int, folder: Path) -> None:
+        self.logs, labels = simulated(samples, genes)
+        self.sheet, self.folder, self.out = full_sheet(self.logs, labels, 3), folder, folder / "out"
+        self.counts = np.round(50 * 2**self.logs)
+        self.log_files = write_files(self.logs, self.sheet, folder / "logs")
+        self.count_files = write_files(self.counts, self.sheet, folder / "counts")
+        random = np.random.default_rng(0)
+        sets = ("\t".join([f"set{one}", "", *random.choice(self.logs.columns, 100, False)]) for one in range(50))
+        (folder / "sets.gmt").write_text("\n".join(sets))
+        self.finished = cache(self._finished)
+
+    def _finished(self, study: str) -> Path:
+        folder = self.folder / f"run{self.finished.cache_info().misses}"
+        annlang.run(study, self.logs, labels=self.sheet, out=folder, report=False, jobs=1)
+        return folder
+
+    def reference(self) -> None:
+        pipeline = make_pipeline(StandardScaler(), SelectKBest(k=20), LogisticRegression())
+        cross_val_score(pipeline, self.logs.to_numpy(), self.sheet["class"], cv=10)
+
+    def run(self, study: str, report: bool = False) -> Work:
+        counted = study.startswith(tuple(ON_COUNTS))
+        values, files = (self.counts, self.count_files) if counted else (self.logs, self.log_files)
+        study = study.replace("SETS", str(self.folder / "sets.gmt"))
+        in_python = partial(annlang.run, study, values, labels=self.sheet, out=self.out, report=report, jobs=1)
+        options = ["--out", self.out, "--jobs", 1, "--report" if report else "--no-report"]
+        return Work(in_python, ["run", "-e", study, *files, *options])
+
+    def predict(self, study: str, samples: int | None = None) -> Work:
+        """All samples with their labels, or a few without."""
+        model, values = self.finished(study) / "model.annlang", self.logs[:samples]
+        labels, files = self.sheet, self.log_files[1:]
+        if samples:
+            labels, files = None, write_files(values, self.sheet, self.folder / "few")[1:2]
+        return Work(lambda: annlang.load_model(model).predict(values, labels=labels), ["predict", model, *files])
+
+    def adapt(self) -> Work:
+        model = self.finished(ALIGNED) / "model.annlang"
+        return Work(
+            lambda: annlang.load_model(model).adapt(self.logs, self.sheet, out=self.folder / "adapted"),
+            ["adapt", model, *self.log_files[1:], "--out", self.folder / "adapted"],
         )
-        for name, study in STUDIES.items()
-    }
-    works["ftest keep 20, with the report"] = (
-        partial(annlang.run, CHEAP_END, logs, labels=labels, out=out),
-        partial(command, "run", "-e", CHEAP_END, *files[False], "--out", out),
-    )
-    annlang.run(STUDIES["sensitivity keep 20"], logs, labels=labels).model.save(model)
-    one_sample = write_files(logs[:1], labels[:1], folder / "one")[1]
-    for name, frame, file in [("predict, one sample", logs[:1], one_sample), ("predict, all", logs, files[False][1])]:
-        works[name] = (
-            lambda frame=frame: annlang.load_model(model).predict(frame),
-            partial(command, "predict", model, file),
-        )
-    works["check"] = partial(annlang.check, CHEAP_END), partial(command, "check", "-e", CHEAP_END)
-    for name in ("inspect", "new"):
-        works[name] = None, partial(command, name, *files[False][1:])
-    first = ["run", "-e", STUDIES["differentiate keep 20"], *files[False], "--out", out, "--no-report"]
-    works["differentiate keep 20, first run"] = None, partial(command, *first, NUMBA_CACHE_DIR=str(folder / "cache"))
-    return seconds(partial(cross_val_score, reference, logs.to_numpy(), labels, cv=10), 3), works
+
+    def compare(self, study: str) -> Work:
+        repeated = study.replace(LOOP, "validate 10 x10")
+        runs = [self.finished(f"filter variance keep {keep}; {repeated}") for keep in (500, 900)]
+        return Work(partial(annlang.compare, *runs), ["compare", *runs])
+
+    def size(self, study: str) -> Work:
+        return Work(None, ["size", self.finished(study)])
+
+    def read(self, file: str | Path) -> Work:
+        return Work(partial(annlang.read, file), ["inspect", file])
+
+    def long_table(self) -> Work:
+        values = self.logs.rename_axis(columns="gene").stack().rename("value")
+        values.to_csv(self.folder / "long.csv", float_format="%.4f")
+        return self.read(self.folder / "long.csv")
+
+    def plates(self) -> Work:
+        """As QuantStudio exports them, with three wells for each sample and gene."""
+        genes = PLATE_GENES * self.logs.shape[1] // SIZES[0][1]
+        cycles = (25 - self.logs.iloc[:, :genes]).rename_axis(index="Sample Name", columns="Target Name")
+        wells = cycles.stack().repeat(3).rename("CT").reset_index().assign(Task="UNKNOWN")
+        wells.insert(0, "Well", wells.index % 384 + 1)
+        (folder := self.folder / "plates").mkdir(exist_ok=True)
+        for plate, own in wells.groupby(wells.index // 384):
+            own.to_csv(folder / f"plate{plate}.csv", index=False, float_format="%.3f")
+        return self.read(folder)
+
+
+FEATURES: dict[str, Callable[[Study], Work]] = {
+    **{name: partial(Study.run, study=study) for name, study in STUDIES.items()},
+    **{f"With the report, {kind}": partial(Study.run, study=study, report=True) for kind, study in TARGETS.items()},
+    "`predict`, a dozen samples": partial(Study.predict, study=PANEL, samples=12),
+    **{f"`predict` with labels, {kind}": partial(Study.predict, study=study) for kind, study in TARGETS.items()},
+    "`adapt`": Study.adapt,
+    **{f"`compare`, {kind}": partial(Study.compare, study=study) for kind, study in TARGETS.items()},
+    **{f"`size`, {kind}": partial(Study.size, study=study) for kind, study in TARGETS.items()},
+    "Reading a table": lambda study: study.read(study.log_files[1]),
+    "Reading a long table": Study.long_table,
+    "Reading qPCR plates": Study.plates,
+}
+
+
+def cells(works: list[Work], reference: float, with_commands: bool) -> list[str]:
+    found = [""] * 4
+    if all(work.in_python for work in works):
+        usual = seconds(works[0].in_python, 2, time.process_time)  # the first loads and compiles
+        larger = (seconds(work.in_python, 1, time.process_time) for work in works[1:])
+        found = [f"{usual:.2f}", f"{usual / reference:.1f}", *(f"{taken / usual:.1f}" for taken in larger)]
+    costs = [command(*work.arguments) for work in works] if with_commands else []
+    return [*found, *(f"{cost.cpu_seconds:.1f} s, {cost.gigabytes:.2f} GB" for cost in costs)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="the features whose name holds this text")
-    only = parser.parse_args().only
-    with tempfile.TemporaryDirectory() as folder:
-        by_size = [features(size, Path(folder, name)) for name, size in SIZES.items()]
-        heading("Seconds (times the reference)", *(f"{name}, {way}" for name in SIZES for way in ("Python", "command")))
-        row(["The reference", *(cell for reference, _ in by_size for cell in (f"{reference:.2f}", ""))])
-        for name in filter(lambda name: only in name, by_size[0][1]):
-            if warm_up := by_size[0][1][name][0]:
-                warm_up()
-            times = [(work and seconds(work), reference) for reference, works in by_size for work in works[name]]
-            row(
-                [
-                    f"`{name}`",
-                    *(f"{taken:.2f} ({taken / reference:.1f})" if taken else "" for taken, reference in times),
-                ]
-            )
+    parser.add_argument("--only", nargs="*", default=[""], help="the features whose name holds one of these texts")
+    parser.add_argument("--python", action="store_true", help="leave out the commands")
+    options = parser.parse_args()
+    with as_users_have_it() as folder, threadpool_limits(1):
+        studies = [Study(*size, folder / str(number)) for number, size in enumerate(SIZES)]
+        reference = seconds(studies[0].reference, 3, time.process_time)
+        growth = ["10 times the samples", "10 times the genes"]
+        heading("Feature", "Python: seconds", "Times the reference", *growth, "Command", *growth)
+        larger = (f"{seconds(study.reference, 1, time.process_time) / reference:.1f}" for study in studies[1:])
+        row(["The reference", f"{reference:.2f}", "1.0", *larger])
+        for name, feature in FEATURES.items():
+            if any(text in name for text in options.only):
+                row([name, *cells([feature(study) for study in studies], reference, not options.python)])
 
 
 if __name__ == "__main__":

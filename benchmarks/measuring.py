@@ -28,6 +28,7 @@ AVX2 = {  # each library reads its own setting as it loads
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     gigabytes: float
 
 
@@ -80,16 +81,23 @@ def as_users_have_it(avx2: bool = False) -> Iterator[Path]:
         yield Path(folder)
 
 
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
+
 def command(*arguments: object, **environment: str) -> Cost:
-    """One `annlang` process. It needs Linux or macOS."""
-    started = time.perf_counter()
-    call = [sys.executable, "-m", "annlang", *map(str, arguments)]
-    process = subprocess.Popen(call, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=os.environ | environment)
-    messages = process.stderr.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(call)} failed:\n{messages}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024))
+    """One `annlang` process, on Linux or macOS. A small process starts it, as it inherits its parent's peak memory."""
+    call = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "annlang", *map(str, arguments)]
+    process = subprocess.run(call, capture_output=True, text=True, env=os.environ | environment, check=False)
+    if process.returncode:
+        raise SystemExit(process.stderr)
+    taken, cpu_seconds, peak = map(float, process.stdout.split())
+    return Cost(taken, cpu_seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024))
 
 
 def seconds(work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = time.perf_counter) -> float:
