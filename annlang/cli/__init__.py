@@ -34,10 +34,12 @@ def main() -> None:
 
 def _status() -> int:
     from annlang.cli.app import app
+    from annlang.engine import machine
     from annlang.output.console import console, show_mistake
     from annlang.plugin import Mistake
     from annlang.plugin.guard import PluginFault
 
+    machine.is_command = True
     try:
         app()
     except SystemExit as leaving:

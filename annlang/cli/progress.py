@@ -27,11 +27,11 @@ class TerminalWatcher(Watcher):
             console=self._stderr,
             transient=True,
             redirect_stdout=False,
-            refresh_per_second=4,
+            auto_refresh=False,  # its thread would be in the way of a fork
             disable=not self._stderr.is_terminal,
         )
         self._task = self._bar.add_task("", total=None)
-        self._last_line = -float("inf")
+        self._last_shown = -float("inf")
 
     def __enter__(self) -> Self:
         return self
@@ -45,9 +45,12 @@ class TerminalWatcher(Watcher):
 
     def progress(self, done: int, total: int) -> None:
         self._bar.update(self._task, completed=done, total=total)
-        if self._bar.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+        if time.monotonic() - self._last_shown < (_SECONDS_BETWEEN_LINES if self._bar.disable else 0.1):
+            return
+        self._last_shown = time.monotonic()
+        self._bar.refresh()
+        if self._bar.disable:
             self._stderr.print(f"Fitting: {done:,} of {total:,} done")
-            self._last_line = time.monotonic()
 
     def finished(self, results: Results) -> None:
         self._bar.live.stop()

@@ -12,6 +12,8 @@ _MEMBERSHIPS = Path("/proc/self/cgroup")
 _CONTROL_GROUPS = Path("/sys/fs/cgroup")
 _MEGABYTE = 2**20
 
+is_command = False  # the `annlang` command sets it: the process is then annlang's own, and not a guest in a program
+
 
 def available_cores() -> int:
     limits = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]

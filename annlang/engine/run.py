@@ -1,7 +1,7 @@
 """A study's fits: the final model, the outer loop and the permutations, as one flat set."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ from annlang.engine.gene_lists import read_gene_lists
 from annlang.engine.machine import available_cores
 from annlang.engine.memory import fits_at_once
 from annlang.engine.permutation import Permutations, Shuffle
+from annlang.engine.processes import run_here
 from annlang.engine.repeats import default_repeats, repeats_for_curves
 from annlang.engine.rivals import read_rivals, train_rivals
 from annlang.engine.samples import Samples
@@ -127,7 +128,6 @@ def gather_evidence(
     job = make_job(plan, roster, readers)
     samples = job.samples.subset(job.samples.target.known)
     room = fits_at_once(plan.recipe, samples)
-    threads = resources.jobs or available_cores()
 
     outer, real_folds = None, []
     if plan.validate.folds != "off":
@@ -143,12 +143,13 @@ def gather_evidence(
 
     with ExitStack() as stack:
         client = stack.enter_context(connect(resources.scheduler)) if resources.scheduler else None
-        workers = stack.enter_context(Workers(threads))
+        workers = stack.enter_context(Workers(resources.jobs or available_cores()))
         final = workers.start(_final_fit, job, samples)
         final.add_done_callback(lambda future: workers.stop() if future.cancelled() or future.exception() else None)
-        if room < threads and not client:
-            final.result()
-        results = run_on_cluster(client, job, folds, versions) if client else workers.run(job, folds, room)
+        if client:
+            results = run_on_cluster(client, job, folds, versions)
+        else:
+            results = stack.enter_context(closing(run_here(job, folds, total - done, final, workers, room)))
         try:
             for fold, result in results:
                 (outer if outer and fold.permutation == 0 else permutations).add(fold, result)

@@ -1,4 +1,4 @@
-"""The one owner of parallelism on this machine: threads, since the kernels release the GIL."""
+"""Fits side by side in threads, since the kernels release the GIL."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -17,7 +17,7 @@ class Workers:
     """Runs whole fits side by side, and lends the threads that are left over to the fits that still run."""
 
     def __init__(self, threads: int) -> None:
-        self._threads = threads
+        self.threads = threads
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="annlang")
         self._fits: set[Future] = set()
         self._stop = threading.Event()
@@ -38,6 +38,10 @@ class Workers:
         """Make every fit give up at its next piece of work."""
         self._stop.set()
 
+    def retire(self) -> None:
+        """Wait for the fits under way, and end the threads."""
+        self._pool.shutdown()
+
     def start(self, function: Callable[..., Any], *arguments: Any) -> Future:
         """Begin a whole fit. The function is also given `parallel_map`."""
         future = self._pool.submit(function, *arguments, parallel_map=self.map)
@@ -47,7 +51,7 @@ class Workers:
 
     def run(self, job: Job, folds: Iterable[Fold], fits_at_once: int) -> Iterator[tuple[Fold, FoldResult]]:
         """Results as they finish. Where memory is no limit, folds queue up so that no thread ever waits."""
-        window = 2 * self._threads if fits_at_once >= self._threads else fits_at_once
+        window = 2 * self.threads if fits_at_once >= self.threads else fits_at_once
         return as_finished(folds, lambda fold: self.start(run_fold, job, fold), window)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
@@ -61,7 +65,7 @@ class Workers:
                     raise CancelledError
                 results[position] = function(piece)
 
-        idle = self._threads - max(1, len(self._fits))
+        idle = self.threads - max(1, len(self._fits))
         assistants = [self._pool.submit(work) for _ in range(min(idle, len(pieces) - 1))]
         work()
         for assistant in assistants:
