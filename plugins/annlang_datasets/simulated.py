@@ -29,9 +29,10 @@ class SimulatedFever(DatasetSource):
 
 @dataclass(frozen=True)
 class SimulatedCancer(DatasetSource):
-    """Simulated tumours of 300 patients, with `months`, `died`, `age`, `stage` and `sex`, and 2,000 made-up genes.
+    """Simulated tumours of 300 patients with follow-up, and 2,000 made-up genes.
 
-    `annlang example simulated_cancer` writes these as files, with a second cohort and a published score.
+    The columns are `months`, `died`, `age`, `stage`, `sex` and `ki67`. `annlang example simulated_cancer` writes these
+    data as files, with a second cohort and a made-up published score.
     """
 
     word = "simulated_cancer"

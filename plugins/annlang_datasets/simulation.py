@@ -33,6 +33,11 @@ def measured(random: RandomState, first_two: Floats, samples: pd.Index, drift: f
     return pd.DataFrame((levels + gains * biology + amount_of_rna).T.round(2), GENES, samples)
 
 
+def followers(programme: int, count: int) -> pd.Series:
+    """The genes that rise most with a programme, and by how much. They stand in for a published signature."""
+    return pd.Series(LOADINGS[programme], GENES, name="weight").nlargest(count).round(2)
+
+
 def ids(prefix: str, count: int) -> pd.Index:
     return pd.Index([f"{prefix}{number:03}" for number in range(1, count + 1)], name="sample")
 
@@ -61,7 +66,16 @@ def fever_cohorts() -> dict[str, Cohort]:
 def fever_files() -> dict[str, str]:
     cohorts = fever_cohorts()
     files = {f"simulated_{name}.csv": as_csv(values) for name, (values, _) in cohorts.items()}
-    return files | {"samples.csv": as_csv(pd.concat(sheet for _, sheet in cohorts.values()))}
+    lists = {
+        "bacterial_response": followers(0, 8).index,
+        "viral_response": followers(1, 8).index,
+        "both_responses": followers(0, 4).index.append(followers(1, 4).index),
+        "unrelated": followers(2, 8).index,
+    }
+    return files | {
+        "samples.csv": as_csv(pd.concat(sheet for _, sheet in cohorts.values())),
+        "published.gmt": "".join("\t".join([name, "simulated", *genes]) + "\n" for name, genes in lists.items()),
+    }
 
 
 def fever_plates(panel: Sequence[str]) -> dict[str, str]:
@@ -103,24 +117,28 @@ def cancer_cohort(random: RandomState, samples: pd.Index, mean_age: int) -> Coho
         "age": age.astype(int),
         "stage": np.array(["I", "II", "III"])[stage],
         "sex": random.choice(["F", "M"], len(samples)),
+        "ki67": (100 / (1 + np.exp(random.normal(1 - 0.6 * growth, 0.5)))).round(),  # dividing cells, in percent
     }
     return measured(random, np.column_stack([growth, defence]), samples), pd.DataFrame(sheet, samples)
 
 
 def cancer_cohorts() -> dict[str, Cohort]:
-    random = RandomState(3)
+    """Two hospitals. The second also has three new patients, with no follow-up yet."""
+    random, known, new = RandomState(3), ids("V", 200), ids("P", 3)
+    discovery = cancer_cohort(random, ids("D", 300), mean_age=62)
+    values, sheet = cancer_cohort(random, known.append(new), mean_age=66)
     return {
-        "discovery": cancer_cohort(random, ids("D", 300), mean_age=62),
-        "validation": cancer_cohort(random, ids("V", 200), mean_age=66),
+        "discovery": discovery,
+        "validation": (values[known], sheet.loc[known]),
+        "new": (values[new], sheet.loc[new, ["age", "stage"]]),
     }
 
 
 def cancer_files() -> dict[str, str]:
-    """The two cohorts, and a "published" score: the eight genes that follow the first programme most closely."""
     files: dict[str, str] = {}
     for name, (values, sheet) in cancer_cohorts().items():
         files |= {f"simulated_{name}.csv": as_csv(values), f"{name}_patients.csv": as_csv(sheet)}
-    return files | {"growth_score.csv": as_csv(pd.Series(LOADINGS[0], GENES, name="weight").nlargest(8).round(2))}
+    return files | {"growth_score.csv": as_csv(followers(0, 8))}
 
 
 def as_csv(table: pd.DataFrame | pd.Series) -> str:

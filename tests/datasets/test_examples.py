@@ -58,6 +58,6 @@ def test_a_plate_has_only_the_genes_that_were_ordered():
 
 
 def test_the_simulated_hazard_rises_with_age_and_stage():
-    sheet = pd.concat(sheet for _, sheet in simulation.cancer_cohorts().values())
+    sheet = pd.concat(sheet for _, sheet in simulation.cancer_cohorts().values()).dropna()
     fitted = CoxPHFitter().fit(sheet, "months", "died", formula="age + stage")
     assert (fitted.confidence_intervals_.iloc[:, 0] > 0).all()
