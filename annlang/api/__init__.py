@@ -105,6 +105,7 @@ def run(
         run_destination(folder, [*dataset.files, *planned.gene_files]).check()
     watcher.loaded(planned, roster)
     versions = versions_of(planned, registry)
+    jobs = jobs and int(jobs)  # R passes every number as a float
     resources = Resources(jobs, scheduler, journal_in(folder) if folder else None, watcher.progress)
     evidence = gather_evidence(planned, roster, registry.readers, versions, resources)
     provenance = provenance_of(planned, dataset, versions, data, labels)
