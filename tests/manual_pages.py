@@ -47,7 +47,7 @@ def output_of(command, refused, folder):
     return done.stderr if refused else done.stdout
 
 
-def follow(page, folder):
+def follow(page, folder, run=output_of):
     """Yields each output that the page shows: where it lies in the page, what is shown, and what was printed."""
     for block in BLOCK.finditer(page.read_text(encoding="utf-8")):
         language, action, name, body = block.groups()
@@ -59,7 +59,7 @@ def follow(page, folder):
                 file.write(body)
         elif language == "console":
             for command in COMMAND.finditer(block.string, *block.span(4)):
-                yield command.span(2), command[2], output_of(command[1], command[2].startswith("error:"), folder)
+                yield command.span(2), command[2], run(command[1], command[2].startswith("error:"), folder)
 
 
 def pictures(page, folder):

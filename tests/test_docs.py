@@ -1,18 +1,31 @@
 """The manual's examples run and print what it shows, and its links lead somewhere."""
 
 import re
+import shlex
 
 import pytest
+from typer.testing import CliRunner
 
 import annlang
-from manual_pages import BLOCK, DOCS, PAGES, ROOT, follow, is_excerpt, pictures, readings
+from annlang.cli.app import app
+from manual_pages import BLOCK, DOCS, PAGES, ROOT, follow, is_excerpt, output_of, pictures, readings
+
+
+def quickly(command, refused, folder):
+    """A command that needs no shell runs in this process, which spares it the imports."""
+    program, *arguments = shlex.split(command)
+    if refused or program != "annlang" or re.search(r"[>|&*$]", command):
+        return output_of(command, refused, folder)
+    done = CliRunner().invoke(app, arguments, env={"COLUMNS": None}, catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
 
 
 @pytest.mark.parametrize("pages", readings(), ids=lambda pages: pages[0].name)
 def test_examples_run(pages, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for page in pages:
-        for _, shown, printed in follow(page, tmp_path):
+        for _, shown, printed in follow(page, tmp_path, quickly):
             stale = f"Run `python tests/manual_pages.py {page.name}`, and check the page's sentences. It shows:\n"
             assert is_excerpt(shown, printed), f"{stale}{shown}\nThe output is:\n{printed}"
         assert all(kept.exists() for kept, _ in pictures(page, tmp_path))

@@ -1,6 +1,7 @@
 """`annlang inspect`: what is read from a file, before any study is run on it."""
 
 import json
+import math
 from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -132,6 +133,12 @@ def _show(summary: dict[str, Any], dataset: Dataset, saved: Path | None) -> None
 
 
 def _counts(counts: dict[str, int]) -> str:
+    from annlang.reading.columns import as_numbers
+
+    numbers = as_numbers([value for value in counts if value])
+    if len(numbers) > 10 and all(map(math.isfinite, numbers)):
+        blanks = f", and {counted(counts[''], 'blank')}" if "" in counts else ""
+        return f"numbers from {numbers.min():,.10g} to {numbers.max():,.10g}{blanks}"
     if len(counts) > 3 and sum(count > 1 for count in counts.values()) < len(counts) / 4:
         return f"{len(counts):,} different: {listing([value[:40] for value in counts if value], 3)}"
     return listing([f"{value[:60] or 'blank'} ({count:,})" for value, count in counts.items()], 10)

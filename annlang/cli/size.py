@@ -39,6 +39,8 @@ def size(
     summary, predictions = _read(results.parent if results.is_file() else results)
     if summary["validation"]:
         place, figures, kind = "cross-validation", summary["stages"][-1], "train"
+        if summary["classes"] and summary.get("adapted"):  # a laboratory validates its own, adapted test
+            place, figures = "cross-validation, after `annlang adapt`", figures | summary["adapted"]
     elif (summary["holdout"] or {}).get("samples"):
         place, figures, kind = "the holdout", summary["holdout"], "holdout"
     else:

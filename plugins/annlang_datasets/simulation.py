@@ -117,7 +117,7 @@ def cancer_cohort(random: RandomState, samples: pd.Index, mean_age: int) -> Coho
         "age": age.astype(int),
         "stage": np.array(["I", "II", "III"])[stage],
         "sex": random.choice(["F", "M"], len(samples)),
-        "ki67": (100 / (1 + np.exp(random.normal(1 - 0.6 * growth, 0.5)))).round(),  # dividing cells, in percent
+        "ki67": (100 / (1 + np.exp(random.normal(1 - 0.6 * growth, 0.5)))).astype(int),  # dividing cells, in percent
     }
     return measured(random, np.column_stack([growth, defence]), samples), pd.DataFrame(sheet, samples)
 
