@@ -10,6 +10,8 @@ import annlang
 from annlang.cli.app import app
 from manual_pages import BLOCK, DOCS, PAGES, ROOT, follow, is_excerpt, output_of, pictures, readings
 
+pytestmark = pytest.mark.all_repeats
+
 
 def quickly(command, refused, folder):
     """A command that needs no shell runs in this process, which spares it the imports."""
