@@ -98,6 +98,8 @@ def refreshed(shown, printed):
     for paragraph, cut in re.findall(r"^((?:(?!\.\.\.$).+\n)+)(\.\.\.\n)?", shown, re.M):
         first, *rest = paragraph.splitlines()
         start = max(range(end, len(lines)), key=lambda at: _likeness(first, lines[at]))
+        if _likeness(first, lines[start]) < 0.6:
+            sys.exit(f"Nothing like `{first}` is printed any more. The output is:\n{printed}")
         result += _gap(lines, end, start)
         end = min(lines.index("", start), start + 1 + len(rest) if cut else len(lines))
         result += lines[start:end]

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import ModuleType
 
@@ -65,5 +65,5 @@ def test_the_reference_names_every_member_of_the_protocols():
     named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", REFERENCE))))
     for name in protocols.split():
         protocol = getattr(plugin, name)
-        members = [*vars(protocol), *(field.name for field in (fields(protocol) if name != "Reader" else ()))]
+        members = [*vars(protocol), *(field.name for field in (fields(protocol) if is_dataclass(protocol) else ()))]
         assert {name, *(member for member in members if member[0] != "_")} - {"kind"} <= named
