@@ -96,9 +96,7 @@ class InputCheck(Fitted):
 
     witnesses: tuple[str, ...]  # panel genes, and then sentinels
     typical: Floats  # under `align`: the cohorts' mean log levels
-    log_map: (
-        LogMap | None
-    )  # None under `align`, which takes any scale: only a cohort's correlations are left to compare
+    log_map: LogMap | None  # None under `align`, which takes any scale, so that only correlations can be compared
     models: tuple[FactorModel, ...]  # of the panel genes, and of all the witnesses
     platforms: tuple[Platform, ...] = ()  # under `align`, for a number or a risk
 

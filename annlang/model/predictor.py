@@ -108,9 +108,7 @@ class Predictor:
     aligned_genes: Indices | None = None  # the columns of the prepared matrix that the alignment reads
     transform: Part | None = None
     scaling: CovariateScaling = field(default_factory=CovariateScaling)
-    aligned_from: Scale | None = (
-        None  # the scale that Prepare steps give the aligner; without any, it takes each as it is
-    )
+    aligned_from: Scale | None = None  # what Prepare steps give the aligner; without any, it takes each scale
     laboratory: Laboratory | None = None  # after `adapt`, in place of all that comes before the encoder
     as_one: bool = False  # a linear committee votes as one model, with the mean of its members' weights
 

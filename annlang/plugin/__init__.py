@@ -1,6 +1,6 @@
 """All that a plugin may import."""
 
-from annlang.plugin.aligning import Aligned, Aligner, Alignment, Cohorts, Footing
+from annlang.plugin.aligning import Aligned, AlignedTraining, Aligner, Alignment, Cohorts
 from annlang.plugin.covariance import Covariance
 from annlang.plugin.errors import Mistake, Span, counted, did_you_mean, listing
 from annlang.plugin.files import DataFile, check_size
@@ -14,8 +14,11 @@ from annlang.plugin.training import Backend, Committee, Monitor, Training
 from annlang.plugin.values import Dataset, Fitted, Floats, Indices, Mask, ReadOptions, Scale
 from annlang.plugin.words import Percent, Word, option
 
+Footing = AlignedTraining  # its name in the plugin guide of 0.2
+
 __all__ = [
     "Aligned",
+    "AlignedTraining",
     "Aligner",
     "Alignment",
     "Arithmetic",

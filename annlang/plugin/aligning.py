@@ -59,13 +59,11 @@ class Alignment(Fitted, ABC):
         return None
 
 
-class Footing(ABC):
+class AlignedTraining(ABC):
     """The training cohorts, aligned. It lasts for one fit, and is not saved."""
 
     values: Floats  # samples x genes
-    drift: Covariance | None = (
-        None  # of what another laboratory will add to those values; selectors and backends get it
-    )
+    drift: Covariance | None = None  # of what another laboratory will add to them; selectors and backends get it
 
     @abstractmethod
     def carry(self, panel: Indices) -> tuple[Indices, Alignment]:
@@ -82,7 +80,7 @@ class Aligner(Word, ABC):
     by: str | None = option(None, help="The column of batches. Without it, each `cohort` is one.")
 
     @abstractmethod
-    def fit(self, training: Cohorts) -> Footing: ...
+    def fit(self, training: Cohorts) -> AlignedTraining: ...
 
 
 def log_values(matrix: Floats, scale: Scale | None, one_cohort: bool = False) -> Floats:

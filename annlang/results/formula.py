@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from annlang.blocks import Block, Code, Paragraph
+from annlang.blocks.wording import sentences
 from annlang.model.formula import Formula, NoFormula, formula_of
 from annlang.model.trained import TrainedModel
-from annlang.plugin.scales import meaning
+from annlang.plugin.scales import LOG_SCALES, meaning
 from annlang.results.new_samples import outcome_of
 from annlang.stats.splines import with_hinges
 from annlang.targets.links import MINUS, TIMES, Link
@@ -119,10 +120,28 @@ def blocks(model: TrainedModel) -> Iterator[Block]:
         shown = {name: value if isinstance(value, str) else f"{value:.10g}" for name, value in example.values.items()}
         given = ", ".join(f"{name} = {value}" for name, value in shown.items())
         yield Paragraph(f"A worked example: with {given}, {example.result}.")
+    yield Paragraph(_range_text(model))
     yield Paragraph("formula.csv has every digit, and calculator.xlsx does the sums for one sample.", in_terminal=True)
     if model.predictor.alignment:
         advice = "`annlang adapt` gives a laboratory a formula of its own, in its own units, from a few known samples."
         yield Paragraph(advice, in_terminal=True)
+
+
+def _range_text(model: TrainedModel) -> str:
+    """The calculator's own test, for a reader who works from the page."""
+    ranges, laboratory = model.screen.ranges, model.predictor.laboratory
+    if ranges is None or len(model.panel) > _MOST_TERMS_SHOWN:
+        return "Give no answer for values in another unit. The calculator and `annlang predict` withhold it."
+    logged = laboratory.scale not in LOG_SCALES if laboratory else model.predictor.leading_logarithm().logged
+    usual = zip(model.panel, ranges.centres, ranges.deviations, strict=True)
+    listed = ", ".join(f"{gene} {centre:.3g} ± {deviation:.2g}" for gene, centre, deviation in usual)
+    level = f"A sample's mean departure from them may be up to {ranges.most_level:.2g}, and is taken off first."
+    return sentences(
+        f"The formula was made for these {'log2 ' if logged else ''}values, each ± its standard deviation: {listed}.",
+        level if ranges.most_level else "",
+        f"Give no answer if a gene lies over {ranges.most_departure:.2g} standard deviations away, or if their root "
+        f"mean square is over {ranges.most_distance:.2g}. The calculator withholds it.",
+    )
 
 
 def _lines(model: TrainedModel, formula: Formula) -> Iterator[str]:

@@ -13,6 +13,7 @@ from annlang.language.plan import Choice, Select, Step
 from annlang.language.registry import default_registry
 from annlang.model.predictor import Part, align, encode, prepare, take, vote
 from annlang.plugin import (
+    AlignedTraining,
     Aligner,
     Alignment,
     Backend,
@@ -21,7 +22,6 @@ from annlang.plugin import (
     Encoder,
     Encoding,
     Floats,
-    Footing,
     Indices,
     Keep,
     Prepare,
@@ -88,7 +88,8 @@ class Trial:
                 return author.instance(word.fit(job), Committee, "fit")
             if isinstance(word, Aligner):
                 cohorts = Cohorts(matrix, self.lend(self.case.cohorts[rows]), self.task.target)
-                columns, alignment = author.instance(word.fit(cohorts), Footing, "fit").carry(self.lend(self._panel))
+                aligned = author.instance(word.fit(cohorts), AlignedTraining, "fit")
+                columns, alignment = aligned.carry(self.lend(self._panel))
                 self._aligned_genes = author.columns(columns, matrix.shape[1], "the genes to align")
                 return author.instance(alignment, Alignment, "carry")
             if isinstance(word, Encoder):

@@ -11,13 +11,13 @@ import numpy as np
 
 from annlang.plugin import (
     Aligned,
+    AlignedTraining,
     Aligner,
     Alignment,
     Classes,
     Cohorts,
     Covariance,
     Floats,
-    Footing,
     Indices,
     Mistake,
     Projection,
@@ -60,8 +60,8 @@ class Align(Aligner):
             "Each test sample was scored by itself, from the panel's genes alone."
         )
 
-    def fit(self, training: Cohorts) -> Footing:
-        return AlignedTraining(training)
+    def fit(self, training: Cohorts) -> AlignedTraining:
+        return CentredCohorts(training)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ class SampleAlignment(Alignment):
         return Projection(self.noise.without_factors(np.eye(genes) - 1 / genes) / self.unit, self.least_spread)
 
 
-class AlignedTraining(Footing):
+class CentredCohorts(AlignedTraining):
     def __init__(self, training: Cohorts) -> None:
         numbers, cohorts, sizes = np.unique(training.cohorts, return_inverse=True, return_counts=True)
         if sizes.max() < 2:

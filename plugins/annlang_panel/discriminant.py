@@ -64,10 +64,8 @@ class Discriminant(Backend):
     balance: bool = option(False, help="Give no advantage to the classes that have more samples.")
 
     def methods(self) -> str:
-        return (
-            "The models were linear discriminants on standardised values (limited by tanh unless they were aligned), "
-            f"with the covariances shrunk towards zero{' and equal class priors' if self.balance else ''}."
-        )
+        priors = " and equal class priors" if self.balance else ""
+        return f"The models were linear discriminants on standardised values, with shrunken covariances{priors}."
 
     def memory(self, samples: int, inputs: int, models: int) -> int:
         return 8 * models * inputs

@@ -12,7 +12,7 @@ from annlang_panel.evidence import residuals_of, unexplained
 from annlang_panel.scaling import COVARIATE_PENALTY, LIMIT, REGRESSION_STRETCH, TanhScaler, scale_inputs
 
 PENALISED = (
-    "one ridge penalty on the standardised genes (limited by tanh unless they were aligned), set by empirical Bayes "
+    "one ridge penalty on the standardised genes, set by empirical Bayes "
     "with allowance for selection. Genes that met the risk inflation criterion were penalised less."
 )
 PRIOR_VARIANCES = 2.0 ** np.arange(-12, 8)  # those tried for all the genes together, as multiples of the noise

@@ -1,5 +1,9 @@
 """`align` in whole studies."""
 
+import shutil
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,3 +74,38 @@ def test_one_platform_predicts_er_status_on_another():
     assert results.summary["holdout"]["adapted"]["balanced_error"] < 0.15
     again = results.model.predict(files["nki"], column="er").set_index("sample")
     assert (again["predicted"][held.index] == held["predicted"]).all()
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_from_rna_seq_to_a_nanostring_laboratorys_calculator_in_three_commands(tmp_path):
+    import openpyxl
+
+    def annlang_says(*arguments):
+        command = [sys.executable, "-m", "annlang", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, encoding="utf-8").stdout
+
+    folder = real("targeted/ovarian_chemo_nanostring")
+    *cohorts, laboratory = (folder / f"{name}.tsv.gz" for name in ("Adzibolosu", "Helsinki", "Javellana", "James"))
+    sheet = pd.read_csv(folder / "samples.tsv", sep="\t", index_col="sample")
+    sheet.query("cohort == 'James'").groupby("class").head(3)[["class"]].to_csv(tmp_path / "known.csv")
+    study = annlang_says("new", *cohorts, "--labels", folder / "samples.tsv", "--column", "class", "--assay")
+    (tmp_path / "ovary.study").write_text(study, encoding="utf-8")
+    annlang_says("run", "ovary.study", "--no-report", "--jobs", "1")
+    annlang_says("adapt", "results/ovary", laboratory, "--labels", "known.csv", "--out", "our-lab")
+
+    model, values = annlang.load_model(tmp_path / "our-lab"), pd.read_csv(laboratory, sep="\t", index_col=0).T
+    table = model.predict(values[list(model.panel)]).set_index("sample").query("set != 'training'")
+    assert np.mean(table["predicted"] != sheet["class"][table.index]) < 0.2
+    patients, book = table.iloc[::7], openpyxl.load_workbook(tmp_path / "our-lab" / "calculator.xlsx")
+    for patient in patients.index:
+        for name, value, *_ in book["Calculator"].iter_rows(min_row=6, max_row=5 + len(model.panel)):
+            value.value = values.loc[patient, name.value]
+        book.save(tmp_path / f"{patient}.xlsx")
+    profile, files = f"-env:UserInstallation={(tmp_path / 'office').as_uri()}", patients.index + ".xlsx"
+    command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done", *files]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    for patient, expected in patients.iterrows():
+        rows = openpyxl.load_workbook(tmp_path / "done" / f"{patient}.xlsx", data_only=True).active.values
+        shown = {row[4]: row[5] for row in rows}
+        assert shown["Call"] == expected["predicted"]
+        assert shown["Probability of before_chemo"] == pytest.approx(expected["probability_before_chemo"], abs=1e-5)
