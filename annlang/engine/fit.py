@@ -153,10 +153,12 @@ def _inner_predictions(
 ) -> dict[tuple[int, bool], Predictions]:
     """The training samples' votes in the inner loop, by the alternative's position and whether it was adapted.
 
-    Adapting is tried only if the folds are whole aligned cohorts.
+    Adapting brings every cohort's scores to one unit, so a rule for unadapted scores would not suit them. It is tried
+    wherever that rule will be used: in the final fit of several aligned cohorts, and where whole blocks are left out.
     """
     samples, folds = runner.samples, _inner_folds(runner)
     whole_blocks = all(np.ptp(folds[samples.blocks == block]) == 0 for block in np.unique(samples.blocks))
+    adapting = runner.recipe.aligner and (whole_blocks or (runner.final and np.ptp(samples.cohorts) > 0))
     gathered = dict[tuple[int, bool], Predictions]()
     for fold in np.unique(folds).tolist():
         inner, test = _without_fold(runner, folds, fold), folds == fold
@@ -164,7 +166,7 @@ def _inner_predictions(
         for position, stages in enumerate(alternatives):
             ((_, predictor, stage),) = _candidates(inner, [step for one in stages for step in one.steps])
             found = {False: predictor.predict(unseen, len(samples.prepared_by))}
-            if runner.recipe.aligner and whole_blocks:
+            if adapting:
                 found[True] = after_adapting(predictor, stage.profile(), samples, test, found[False], inner.place)
             for is_adapted, own in found.items():
                 gathered.setdefault((position, is_adapted), own.blank(len(folds))).put(test, own)
@@ -195,21 +197,23 @@ def after_adapting(
     plain: Predictions,
     place: Place,
 ) -> Predictions:
-    """The test samples' answers, with each block as a laboratory. Where `adapt` could not be used, the plain ones."""
+    """The test samples' answers, with each block, or else each cohort, as a laboratory.
+
+    Where `adapt` could not be used, they are the plain ones.
+    """
     rows, predictions = np.flatnonzero(test), plain.take(np.arange(test.sum()))
     if profile is None or why_not_adaptable(profile):
         return predictions
-    for block in np.unique(samples.blocks[rows]).tolist():
-        own = rows[samples.blocks[rows] == block]
+    laboratories = samples.blocks if np.ptp(samples.blocks) else samples.cohorts
+    for laboratory in np.unique(laboratories[rows]).tolist():
+        own, random = np.flatnonzero(laboratories == laboratory), place.at("adapt", laboratory).random()
         matrix = samples.matrix[np.ix_(own, predictor.input_columns())]
         scale = common_scale(tuple(samples.scales[cohort] for cohort in np.unique(samples.cohorts[own])))
         if scale is None:
             continue
         given = LaboratorySamples(matrix, scale, samples.covariates[own], samples.target.take(own))
-        if found := adapted_predictions(
-            predictor, profile, given, samples.groups[own], place.at("adapt", block).random()
-        ):
-            predictions.put(np.searchsorted(rows, own), found)
+        if found := adapted_predictions(predictor, profile, given, samples.groups[own], random):
+            predictions.put(np.searchsorted(rows, own[test[own]]), found.take(test[own]))
     return predictions
 
 

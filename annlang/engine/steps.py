@@ -15,6 +15,7 @@ from annlang.language.statements import with_options
 from annlang.model.covariates import CovariateScaling
 from annlang.model.predictor import Part, Predictor, prepare, take
 from annlang.plugin import (
+    AlignedTraining,
     Aligner,
     Alignment,
     Backend,
@@ -23,7 +24,6 @@ from annlang.plugin import (
     Covariance,
     Encoder,
     Floats,
-    Footing,
     Indices,
     Keep,
     Mask,
@@ -197,7 +197,7 @@ class Runner:
         author, samples = Author.of(word), self.samples
         training = Cohorts(state.matrix, read_only(samples.cohorts), samples.target, state.scales)
         with author.guarded():
-            aligned = author.instance(word.fit(training), Footing, "fit")
+            aligned = author.instance(word.fit(training), AlignedTraining, "fit")
             values = aligned.values
         matrix = author.array(values, "fit", finite=False, samples=len(state.matrix), genes=len(state.columns))
         prepared = any(not isinstance(part.fitted, Keep) for part in state.preparation)

@@ -62,6 +62,24 @@ def annlang_errors(model: annlang.Model, new: Cohort) -> dict[str, float]:
     }
 
 
+def failures(model: annlang.Model, new: Cohort) -> Iterator[tuple[str, float]]:
+    """Ways to go wrong that a mean error hides, each with its share in per cent."""
+    measured = new.values[list(model.genes)]
+
+    def as_typical(values: pd.DataFrame) -> np.ndarray:
+        return calls_of(lambda: model.adapt(values, None, new.scale, rows="samples"), values, new.scale)
+
+    unadapted = calls_of(lambda: model, measured, new.scale)
+    yield "cohorts with one call for all, unadapted", 100 * (len(set(unadapted)) == 1)
+    yield "samples withheld, unadapted", 100 * np.mean(unadapted == "")
+    yield "whole cohorts refused as typical", 100 * np.all(as_typical(measured) == "")
+    for name in np.unique(new.labels):
+        calls = as_typical(measured[new.labels == name])
+        yield "files of one class refused as typical", 100 * np.all(calls == "")
+        if np.any(calls != ""):
+            yield "wrong calls in those that were not", 100 * np.mean(calls != name)
+
+
 def peers_errors(training: list[Cohort], new: Cohort, genes: int) -> Iterator[dict]:
     """A gap is filled with the gene's mean in its whole cohort, which flatters the peers a little."""
     *known, logs = (one.logs.fillna(one.logs.mean()).fillna(0).to_numpy(float) for one in (*training, new))
@@ -93,7 +111,7 @@ def main() -> None:
     def recipe(genes: int) -> str:
         return f"align; panel {genes}; backend {options.backend}; roundrobin 5 x4"
 
-    rows = []
+    rows, faults = [], []
     for group in options.groups:
         for family, targeted in GROUPS[group].items():
             print(family, file=sys.stderr)
@@ -103,9 +121,12 @@ def main() -> None:
                     found = [{"method": "annlang", **annlang_errors(model, new)}]
                     found += [] if options.no_peers else peers_errors(training, new, genes)
                     rows += [{"group": group, "genes": genes, "family": family, **row} for row in found]
+                    faults += [(group, genes, *fault) for fault in failures(model, new)]
     table = pd.DataFrame(rows).groupby(["group", "genes", "family", "method"], sort=False).mean()
     means = table.groupby(["group", "genes", "method"], sort=False).mean()
     print(table.round(1).to_string(na_rep=""), means.round(1).to_string(na_rep=""), sep="\n\nMeans over families\n")
+    shares = pd.DataFrame(faults, columns=["group", "genes", "what", "share"]).groupby(["group", "genes", "what"])
+    print("", shares["share"].agg(["mean", "count"]).round(1).to_string(), sep="\n")
 
     print(f"\nNoise genes, with classes spread unevenly over batches ({NOISE_RUNS} data sets; chance is 50)")
     for folds in "validate 5", "validate by cohort":

@@ -117,6 +117,14 @@ def test_a_threshold_keeps_its_aim_after_adapting():
     assert 0.84 < np.mean(found) < 0.96
 
 
+def test_a_training_cohorts_unit_does_not_move_the_adapted_cut_off():
+    world = World(effect=0.4)
+    narrow, (logs, sheet), (new, known) = (world.cohort(40, 40) for _ in range(3))
+    study = f"validate off; {RECIPE}; calibrate; threshold specificity 95%"
+    models = [run(study, narrow, (unit * (logs - 7), sheet)).model.adapt(new, known) for unit in (1.5, 3)]
+    pd.testing.assert_frame_equal(*(model.predict(new) for model in models), atol=1e-3)
+
+
 def test_an_adapted_model_withholds_values_in_another_unit_and_converts_declared_ones(world, model):
     logs, sheet = world.cohort(10, 10)
     adapted = model.adapt(40 - logs[7:13], sheet[7:13], "ct")
