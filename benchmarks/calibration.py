@@ -18,6 +18,7 @@ from scipy import stats
 import annlang
 from annlang.engine.fit import fit
 from annlang.engine.samples import Samples
+from annlang.engine.steps import Runner
 from annlang.model.predictor import Unseen
 from annlang.plugin import Classes, Survival
 from annlang.stats import accuracy, discrimination, regression
@@ -71,7 +72,7 @@ SETTINGS = [
         for study, effect in ((PANEL, 0.8), (COX, 0.4))
         for cohorts, strength in (((1, 1), 0), ((1, 1), 1), ((1.3, 0.7), 1), ((1, 1, 1), 0), ((1.3, 1, 0.7), 1))
     ),
-    Setting(f"validate by site; {PANEL}", 150, 0.6, cohorts=(1,) * 6),
+    *(Setting(f"validate by site; {PANEL}", 150, effect, cohorts=(1,) * 6) for effect in (0, 0.6)),
     Setting("validate 10 x3; backend centroid; roundrobin 3; ftest keep 10; roundrobin 3", 60, 0),
     Setting(f"validate 3; permute 39; {CENTROID}", 40, 0),
 ]
@@ -183,7 +184,7 @@ def one_study(setting: Setting, seed: int, random: np.random.Generator, fresh: t
 
 def mistakes(samples: Samples, test: np.ndarray) -> np.ndarray:
     """Of one fit, made as in a fold of annlang's own loop."""
-    predictor = fit(PANEL_RECIPE, samples.subset(~test), Place(1), final=False).last.predictor
+    predictor = fit(Runner(PANEL_RECIPE, samples.subset(~test), Place(1))).last.predictor
     return 1.0 * (predictor.predict(Unseen(samples.matrix[test])).calls != samples.target.labels[test])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from annlang.plugin import Numbers
 from annlang.targets.evaluation import Evaluation
 
 _FEW_COHORTS = {2: "Two", 3: "Three"}
@@ -12,9 +13,11 @@ def methods(evaluations: Sequence[Evaluation]) -> Iterator[str]:
         design = one.design
         if design.cohorts is not None:
             overlap = f", and were at least {design.inflation:g} times the textbook's" if one.cross_validated else ""
+            weights = " (R² by sum of squares)" if isinstance(one.task.target, Numbers) else ""
             yield (
-                f"In {one.place}, figures were means over the cohorts, weighted by size. Their variances came from a "
-                f"random-effects meta-analysis (the moment estimator of DerSimonian and Kacker){overlap}."
+                f"In {one.place}, figures were means over the cohorts, weighted by size{weights}. "
+                "Their variances came from a random-effects meta-analysis (the moment estimator of DerSimonian and "
+                f"Kacker){overlap}."
             )
         elif one.cross_validated:
             repeats = (

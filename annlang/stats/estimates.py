@@ -40,11 +40,11 @@ class Design:
     def inflation(self) -> float:
         """Each sample trains the models that test the others, so cross-validated outcomes are not independent.
 
-        Left-out cohorts are few, and their models share fewer training samples.
+        The models of a few left-out cohorts share fewer training samples. Ten cohorts are like ten random folds.
         """
         if self.folds is None:
             return 1
-        return INFLATION if self.cohorts is None else min(1 + len(np.unique(self.cohorts)) / 8, INFLATION)
+        return INFLATION if self.cohorts is None else min(1 + len(np.unique(self.cohorts)) / 5, INFLATION)
 
     @cached_property
     def strata(self) -> list[Indices]:

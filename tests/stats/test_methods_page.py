@@ -114,8 +114,8 @@ def test_the_error_of_left_out_cohorts(tmp_path, spoilt):
     (theta, u), own, sizes = rate(wrong), wrong.groupby(sheet["site"]).mean(), sheet["site"].value_counts()
     w, v = sizes / 150, own * (1 - own) / sizes
     tau2 = max(0, (sum(w * (own - theta) ** 2) - sum(w * (1 - w) * v)) / sum(w * (1 - w)))
-    between, overlap = sum(w**2 * (v + tau2)), (1 + 3 / 8) * u @ u
+    between, overlap = sum(w**2 * (v + tau2)), (1 + 3 / 5) * u @ u
     assert (between > overlap) == bool(spoilt)
     assert summary["stages"][-1]["interval"] == pytest.approx(
-        wilson(theta, np.sqrt(max(between, overlap)), 150, c=1 + 3 / 8), abs=1e-4
+        wilson(theta, np.sqrt(max(between, overlap)), 150, c=1 + 3 / 5), abs=1e-4
     )
