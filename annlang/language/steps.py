@@ -82,7 +82,8 @@ class StepChecker:
     def finish(self) -> None:
         if self._stage_backends is None:
             span = self._waiting[-1].span if self._waiting else None
-            self._mistakes.append(Mistake("The study trains nothing.", "End it with `roundrobin 10`.", span))
+            hint = "End it with `roundrobin 10`. If it is empty, the `annlang new` that was to write it has failed."
+            self._mistakes.append(Mistake("The study trains nothing.", hint, span))
             return
         for statement in self._waiting:
             self._mistakes.append(

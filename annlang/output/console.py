@@ -12,6 +12,7 @@ from annlang.plugin import Mistake, Span
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LINE_SHOWN = 160  # characters
+_MISTAKES_SHOWN = 20  # a table that is given as a study has one in every line
 
 
 class Terminal(Console):
@@ -43,12 +44,15 @@ def plain(value: object, style: str = "") -> Text:
 
 
 def show_mistake(mistake: Mistake, on: Terminal) -> None:
-    for one in getattr(mistake, "mistakes", [mistake]):
+    mistakes = getattr(mistake, "mistakes", [mistake])
+    for one in mistakes[:_MISTAKES_SHOWN]:
         on.say(Text.assemble(("error: ", "bold red"), plain(one.message, "bold")))
         if one.span:
             on.print(*_excerpt(one.span), sep="\n", soft_wrap=True)
         if one.hint:
             on.say(Text.assemble(("  hint: ", "cyan"), plain(one.hint)))
+    if len(mistakes) > _MISTAKES_SHOWN:
+        on.say(plain(f"There are {len(mistakes):,} mistakes. If this is data, `annlang new` writes a study for it."))
 
 
 def _excerpt(span: Span) -> list[Text]:

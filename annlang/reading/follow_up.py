@@ -206,7 +206,7 @@ def _evident_events(values: list[str], column: str) -> list[str]:
         raise Mistake(
             f"The column `{column}` does not say which samples had the event: it holds {listing(values)}{why}.",
             "Name the values that mark an event, with `happened A, B` in a study or `--happened A,B` in a command. "
-            "The others count as censored.",
+            "The others count as censored. If these are times, swap the two columns: the time comes first.",
         )
     return [value for value in values if meanings[value]]
 

@@ -72,9 +72,12 @@ class Adaptation:
         wanted = truth.target.known if request.has_sheet else np.ones(len(matrix), bool)
         rows = np.flatnonzero(wanted & ~failed)
         target = truth.target.take(rows) if request.has_sheet else None
+        # Labels that are none of the model's classes may be misspelt.
+        strangers = [f"`{label}`" for label in dict.fromkeys(truth.labels[~wanted]) if label]
         if request.has_sheet and not wanted.any():
             what = f"one of the model's classes ({listing(model.classes)})" if model.classes else "a known outcome"
-            raise Mistake(f"The sheet gives no sample {what}.", "Check its ids, or name its column with `--column`.")
+            respell = f"It has {listing(strangers)}. Spell them as the model does" if strangers else "Check its ids"
+            raise Mistake(f"The sheet gives no sample {what}.", f"{respell}, or name its column with `--column`.")
         if isinstance(target, Survival) and target.events.sum() < _FEWEST_EVENTS:
             message = f"The known samples have {counted(int(target.events.sum()), 'event')}, too few to set a survival."
             raise Mistake(message, "Give more, or leave out `--labels` to get risk groups without survival.")
@@ -97,13 +100,16 @@ class Adaptation:
             notes.append(f"Left out for having too few values, or all alike: {listing(left_out)}.")
         if unknown := int(np.sum(~wanted)):
             notes.append(f"{counted(unknown, 'sample')} without a known outcome took no part.")
+        if strangers:
+            notes.append(f"The model has no class {listing(strangers)}. Its classes are {listing(model.classes)}.")
         return cls(model, adapted, dataset, truth, rows, samples, fit, notes)
 
     @cached_property
     def report(self) -> Report:
         model, outcome = self.model, outcome_of(self.model)
+        inputs = and_list([counted(len(model.panel), "gene"), *(covariate.name for covariate in model.covariates)])
         opening = (
-            f"The model predicts {outcome.name} from {counted(len(model.panel), 'gene')}. It is now fitted to one "
+            f"The model predicts {outcome.name} from {inputs}. It is now fitted to one "
             f"laboratory's {meaning(self.samples.scale)}, from {self._source}."
         )
         results = [
@@ -177,7 +183,7 @@ class Adaptation:
             return Answer(question, "Cannot tell", f"{text} A few samples with another outcome would.", warns=True)
         low, high = gap.value - _Z * gap.error, gap.value + _Z * gap.error
         texts = [
-            f"Their scores differ with their outcomes {gap.value:.0%} as much as the training samples' did "
+            f"The genes separate these samples' outcomes {gap.value:.0%} as widely as they did in training "
             f"(95% interval {low:.0%} to {high:.0%}). About 75% is usual in a new laboratory."
         ]
         if wrong := self._table["sample"][outcome_of(self.model).is_wrong(self._table)].tolist():

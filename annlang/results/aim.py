@@ -61,7 +61,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
             verdicts[adapted] = _verdict(aim.rates, rates[adapted])
             texts.append(f"After `annlang adapt`, it would be {verdicts[adapted]}.")
     yield Heading("Aim")
-    advice = "`annlang size` says how many patients would settle it." if short == _UNSETTLED else ""
+    advice = "`annlang size` says whether more patients could settle it, and how many." if short == _UNSETTLED else ""
     yield Answer("Does it meet the aim?", short, sentences(*texts, advice), warns=is_missed)
     yield Method(sentences(*texts))
     rows: list[Row] = [

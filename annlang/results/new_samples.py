@@ -39,7 +39,7 @@ class Request:
     column: str | None = None
     has_sheet: bool = False
     id_column: str | None = None
-    fill_absent_genes: bool = False
+    fill_absent_genes: bool | None = None  # None for a command that has no such option
     at: Sequence[float] = ()
     happened: str | None = None
     unit: str | None = None
@@ -58,14 +58,16 @@ def conventions_of(layout: ReadOptions | None) -> dict[str, str | float]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def model_matrix(model: TrainedModel, dataset: Dataset, id_column: str | None, fill: bool) -> tuple[Floats, Mask]:
+def model_matrix(
+    model: TrainedModel, dataset: Dataset, id_column: str | None, fill: bool | None
+) -> tuple[Floats, Mask]:
     """The values of the model's genes, and which of those are absent."""
     ids = _gene_ids(dataset, id_column)
     columns = locate(model.genes, ids)
     lacking = [gene for gene, column in zip(model.genes, columns, strict=True) if column < 0]
     absent = columns < 0
     if absent.all() or (lacking and not (fill and model.can_fill(absent))):
-        found, fillable = len(columns) - len(lacking), not model.lacks_panel(~absent[None])[0]
+        found, fillable = len(columns) - len(lacking), fill is not None and not model.lacks_panel(~absent[None])[0]
         better = [name for name, values in dataset.gene_annotations.items() if len({*values} & {*model.genes}) > found]
         if better:
             hint = f"The column `{better[0]}` matches more of them: give `--id {better[0]}`."

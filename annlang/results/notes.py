@@ -19,7 +19,7 @@ def blocks(findings: Findings) -> Iterator[Note]:
 def _why_fewer(findings: Findings) -> str:
     if not findings.outcome.classes:
         return "there are too few samples or events"
-    return f"the smallest class has only that many {'groups' if findings.group_count else 'samples'}"
+    return f"the smallest class has only that many {'unrelated ' if findings.group_count else ''}samples"
 
 
 def _on_validation(findings: Findings) -> Iterator[str]:

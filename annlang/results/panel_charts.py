@@ -24,9 +24,11 @@ from annlang.blocks.charts import (
     line,
 )
 from annlang.blocks.wording import sentences
+from annlang.engine.run import cohort_scales
 from annlang.language.plan import Select
 from annlang.model.predictor import Unseen
 from annlang.plugin import Floats, Indices, Mask, counted
+from annlang.plugin.aligning import log_values
 from annlang.reading.gene_ids import locate
 from annlang.results import clustering, panel
 from annlang.results.findings import Findings
@@ -289,11 +291,16 @@ class PanelCharts:
                 yield Series(x[held], y[held], dots(colour, shape, 0.85 * size, hollow=True))
 
     def _unaligned(self) -> Floats:
-        """The values after the Prepare steps alone."""
+        """The values after the Prepare steps alone, or else as logs: counts would squeeze other cohorts to a dot."""
         model, dataset = self.findings.model, self.roster.dataset
         matrix = dataset.matrix[np.ix_(self.rows, locate(model.genes, dataset.genes))]
         prepared = model.predictor.prepared(Unseen(matrix)).matrix
-        return prepared[:, model.predictor.genes[self.columns]].astype(np.float64)
+        values = prepared[:, model.predictor.genes[self.columns]].astype(np.float64)
+        for cohort, scale in enumerate(cohort_scales(self.findings.plan, self.roster)):
+            rows = self.roster.cohorts.numbers[self.rows] == cohort
+            if scale and rows.any() and not model.predictor.preparation:
+                values[rows] = log_values(values[rows], scale, one_cohort=True)
+        return values
 
     def _names(self, samples: Indices) -> list[str]:
         return [self.roster.dataset.samples[row] for row in self.rows[samples]]

@@ -69,6 +69,7 @@ def predict(model: TrainedModel, dataset: Dataset, reference: Dataset | None, re
     sets = np.where(learnt_from, "training", sets)
     notes = [*dataset.remarks, *new_samples.respellings(model, dataset, request.id_column), *scored.notes]
     notes += _notes(model, dataset, truth, sets, request.has_sheet)
+    notes += _gap_notes(model, dataset, np.isnan(matrix) & ~absent & scored.predictions.given[:, None])
     if model.classes and model.predictor.alignment and model.profile and not (_all_unfit(scored) or learnt_from.all()):
         notes.append(not_adapted_text(model, scored.predictions))
     if truth.follow_up and not model.classes and (scored.predictions.reasons == NO_LEVEL).any():
@@ -112,20 +113,32 @@ def _table(
 def _notes(model: TrainedModel, dataset: Dataset, truth: Truth, sets: np.ndarray, has_sheet: bool) -> Iterator[str]:
     if own := [dataset.samples[row] for row in np.flatnonzero(sets == "training")]:
         yield (
-            f"The model has already learnt from {counted(len(own), 'sample')} of these ({listing(own, 5)}). "
-            "Their answers are too good to be true of new samples, so they are left out of any figures."
+            f"The model has already learnt from {len(own):,} of these samples ({listing(own, 5)}). "
+            "Such answers are too good to be true of new samples, so they are left out of any figures."
         )
     if has_sheet and (sets == "unlabelled").all():
         answers = " and ".join(f"`{name}`" for name in outcome_of(model).sheet_columns)
         yield f"Nothing is validated, as the sheet gives no {answers}."
     for covariate in model.covariates:
         if gaps := int(np.isnan(covariate.read(dataset, strict=True)[:, 0]).sum()):
-            yield f"`{covariate.name}` is blank in {counted(gaps, 'sample')}, which took its training mean."
+            unused = " So no figure here is helped by it, or adjusted for it." if gaps == len(sets) else ""
+            yield f"`{covariate.name}` is blank in {counted(gaps, 'sample')}, which took its training mean.{unused}"
     if (sets == "outsider").any() and not truth.target.known.any():
         yield f"No label is one of the model's classes ({listing(model.classes)})."
     rows, columns = np.arange(len(sets)), [truth.column or ""]
     if model.classes and (mirrored := confounded_with(dataset, rows, truth.target.labels, columns)):
         yield confounding_text(mirrored)
+
+
+def _gap_notes(model: TrainedModel, dataset: Dataset, gaps: Mask) -> Iterator[str]:
+    """`gaps` is samples x the model's genes. Only those in the panel matter to an answer."""
+    gaps, panel = gaps[:, model.predictor.input_columns()], np.array(model.panel)
+    rows = np.flatnonzero(gaps.any(axis=1))
+    if named := [f"{dataset.samples[row]} ({listing(panel[gaps[row]].tolist(), 3)})" for row in rows]:
+        yield (
+            f"In {counted(len(named), 'sample')}, a blank panel gene took a typical value, which makes the answer "
+            f"less sure: {listing(named, 5)}."
+        )
 
 
 def _evaluation(

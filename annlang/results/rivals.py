@@ -363,7 +363,7 @@ def _methods(evaluation: Evaluation) -> Iterator[str]:
 
 def _notes(evaluation: Evaluation, found: RivalComparison) -> Iterator[str]:
     if found.rivals:
-        yield "A signature that was found in these very samples is flattered here, as the model is not."
+        yield "If an alternative was itself found in these samples, it looks better here than it is."
     if lacking := list(dict.fromkeys(one.rival.name for one in found.rivals if one.rival.absent)):
         yield f"The data lacks some genes of {and_list(lacking, 4)}, which may do better with them."
     for why in dict.fromkeys(map(_why, found.unscored)):

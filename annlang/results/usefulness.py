@@ -79,7 +79,7 @@ def blocks(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Iterator[Bloc
     rows = [_calibration_row(part.name, risks, found) for part, risks, found in lines]
     caption = (
         "Calibration, with 95% intervals. Perfect risks have a slope of 1 and an intercept of 0. A slope below 1 means "
-        "that they are too extreme, and an intercept above 0 that they are too low."
+        "that they are too extreme, one above 1 too cautious, and an intercept above 0 that they are too low."
     )
     within = "Over several cohorts, the slope is that within them." if len(tested[0].risks.design.strata) > 1 else ""
     yield Table("calibration", sentences(caption, within, weighted), rows, saved=True)
@@ -99,8 +99,13 @@ def _answer(tested: Sequence[Tested], cohorts: Sequence[tuple[str, CalibrationLi
     for name, found in cohorts:
         for fault in _faults(found):
             local.setdefault(fault, {})[name] = None
-    texts += [f"The risks were {fault} in {and_list(list(names))}." for fault, names in local.items()]
-    if faults := list(dict.fromkeys(fault for one in faulty.values() for fault in _faults(one.line))):
+    if local:
+        each = [f"{fault} in {and_list(list(names))}" for fault, names in local.items()]
+        texts.append(f"Cohort by cohort, they were {'; '.join(each)}.")
+    faults = list(dict.fromkeys(fault for one in faulty.values() for fault in _faults(one.line)))
+    if "too cautious" in (*faults, *local):
+        texts.append("Cautious risks lie too near the average: the high ones should be higher, and the low ones lower.")
+    if faults:
         short = capitalised(and_list(faults)) + (f" in {places(list(faulty))}" if len(faulty) < len(told) else "")
     elif local:
         short = "Not in every cohort"

@@ -58,7 +58,7 @@ class Logistic(Link):
         chance = f"(1+TANH({scores[0]}/2))/2"  # the logistic function, which cannot overflow so
         cut_off = constants["cut_off", self.name]
         call = f"IF({chance}>{cut_off},{calls[1]},{calls[0]})"
-        return {"Call": call, f"{self.chance.capitalize()} {self.name}": chance, "Cut-off": cut_off}
+        return {"Call": call, f"{self.chance.capitalize()} {self.name}": chance, "Cut-off": cut_off, "Score": scores[0]}
 
 
 @dataclass(frozen=True, kw_only=True)

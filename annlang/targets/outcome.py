@@ -190,7 +190,7 @@ class Outcome(ABC):
     def result(self, evaluation: Evaluation) -> str:
         """Sentences on how well the model did."""
         figures, measure = evaluation.figures, self.measure
-        where = f"{evaluation.place} ({counted(len(evaluation), 'sample')})"
+        where = f"{evaluation.place} (n = {len(evaluation):,})"
         if figures.value is None:
             return f"In {where}, the {measure.name} cannot be measured."
         withheld = int(np.sum(~evaluation.predictions.over_repeats().given))
@@ -207,6 +207,7 @@ class Outcome(ABC):
         clear = high < figures.chance if measure.is_loss else low > figures.chance
         side = "is clearly better" if clear else "may be no better" if low <= figures.chance <= high else "is worse"
         chance, value = measure.text(figures.chance), measure.text(figures.value)
+        chance = f"an {measure.name} of {chance}" if measure.is_loss else chance
         return clear, f"In {evaluation.place}, {self.guessing} gives {chance}, and the model's {value} {side}."
 
     @abstractmethod
