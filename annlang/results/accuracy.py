@@ -97,7 +97,7 @@ def _result_for_methods(measure: Measure, evaluation: Evaluation) -> str:
     figures = evaluation.figures
     further = [f"the {name} {with_interval(value, bounds, form)}" for name, value, bounds, form in figures.further()]
     first = f"the {measure.name} was {with_interval(figures.value, figures.interval, measure.form)}"
-    withheld = int(np.sum(~evaluation.predictions.over_repeats().given))
+    withheld = evaluation.withheld
     counting = f", counting the {withheld:,} whose answer was withheld" if withheld else ""
     result = f"In {evaluation.place} ({counted(len(evaluation), 'sample')}{counting}), {and_list([first, *further])}."
     return sentences(result, outsiders_text(evaluation))
@@ -163,6 +163,6 @@ def _forest(outcome: Outcome, evaluations: Sequence[Evaluation]) -> Plot:
         cohorts = one.by_cohort if len(one.by_cohort) <= _MOST_COHORTS_DRAWN else []
         prefix = "Left out" if one.cross_validated else "Held out"
         parts += [(one.name, one), *((f"{prefix}: {cohort.name}", cohort) for cohort in cohorts)]
-    counting = "" if all(one.predictions.given.all() for one in evaluations) else ", counting answers that it withheld"
+    counting = ", counting answers that it withheld" if any(one.withheld for one in evaluations) else ""
     caption = f"The model's {outcome.measure.name} on samples that it had not seen{counting}."
     return forest(outcome, f"{outcome.measure.title} on unseen samples", caption, parts)

@@ -96,6 +96,11 @@ class Evaluation:
         return bool(2 * np.sum(self.predictions.reasons == NO_LEVEL) > self.predictions.reasons.size)
 
     @property
+    def withheld(self) -> int:
+        """How many samples got no answer. One that lacks only its laboratory's level does get a score."""
+        return int(np.sum(~np.isin(self.predictions.over_repeats().reasons, ["", NO_LEVEL])))
+
+    @property
     def repeated(self) -> bool:
         return len(self.predictions.votes) > 1
 

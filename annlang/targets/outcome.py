@@ -193,7 +193,7 @@ class Outcome(ABC):
         where = f"{evaluation.place} (n = {len(evaluation):,})"
         if figures.value is None:
             return f"In {where}, the {measure.name} cannot be measured."
-        withheld = int(np.sum(~evaluation.predictions.over_repeats().given))
+        withheld = evaluation.withheld
         counting = f", counting {counted(withheld, 'answer')} that the model withheld" if withheld else ""
         value = with_interval(figures.value, figures.interval, measure.form)
         return f"In {where}, the {measure.name} was {value}{counting}."

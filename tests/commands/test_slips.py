@@ -10,6 +10,8 @@ import annlang.api
 from annlang.output.console import console, show_mistake
 from annlang.plugin import Mistake
 from annlang.results.panel_charts import PanelCharts
+from annlang.results.validation import Validation
+from annlang.targets.predictions import NO_LEVEL
 from laboratories import RECIPE, World, run
 
 
@@ -71,3 +73,12 @@ def test_cohorts_of_counts_and_of_logs_are_drawn_on_one_scale(world, tmp_path, m
     before = PanelCharts(annlang.run(f"{files}; validate off; {RECIPE}").findings).cohort_map().panels[0]
     spreads = [np.std(series.x) + np.std(series.y) for series in before.series]
     assert max(spreads) < 3 * min(spreads)
+
+
+def test_a_score_without_a_level_is_not_called_withheld(world):
+    study = "target survival time event; validate off; align by cohort; panel 4; backend cox; roundrobin 2"
+    model = run(study, world.cohort(25, 25), world.cohort(25, 25)).model
+    logs, sheet = world.cohort(20, 20)
+    predicted = model.prediction(logs, labels=sheet)
+    assert set(predicted.table["reason"]) == {NO_LEVEL}
+    assert "withheld" not in Validation({"new": predicted}).report.answers[0].text
