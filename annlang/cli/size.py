@@ -36,7 +36,7 @@ def size(
     from annlang.targets.sizes import Planning
 
     shares = _share("--width", width), _share("--prevalence", prevalence) if prevalence else None
-    summary, predictions = _read(results.parent if results.is_file() else results)
+    summary, predictions = _read(results.parent if results.name in ("results.json", "model.annlang") else results)
     if summary["validation"]:
         place, figures, kind = "cross-validation", summary["stages"][-1], "train"
         if summary["classes"] and summary.get("adapted"):  # a laboratory validates its own, adapted test
@@ -71,13 +71,16 @@ def _share(option: str, text: str) -> float:
 def _read(folder: Path) -> tuple[dict[str, Any], Any]:
     import pandas as pd
 
-    hint = "Give the folder that `annlang run` wrote, with its results.json and predictions.csv as they were."
+    hint = (
+        "Give the folder that `annlang run` wrote, with its results.json and predictions.csv as they were. "
+        "An adapted model is planned from the run that trained it."
+    )
     try:
         summary = json.loads((folder / "results.json").read_text(encoding="utf-8"))
         predictions = pd.read_csv(folder / "predictions.csv", dtype={"truth": str}, keep_default_na=False, na_values="")
         if len(predictions["set"]) != summary["data"]["samples"]:
             raise Mistake(f"In {folder}, predictions.csv does not have the samples of results.json.", hint)
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         raise Mistake(f"{folder} does not hold the results of a run.", hint) from None
     return summary, predictions
 
@@ -86,10 +89,12 @@ def _blocks(found: "Sizes", place: str) -> Iterator["Block"]:
     from annlang.blocks import Answer, Note, Table, number
 
     most = found.most_demanding
-    events = f", {found.events(most.samples):,} of them {found.event} ({found.event_share:.1%})" if found.event else ""
+    events = (
+        f", including {found.events(most.samples):,} {found.event} ({found.event_share:.1%})" if found.event else ""
+    )
     yield Answer(
         "How many patients does a validation need?",
-        f"{most.samples:,}{events}",
+        f"{most.samples:,} patients{events}",
         f"The {'aim for the ' if most.aim else ''}{most.figure} asks for the most. Each size assumes that the model "
         f"does as well as in {place}.",
     )

@@ -61,7 +61,7 @@ def test_the_references_reader_reads(tmp_path, monkeypatch):
 
 def test_the_reference_names_every_member_of_the_protocols():
     protocols = "Backend Committee Context Dataset Encoder Layout Monitor Reader Selection Table Training Transform"
-    protocols += " Aligned Aligner Alignment Cohorts DatasetSource Footing Prepare Selector"
+    protocols += " Aligned AlignedTraining Aligner Alignment Cohorts DatasetSource Prepare Selector"
     named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", REFERENCE))))
     for name in protocols.split():
         protocol = getattr(plugin, name)
