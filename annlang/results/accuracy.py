@@ -40,7 +40,12 @@ def figure_cells(measure: Measure, figures: Any, heading: str = "") -> dict[str,
 
 
 def how_well(outcome: Outcome, evaluations: Sequence[Evaluation], short: str, opening: str, *more: str) -> Answer:
-    covariates = [covariate.name for one in evaluations[:1] for covariate in one.covariates]
+    covariates = [
+        covariate.name
+        for one in evaluations[:1]
+        for covariate in one.covariates
+        if not np.isnan(covariate.read(one.dataset, strict=False)[one.rows]).all()
+    ]
     helped = f"That is with the help of {and_list(covariates)}." if covariates else ""
     results = [outcome.result(one) for one in evaluations]
     meaning = outcome.measure.meaning if evaluations else ""

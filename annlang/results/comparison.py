@@ -30,6 +30,7 @@ from annlang.blocks.wording import and_list, sentences, with_interval
 from annlang.language.plan import DEFAULT_SEED
 from annlang.plugin import Floats, Indices, Mistake, counted, listing
 from annlang.results.rivals import key_of
+from annlang.results.sample_table import TRUTH_COLUMNS
 from annlang.results.summary import FORMAT, as_json
 from annlang.stats.comparisons import holm, winners_figure
 from annlang.stats.estimates import Design, Difference, Estimate, Statistic, difference, estimate
@@ -101,7 +102,7 @@ def _check_pairing(first: Run, other: Run) -> None:
         raise refuse(f"one was tested in {first.scheme}, and the other in {other.scheme}")
     if unshared := sorted(set(own["sample"]) ^ set(its["sample"])):
         raise refuse(f"only one of them tested {counted(len(unshared), 'sample')} ({listing(unshared, 3)})")
-    truth = [column for column in ("truth", "time", "event") if column in own or column in its]
+    truth = [column for column in TRUTH_COLUMNS if column in own or column in its]
     if not np.array_equal(own.reindex(columns=truth), its.reindex(columns=truth)):
         raise refuse("they give the samples different outcomes")
     if first.summary["data"]["groups"] != other.summary["data"]["groups"]:

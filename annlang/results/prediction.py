@@ -16,13 +16,12 @@ from annlang.results.adaptation import Adaptation
 from annlang.results.new_samples import Request, outcome_of
 from annlang.results.notes import confounding_text
 from annlang.results.rivals import on_new_samples
-from annlang.results.sample_table import prediction_table
+from annlang.results.sample_table import FIT_TO_SCORE, prediction_table
 from annlang.results.transfer import not_adapted_text
 from annlang.samples import confounded_with, find_relatives, join
 from annlang.stats.estimates import Design
 from annlang.stats.seeds import Place
 from annlang.targets import task_for
-from annlang.targets.decision import TOO_FAR
 from annlang.targets.evaluation import ADAPTED, GENES_SCORE, Evaluation
 from annlang.targets.outcome import Truth
 from annlang.targets.predictions import NO_LEVEL, Predictions
@@ -195,4 +194,4 @@ def _after_adapting(
 
 
 def _all_unfit(scored: Scored) -> bool:
-    return not np.isin(scored.predictions.reasons, ["", TOO_FAR, NO_LEVEL]).any()
+    return not np.isin(scored.predictions.reasons, FIT_TO_SCORE).any()

@@ -9,10 +9,13 @@ import pandas as pd
 from annlang.blocks import Cell, Row, Table, identifier
 from annlang.blocks.wording import sentences
 from annlang.plugin import Indices
+from annlang.targets.decision import TOO_FAR
 from annlang.targets.outcome import Outcome, Truth
-from annlang.targets.predictions import Predictions, Rule
+from annlang.targets.predictions import NO_LEVEL, Predictions, Rule
 
 MOST_SAMPLES = 5000  # on a page
+TRUTH_COLUMNS = ("truth", "time", "event")
+FIT_TO_SCORE = ("", TOO_FAR, NO_LEVEL)  # any other reason says that the sample's values are not to be trusted
 
 
 def prediction_table(
@@ -39,9 +42,12 @@ def sample_table(
     shown = np.sort(np.argsort(unremarkable, kind="stable")[: max(MOST_SAMPLES, terminal_rows)])
     cut = len(samples) - len(shown)
     left_out = f"{cut:,} samples, the least remarkable first, are left to predictions.csv." if cut else ""
+    figures = samples.select_dtypes("floating").columns.difference(TRUTH_COLUMNS)
 
     def rows() -> Iterator[Row]:
         for row, sample in zip(shown.tolist(), samples.iloc[shown].to_dict("records"), strict=True):
+            if sample["reason"] not in FIT_TO_SCORE:
+                sample |= dict.fromkeys(figures, np.nan)
             cells = dict(outcome.cells(sample, rule))
             if sample["reason"]:
                 cells[next(iter(cells))] = Cell("withheld", warns=True)

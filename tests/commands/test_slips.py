@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import annlang.api
+from annlang.blocks import Table
 from annlang.output.console import console, show_mistake
 from annlang.plugin import Mistake
 from annlang.results.panel_charts import PanelCharts
@@ -82,3 +83,11 @@ def test_a_score_without_a_level_is_not_called_withheld(world):
     predicted = model.prediction(logs, labels=sheet)
     assert set(predicted.table["reason"]) == {NO_LEVEL}
     assert "withheld" not in Validation({"new": predicted}).report.answers[0].text
+
+
+def test_a_failed_sample_is_shown_without_a_probability(world, model):
+    logs, _ = world.cohort(2, 2)
+    logs.iloc[1] = 7.0
+    (table,) = [one for one in Validation({"new": model.prediction(logs)}).report.blocks if isinstance(one, Table)]
+    (shares,) = [cells for heading, cells in table.columns.items() if heading.endswith(" b")]
+    assert [cell.value is None for cell in shares] == [False, True, False, False]
