@@ -106,7 +106,8 @@ def load(path: Path, vocabulary: Vocabulary) -> TrainedModel:
                 cause = error.message if isinstance(error, Mistake) else str(error)
                 raise Mistake(
                     f"{path} is damaged, or is not an annlang model ({cause.rstrip('.')}).",
-                    "Copy model.annlang again from the run's results, or run the study again.",
+                    "The model comes first: a run's folder, or its model.annlang. If this is one, copy it again from "
+                    "the run's results, or run the study again.",
                 ) from error
     except OSError as error:
         raise Mistake(f"Cannot read {path}: {error.strerror}.", "Give the model.annlang that a run wrote.") from error

@@ -14,6 +14,7 @@ from annlang.model.screen import Screen
 from annlang.plugin import Floats, Mask, Mistake, Scale, counted
 from annlang.plugin.aligning import log_values
 from annlang.plugin.guard import Author, PluginFault, frozen
+from annlang.plugin.scales import meaning
 from annlang.reading.covariates import Covariate
 from annlang.targets.predictions import NO_LEVEL, Predictions
 
@@ -38,6 +39,10 @@ _WRONG_IDS = (
     "No answer is given: these genes do not behave as they did in training. Check that the ids have not slipped by a "
     "row or been sorted apart from their values, and that the tissue is the same. Ct values need `--values ct`. "
     "Another laboratory or platform needs `annlang adapt`, or a model trained with `align` (`annlang new --transfer`)."
+)
+_FAR_FROM_LABORATORY = (
+    "This model takes {} from the laboratory that it was adapted to. Where values are far from those, look for a "
+    "failed well, or say their unit with `--values`. Another laboratory needs its own `annlang adapt`."
 )
 _UNCHECKED = "With so few genes, annlang could not check that each value stands beside the right gene's id."
 _UNCHECKED_COHORT = (
@@ -135,6 +140,8 @@ class TrainedModel:
         if predictor.laboratory and screen.ranges:
             is_far = screen.ranges.exceeded(predictor.laboratory.logs(given))
             predictions = predictions.withholding(is_far, OUT_OF_RANGE)
+            if is_far.any():
+                notes.append(_FAR_FROM_LABORATORY.format(meaning(predictor.laboratory.scale)))
         predictions = predictions.withholding(screen.is_flat(given, predictor.floor), OTHER_SCALE)
         if unseen.covariates is not None:
             faults[ODD_COVARIATE] = predictor.scaling.is_incredible(unseen.covariates)

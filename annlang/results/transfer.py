@@ -129,6 +129,8 @@ def _verdict(outcome: Outcome, evaluation: Evaluation, study: Sequence[float]) -
         return "No", f"and {figures.failure}"
     if loss > margin:
         return "No", "which is clearly worse"
-    if not outcome.against_guessing(evaluation)[0]:
+    study_beat_guessing = (value < figures.chance) == outcome.measure.is_loss
+    spans_guessing = figures.interval[0] <= figures.chance <= figures.interval[1]
+    if not outcome.against_guessing(evaluation)[0] or (loss > 0 and study_beat_guessing and spans_guessing):
         return "Cannot tell", "which these samples cannot tell from that, or from guessing"
     return YES, "which is not clearly worse" if loss > 0 else "which is as good or better"
