@@ -36,7 +36,7 @@ from rivals import (
 )
 from studies import STUDIES, load
 
-BACKENDS = ("discriminant", "committee", "network")
+BACKENDS = ("discriminant", "committee")
 TIMED_SIZE = 20
 
 
