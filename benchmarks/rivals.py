@@ -4,6 +4,7 @@ python benchmarks/rivals.py ties [RUNS]       simulated rivals that are as good 
 python benchmarks/rivals.py random [RUNS]     random panels, as the signal spreads over more genes
 python benchmarks/rivals.py proc              a fixed score in a holdout, beside R's pROC
 python benchmarks/rivals.py speed DATA        DATA holds cohorts/tuberculosis and signatures/tb_signatures.gmt
+python benchmarks/rivals.py real DATA         tuberculosis and SCAN-B against their published signatures
 """
 
 import argparse
@@ -97,6 +98,38 @@ def proc() -> None:
     row(["pROC", *(f"{float(one):.6f}" for one in theirs)])
 
 
+def tuberculosis(data: Path) -> tuple[str, str]:
+    """The start of a study, and its rivals."""
+    folder = data / "cohorts/tuberculosis"
+    cohorts = "".join(f'cohort {file.name.partition(".")[0]} "{file}"\n' for file in sorted(folder.glob("GSE*")))
+    study = f'{cohorts}labels "{folder / "samples.tsv"}" column class positive active_TB; align\n'
+    return study, f'against "{data / "signatures/tb_signatures.gmt"}"; against random 200'
+
+
+def real(data: Path) -> None:
+    study, rivals = tuberculosis(data)
+    Path("BATF2.txt").write_text("BATF2")
+    study += f'validate by cohort; panel 10; backend discriminant; roundrobin 5 x4; {rivals}; against "BATF2.txt"'
+    found = annlang.run(study, jobs=1).summary
+    *lists, single = (one for one in found["against"] if not one["not_scored"])
+    ahead = [one for one in lists if one["difference"] < 0]
+    print(f"Tuberculosis: panel {found['stages'][-1]['auc']:.3f}, BATF2 {single['auc']:.3f}, {found['random_panels']}")
+    print(f"{len(lists)} lists scored, the best {max(one['auc'] for one in lists):.3f}; {len(ahead)} ahead,", end=" ")
+    print(f"{sum(one['p_adjusted'] < 0.05 for one in ahead)} of them clearly")
+
+    folder = data / "further/breast_er_grade_rnaseq"
+    study = f"""data "{folder / "SCANB.tsv.gz"}" values log; labels "{folder / "samples.tsv"}"
+        annotate "{data / "annotation/hgnc_complete_set.txt.gz"}"
+        target survival time event unit years; panel 10; roundrobin 5 x4
+        against "{data / "signatures/endopredict.tsv"}"; against "{data / "signatures/recurrence_score_21.tsv"}"
+    """
+    found = annlang.run(study, jobs=1).summary
+    print(f"SCAN-B, {found['samples']} samples: panel {found['stages'][-1]['concordance']:.3f}")
+    for one in found["against"]:
+        print({key: one[key] for key in ("name", "concordance", "p_adjusted", "genes", "absent")})
+    print("With age:", annlang.run(f"{study}covariates age", jobs=1).summary["added_value"])
+
+
 def speed(data: Path) -> None:
     """Whole processes with their reports, in seconds of processor time."""
 
@@ -105,10 +138,7 @@ def speed(data: Path) -> None:
         command("run", "-e", study, "--out", "run", "--jobs", 1)
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
-    folder = data / "cohorts/tuberculosis"
-    cohorts = "".join(f'cohort {file.name.partition(".")[0]} "{file}"\n' for file in sorted(folder.glob("GSE*")))
-    study = f'{cohorts}labels "{folder / "samples.tsv"}" column class positive active_TB; align\n'
-    rivals = f'against "{data / "signatures/tb_signatures.gmt"}"; against random 200'
+    study, rivals = tuberculosis(data)
     heading("Study", "Alone", "With 280 rivals", "Ratio", "Model, MB")
     for steps in ("panel 4; validate by cohort", "panel 20; validate by cohort", "panel 20"):
         plain = f"{study}{steps}; backend discriminant; roundrobin 5 x4\n"
@@ -119,7 +149,7 @@ def speed(data: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["ties", "random", "proc", "speed"])
+    parser.add_argument("part", choices=["ties", "random", "proc", "speed", "real"])
     parser.add_argument("argument", nargs="?", default="200")
     options = parser.parse_args()
     data = Path(options.argument).resolve()
@@ -134,6 +164,8 @@ def main() -> None:
                 proc()
             case "speed":
                 speed(data)
+            case "real":
+                real(data)
 
 
 if __name__ == "__main__":

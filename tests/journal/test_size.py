@@ -49,7 +49,9 @@ def test_the_size_is_that_of_the_most_demanding_figure(diagnosis):
         4 * found["samples"], 0.02
     )
     assert [one["aim"] for one in found["criteria"] if one["aim"]] == [0.7, 0.4]
-    assert f"{found['samples']:,}, " in diagnosis.command("size", "run/results.json", "--prevalence", "0.1").stdout
+    assert (
+        f"{found['samples']:,} patients" in diagnosis.command("size", "run/results.json", "--prevalence", "0.1").stdout
+    )
 
 
 @pytest.mark.parametrize(
