@@ -112,7 +112,7 @@ def real(data: Path) -> None:
     study += f'validate by cohort; panel 10; backend discriminant; roundrobin 5 x4; {rivals}; against "BATF2.txt"'
     found = annlang.run(study, jobs=1).summary
     *lists, single = (one for one in found["against"] if not one["not_scored"])
-    ahead = [one for one in lists if one["difference"] < 0]
+    ahead = [one for one in lists if one["auc"] > found["stages"][-1]["auc"]]
     print(f"Tuberculosis: panel {found['stages'][-1]['auc']:.3f}, BATF2 {single['auc']:.3f}, {found['random_panels']}")
     print(f"{len(lists)} lists scored, the best {max(one['auc'] for one in lists):.3f}; {len(ahead)} ahead,", end=" ")
     print(f"{sum(one['p_adjusted'] < 0.05 for one in ahead)} of them clearly")
