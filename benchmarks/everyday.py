@@ -14,7 +14,7 @@ from pathlib import Path
 
 from measuring import as_users_have_it, command, heading, row, seconds
 
-RUNS = 5  # of annlang, and of R where it is quick; the best counts
+RUNS = 3  # of annlang, and of R where it is quick; the best counts
 
 
 def compare(files: list[Path], folder: Path) -> list[str]:

@@ -1,6 +1,6 @@
 """What each feature costs, and how that grows with ten times the samples or the genes. The data is simulated.
 
-python benchmarks/features.py [--only TEXT] [--python]
+python benchmarks/features.py [--only TEXT ...] [--python] [--samples 100] [--genes 5000]
 
 Times are CPU seconds with one worker. The reference is scikit-learn's 10-fold cross-validation of scaling, an F-test
 and logistic regression on the same matrix. Growth is measured through Python, where no start-up hides it.
@@ -25,9 +25,6 @@ from threadpoolctl import threadpool_limits
 
 import annlang
 from annlang.language.registry import default_registry
-
-SIZES = [(100, 5_000), (1_000, 5_000), (100, 50_000)]  # samples, genes
-PLATE_GENES = 24
 
 LOOP = "validate 10"  # stated, as the default has fewer repeats on more samples
 CHEAP = f"ftest keep 20; backend centroid; roundrobin 5; {LOOP}"
@@ -122,9 +119,9 @@ class Study:
         )
 
     def compare(self, study: str) -> Work:
-        repeated = study.replace(LOOP, "validate 10 x10")
-        runs = [self.finished(f"filter variance keep {keep}; {repeated}") for keep in (500, 900)]
-        return Work(partial(annlang.compare, *runs), ["compare", *runs])
+        """Two runs with the default repeats, which are fewer on more samples."""
+        runs = [self.finished(f"filter variance keep {keep}; {study.replace(LOOP, '')}") for keep in (200, 300)]
+        return Work(lambda: annlang.compare(*runs).summary, ["compare", *runs])
 
     def size(self, study: str) -> Work:
         return Work(None, ["size", self.finished(study)])
@@ -133,14 +130,14 @@ class Study:
         return Work(partial(annlang.read, file), ["inspect", file])
 
     def long_table(self) -> Work:
-        values = self.logs.rename_axis(columns="gene").stack().rename("value")
+        """Of a fifth of the genes, as a proteomics report has them."""
+        values = self.logs.iloc[:, ::5].rename_axis(columns="gene").stack().rename("value")
         values.to_csv(self.folder / "long.csv", float_format="%.4f")
         return self.read(self.folder / "long.csv")
 
     def plates(self) -> Work:
-        """As QuantStudio exports them, with three wells for each sample and gene."""
-        genes = PLATE_GENES * self.logs.shape[1] // SIZES[0][1]
-        cycles = (25 - self.logs.iloc[:, :genes]).rename_axis(index="Sample Name", columns="Target Name")
+        """As QuantStudio exports them, with three wells for each sample and for one gene in 200."""
+        cycles = (25 - self.logs.iloc[:, ::200]).rename_axis(index="Sample Name", columns="Target Name")
         wells = cycles.stack().repeat(3).rename("CT").reset_index().assign(Task="UNKNOWN")
         wells.insert(0, "Well", wells.index % 384 + 1)
         (folder := self.folder / "plates").mkdir(exist_ok=True)
@@ -169,7 +166,7 @@ def cells(works: list[Work], reference: float, with_commands: bool) -> list[str]
         usual = seconds(works[0].in_python, 2, time.process_time)  # the first loads and compiles
         larger = (seconds(work.in_python, 1, time.process_time) for work in works[1:])
         found = [f"{usual:.2f}", f"{usual / reference:.1f}", *(f"{taken / usual:.1f}" for taken in larger)]
-    costs = [command(*work.arguments) for work in works] if with_commands else []
+    costs = [command(*work.arguments) for work in works[:2]] if with_commands else []
     return [*found, *(f"{cost.cpu_seconds:.1f} s, {cost.gigabytes:.2f} GB" for cost in costs)]
 
 
@@ -177,12 +174,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", default=[""], help="the features whose name holds one of these texts")
     parser.add_argument("--python", action="store_true", help="leave out the commands")
+    parser.add_argument("--samples", type=int, default=100)
+    parser.add_argument("--genes", type=int, default=5_000)
     options = parser.parse_args()
+    sizes = [(options.samples * down, options.genes * across) for down, across in ((1, 1), (10, 1), (1, 10))]
     with as_users_have_it() as folder, threadpool_limits(1):
-        studies = [Study(*size, folder / str(number)) for number, size in enumerate(SIZES)]
+        studies = [Study(*size, folder / str(number)) for number, size in enumerate(sizes)]
         reference = seconds(studies[0].reference, 3, time.process_time)
         growth = ["10 times the samples", "10 times the genes"]
-        heading("Feature", "Python: seconds", "Times the reference", *growth, "Command", *growth)
+        heading("Feature", "Python: seconds", "Times the reference", *growth, "Command", growth[0])
         larger = (f"{seconds(study.reference, 1, time.process_time) / reference:.1f}" for study in studies[1:])
         row(["The reference", f"{reference:.2f}", "1.0", *larger])
         for name, feature in FEATURES.items():

@@ -1,26 +1,24 @@
-"""How a validated study's time and memory grow with genes and samples, and what a second worker gives."""
+"""The time and memory of very large studies, and what a second worker gives. features.py shows how they grow."""
 
 import argparse
-import tempfile
 from pathlib import Path
 
-from measuring import command, full_sheet, heading, row, simulated, write_files
+from measuring import as_users_have_it, command, full_sheet, heading, row, simulated, write_files
 
 from annlang.language.registry import default_registry
 
-SIZES = [(2_000, 20_000), (2_000, 2_000), (500, 20_000)]  # samples, genes
+SAMPLES, GENES = 2_000, 20_000
 WORKER_STUDIES = {
+    "`panel 20`, `permute 49`": ["-e", "data khan; panel 20; backend discriminant; roundrobin 5 x4; permute 49"],
     "Khan's gene ladder": [str(Path(__file__).resolve().parents[1] / "studies/khan-diagnosis.study")],
-    "The first study, `permute 49`": [
+    "Networks, `permute 49`": [
         "-e",
         "data khan; permute 49; encode 3bit; roundrobin 10 x2; differentiate top 25% agree 4; retrain hidden 6",
     ],
 }
-
-
 EVERY_FEATURE = {
-    "Classes": "labels column case; backend discriminant; calibrate; threshold sensitivity 90%; reject 95%",
-    "Survival": "target survival time event",
+    "classes": "labels column case; backend discriminant; calibrate; threshold sensitivity 90%; reject 95%",
+    "survival": "target survival time event",
 }
 FOR_EVERY_TARGET = (
     "validate by site; covariates age; align by site; panel 20 alone; roundrobin 5 x4; "
@@ -28,30 +26,30 @@ FOR_EVERY_TARGET = (
 )
 
 
-def every_feature(folder: Path) -> None:
-    files = []
-    for genes, cohorts in ((20_000, 3), (2_000, 3), (20_000, 30)):
-        matrix, labels = simulated(2_000, genes)
-        files.append(write_files(matrix, full_sheet(matrix, labels, cohorts), folder / f"{genes}-{cohorts}"))
-    heading("Every feature", "20,000 x 2,000: seconds", "GB", "10 times the genes costs", "10 times the cohorts costs")
-    for name, own in EVERY_FEATURE.items():
-        study = ["run", "-e", f"{own}; {FOR_EVERY_TARGET}", "--out", folder / "out"]
-        full, fewer, more = (command(*study, *arguments) for arguments in files)
-        ratios = f"{full.seconds / fewer.seconds:.1f}x", f"{more.seconds / full.seconds:.1f}x"
-        row([name, f"{full.seconds:.0f}", f"{max(full.gigabytes, more.gigabytes):.1f}", *ratios])
+def files_of(samples: int, genes: int, cohorts: int, folder: Path) -> list[str]:
+    matrix, labels = simulated(samples, genes)
+    return [*write_files(matrix, full_sheet(matrix, labels, cohorts), folder), "--out", str(folder / "out")]
 
 
-def growth(backends: list[str], folder: Path) -> None:
-    files = [write_files(*simulated(*size), folder / str(size)) for size in SIZES]
-    heading(
-        "`roundrobin 5` with", "20,000 x 2,000: seconds", "GB", "10 times the genes costs", "4 times the samples costs"
-    )
+def large_studies(backends: list[str], folder: Path) -> None:
+    files = files_of(SAMPLES, GENES, 3, folder)
+    studies = {f"Every feature, {name}": f"{own}; {FOR_EVERY_TARGET}" for name, own in EVERY_FEATURE.items()}
     for backend in backends:
-        study = ["run", "-e", f"backend {backend}; roundrobin 5", "--out", folder / "out", "--no-report"]
-        command(*study, "--data", "khan")  # compiles
-        full, fewer_genes, fewer_samples = (command(*study, *arguments) for arguments in files)
-        ratios = (f"{full.seconds / smaller.seconds:.1f}x" for smaller in (fewer_genes, fewer_samples))
-        row([f"`{backend}`", f"{full.seconds:.0f}", f"{full.gigabytes:.1f}", *ratios])
+        study = studies[f"`backend {backend}` on all genes"] = f"backend {backend}; roundrobin 5; validate 10"
+        command("run", "-e", f"data khan; {study}", "--out", folder / "out")  # compiles
+    heading(f"{SAMPLES:,} samples x {GENES:,} genes", "Seconds", "GB")
+    for name, study in studies.items():
+        cost = command("run", "-e", study, *files)
+        row([name, f"{cost.seconds:.0f}", f"{cost.gigabytes:.1f}"])
+
+
+def more_cohorts(folder: Path) -> None:
+    """Each cohort is an outer fold, so ten times as many are ten times the fits."""
+    files = [files_of(SAMPLES // 2, GENES // 10, cohorts, folder / str(cohorts)) for cohorts in (3, 30)]
+    heading("Every feature", "3 cohorts: CPU seconds", "30 cohorts")
+    for name, own in EVERY_FEATURE.items():
+        costs = (command("run", "-e", f"{own}; {FOR_EVERY_TARGET}", *arguments) for arguments in files)
+        row([name, *(f"{cost.cpu_seconds:.1f}" for cost in costs)])
 
 
 def workers(folder: Path) -> None:
@@ -71,11 +69,10 @@ def main() -> None:
     every = [backend.word for backend in declared if "classes" in backend.targets]
     parser.add_argument("--backends", nargs="*", default=every)
     backends = parser.parse_args().backends
-    with tempfile.TemporaryDirectory() as folder:
-        every_feature(Path(folder))
-        workers(Path(folder))
-        if backends:
-            growth(backends, Path(folder))
+    with as_users_have_it() as folder:
+        workers(folder)
+        large_studies(backends, folder)
+        more_cohorts(folder)
 
 
 if __name__ == "__main__":
