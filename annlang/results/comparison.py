@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any, Self
@@ -212,11 +212,11 @@ class Comparison:
         """The best run's headline, once the choosing is allowed for."""
         task, sign = self.task, -1 if self.task.measure.is_loss else 1
 
-        def merits(rows: Indices) -> list[float | None]:
-            some = task_for(task.target.take(rows))
-            found = (some.headline(calls[:, rows], design.take(rows)) for _, calls, design in self._tests)
-            return [sign * one.value if one else None for one in found]
+        def merit(calls: Floats, design: Design, rows: Indices) -> float | None:
+            found = task_for(task.target.take(rows)).headline(calls[:, rows], design.take(rows))
+            return sign * found.value if found else None
 
+        merits = [partial(merit, calls, design) for _, calls, design in self._tests]
         if not (found := winners_figure(merits, self.groups, Place(DEFAULT_SEED).at("compare").random())):
             return None
         # Choosing cannot have harmed the figure, and the bootstrap does not see that the folds overlap.

@@ -37,12 +37,12 @@ def holm(p_values: Sequence[float]) -> Floats:
 
 
 def winners_figure(
-    figures: Callable[[Indices], Sequence[float | None]], groups: Indices, random: np.random.Generator
+    runs: Sequence[Callable[[Indices], float | None]], groups: Indices, random: np.random.Generator
 ) -> Estimate | None:
     """What the best of several runs is worth, once the choosing is allowed for.
 
     This is bootstrap bias-corrected cross-validation (Tsamardinos et al. 2018): the winner of each bootstrap sample of
-    groups is judged on the groups left out. `figures` gives each run's figure on some rows; higher must be better.
+    groups is judged on the groups left out. Each of `runs` gives its figure on some rows; higher must be better.
     """
     names, numbered = np.unique(groups, return_inverse=True)
     rows, judged = np.arange(len(groups)), []
@@ -50,9 +50,11 @@ def winners_figure(
         copies = np.bincount(random.integers(len(names), size=len(names)), minlength=len(names))[numbered]
         if copies.all():
             continue
-        drawn, left_out = (np.array(figures(some), float) for some in (np.repeat(rows, copies), rows[copies == 0]))
-        if np.isfinite(drawn).all() and np.isfinite(left_out).all():
-            judged.append(left_out[drawn == drawn.max()].mean())
+        drawn = np.array([figure(np.repeat(rows, copies)) for figure in runs], float)
+        winners = np.flatnonzero(drawn == drawn.max()).tolist()  # none if a figure is missing
+        left_out = np.array([runs[winner](rows[copies == 0]) for winner in winners], float)
+        if winners and np.isfinite(left_out).all():
+            judged.append(left_out.mean())
     if not judged:
         return None
     low, high = np.quantile(judged, [0.025, 0.975])

@@ -110,15 +110,17 @@ def _count_pairs(scores: Floats, places: Indices, weights: Floats, folds: Indice
     """
     repeats, shape = len(scores), scores.shape
     sets = (folds + (folds.max(initial=0) + 1) * np.arange(repeats)[:, None]).ravel()
-    scores, places, weights = scores.ravel(), np.tile(places, repeats), np.tile(weights, repeats)
+    scores, places, weights = scores.ravel(), _ranks_within(sets, np.tile(places, repeats)), np.tile(weights, repeats)
+    digits = int(places.max(initial=0)).bit_length()
+    places += sets << digits  # no block then spans two sets
     right, pairs = np.zeros((2, len(scores)))
     order = np.lexsort((scores, sets))
-    for digit in reversed(range(int(places.max(initial=0)).bit_length())):
-        halves = places[order] >> digit
-        later = halves % 2 == 1
-        new_block = (np.diff(sets[order]) != 0) | (np.diff(halves // 2) != 0)
+    for digit in reversed(range(digits)):
+        halves, ordered = places[order] >> digit, scores[order]
+        later, blocks = (halves & 1).astype(bool), halves >> 1
+        new_block = blocks[1:] != blocks[:-1]
         start, end = _runs(new_block)
-        tie_start, tie_end = _runs(new_block | (np.diff(scores[order]) != 0))
+        tie_start, tie_end = _runs(new_block | (ordered[1:] != ordered[:-1]))
         leading = np.where(later, 0, weights[order])
         followers, leaders = running_sums(later), running_sums(leading)
         lower = (followers[tie_start] + followers[tie_end]) / 2 - followers[start]
@@ -129,8 +131,15 @@ def _count_pairs(scores: Floats, places: Indices, weights: Floats, folds: Indice
     return right.reshape(shape), pairs.reshape(shape)
 
 
+def _ranks_within(sets: Indices, places: Indices) -> Indices:
+    """From 0 in each set, without gaps: a small fold then needs few digits."""
+    span = places.max(initial=0) + 1
+    distinct, ranks = np.unique(sets * span + places, return_inverse=True)
+    return ranks - np.searchsorted(distinct, span * np.arange(sets.max(initial=0) + 1))[sets]
+
+
 def _runs(breaks: Mask) -> tuple[Indices, Indices]:
     """For each position, where its run starts and ends. `breaks` marks the gaps between neighbours that part runs."""
     edges = np.concatenate([[0], np.flatnonzero(breaks) + 1, [len(breaks) + 1]])
-    run = running_sums(breaks).astype(np.intp)
-    return edges[run], edges[run + 1]
+    lengths = edges[1:] - edges[:-1]
+    return edges[:-1].repeat(lengths), edges[1:].repeat(lengths)

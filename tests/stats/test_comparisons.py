@@ -52,13 +52,16 @@ def test_p_agrees_with_the_interval():
     assert 0.05 < np.mean(shown) < 0.5
 
 
+def accuracies(right):
+    return [lambda rows, own=own: own[rows].sum() / len(rows) for own in right]
+
+
 def test_the_winner_among_equals_is_worth_what_each_is():
     random, best, corrected = np.random.default_rng(6), [], []
     for _ in range(25):
         right = random.random((20, 100)) < 0.7
         best.append(right.mean(axis=1).max())
-        figures = lambda rows, right=right: right[:, rows].mean(axis=1)  # noqa: E731
-        corrected.append(comparisons.winners_figure(figures, np.arange(100), random).value)
+        corrected.append(comparisons.winners_figure(accuracies(right), np.arange(100), random).value)
     assert np.mean(best) > 0.77
     assert np.mean(corrected) == pytest.approx(0.7, abs=0.015)
 
@@ -66,6 +69,6 @@ def test_the_winner_among_equals_is_worth_what_each_is():
 def test_a_clear_winner_keeps_its_figure():
     random = np.random.default_rng(7)
     right = random.random((3, 200)) < np.array([[0.9], [0.6], [0.6]])
-    found = comparisons.winners_figure(lambda rows: right[:, rows].mean(axis=1), np.arange(200) // 2, random)
+    found = comparisons.winners_figure(accuracies(right), np.arange(200) // 2, random)
     assert found.value == pytest.approx(right[0].mean(), abs=0.005)
     assert found.interval[0] < 0.9 < found.interval[1]
