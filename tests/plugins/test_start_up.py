@@ -2,6 +2,8 @@
 
 import re
 
+from synthetic import simulated, write_study_files
+
 HEAVY = {"pandas", "scipy", "numba", "PIL", "sklearn", "pygls"}
 
 
@@ -15,7 +17,9 @@ def test_checking_a_study_imports_nothing_heavy(site):
 
 
 def test_the_recommended_study_needs_neither_scipy_nor_numba(site):
-    study = "data khan; classes EWS, RMS; validate 3; panel 5; backend discriminant; roundrobin 3; curve genes 2, 5"
+    """With unrelated samples. Groups need Student's t."""
+    write_study_files(site.folder, *simulated())
+    study = 'data "values.tsv"; labels "samples.csv"; validate 3; panel 5; backend discriminant; roundrobin 3'
     done = site.python("-X", "importtime", "-m", "annlang", "run", "-e", study, "--out", "out")
     assert "start with" in done.stdout
     assert not set(re.findall(r"\| +(\w+)", done.stderr)) & {"scipy", "numba", "sklearn"}
