@@ -10,7 +10,7 @@ INTERRUPTED = 130
 
 
 def main() -> None:
-    gc.set_threshold(50_000, 50)  # imports make many objects and no garbage
+    gc.set_threshold(1_000_000)  # imports make many objects and no garbage, and fits make no cycles
     # Before NumPy loads: the engine runs its own threads, and BLAS would start one more for each core.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ[variable] = "1"
