@@ -119,7 +119,8 @@ def test_tables_give_each_cohort_and_each_point_of_a_curve_and_their_files_every
 
 def test_the_formula_has_a_line_for_each_gene_or_says_why_there_is_none(assay, hostile):
     formula = assay.page.partition('<section id="formula">')[2].partition("</section>")[0]
-    assert [line.count("ENSG") for line in formula.splitlines() if "ENSG" in line] == [1, 1, 1, 1, 4]  # and the example
+    genes_by_line = [line.count("ENSG") for line in formula.splitlines() if "ENSG" in line]
+    assert genes_by_line == [1, 1, 1, 1, 4, 4]  # the terms, the worked example, and the usual values
     assert "<pre>" not in hostile.page.partition('<section id="formula">')[2].partition("</section>")[0]
     assert '<section id="formula">' in hostile.page
 
