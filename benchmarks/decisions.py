@@ -65,7 +65,8 @@ def written_by_new(file: Path, *options: str) -> str:
     """Less its curve, which changes no figure, and any holdout, so that the outer loop tests every sample."""
     arguments = [file, "--labels", file.with_name("samples.tsv"), "--column", "class", *options]
     lines = subprocess.check_output([sys.executable, "-m", "annlang", "new", *arguments], text=True).splitlines()
-    return "\n".join([*(line for line in lines if not line.startswith(("curve", "holdout", "calibrate"))), "calibrate"])
+    kept = [line for line in lines if not line.startswith(("curve", "holdout", "calibrate", "validate"))]
+    return "\n".join([*kept, "calibrate", "validate 10"])  # one repeat, whose folds glmnet gets too
 
 
 def run(study: str, seed: int) -> annlang.Results:
