@@ -1,5 +1,7 @@
 """`align`, on simulated laboratories."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -67,6 +69,14 @@ def test_a_samples_depth_changes_nothing(world, model):
     logs, _ = world.cohort(5, 5)
     deeper = logs.add(np.linspace(-4, 4, 10), axis=0)
     pd.testing.assert_frame_equal(model.predict(logs), model.predict(deeper), atol=1e-5)
+
+
+def test_a_few_genes_of_a_cohort_show_that_its_values_are_turned_round(model):
+    check = replace(model.trained.screen.check, typical=np.arange(6.0))
+    delta_ct = np.tile([5.0, 3, 4, 2, 0, 1], (5, 1))  # Spearman's correlation is -0.89
+    assert check.is_reversed(delta_ct)
+    assert not check.is_reversed(-delta_ct)
+    assert not check.is_reversed(delta_ct[:1])
 
 
 def test_ct_values_are_refused_until_they_are_declared(world, model):
