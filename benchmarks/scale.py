@@ -44,7 +44,7 @@ def large_studies(backends: list[str], folder: Path) -> None:
 
 
 def more_cohorts(folder: Path) -> None:
-    """Each cohort is an outer fold, so ten times as many are ten times the fits."""
+    """Each cohort is an outer fold. With `calibrate` or `threshold`, each fold also adapts to every other cohort."""
     files = [files_of(SAMPLES // 2, GENES // 10, cohorts, folder / str(cohorts)) for cohorts in (3, 30)]
     heading("Every feature", "3 cohorts: CPU seconds", "30 cohorts")
     for name, own in EVERY_FEATURE.items():
