@@ -176,7 +176,7 @@ class InputCheck(Fitted):
         if pairs.shape[1] < 4 or not np.ptp(pairs, axis=1).all():
             return False
         correlation = np.min(np.corrcoef(np.argsort(np.argsort(pairs))))  # Spearman's
-        errors = 1.645 if len(logs) >= 5 else 2.5  # a lone sample's own class can bend its levels
+        errors = 1.645 if len(logs) >= _SMALLEST_COHORT else 2.5  # a lone sample's own class can bend its levels
         return bool(correlation < -0.3 and correlation * np.sqrt(pairs.shape[1] - 1) < -errors)
 
 

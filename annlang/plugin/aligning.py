@@ -14,8 +14,8 @@ from annlang.plugin.targets import Classes, Numbers, Target
 from annlang.plugin.values import Fitted, Floats, Indices, Scale
 from annlang.plugin.words import Word, option
 
-# What gave a sample its levels: a training cohort, its laboratory's samples, or its own values.
-BY_COHORT, BY_REFERENCE, BY_ITSELF, UNALIGNED = "cohort", "reference", "single sample", ""
+# What gave a sample its levels: its laboratory's samples, or its own values.
+BY_REFERENCE, BY_ITSELF, UNALIGNED = "reference", "single sample", ""
 
 
 @dataclass(frozen=True, eq=False)

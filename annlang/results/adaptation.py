@@ -35,6 +35,7 @@ from annlang.results.new_samples import (
     certain_scale,
     conventions_of,
     covariates_of,
+    inputs_text,
     model_matrix,
     outcome_of,
     truth_of,
@@ -107,7 +108,7 @@ class Adaptation:
     @cached_property
     def report(self) -> Report:
         model, outcome = self.model, outcome_of(self.model)
-        inputs = and_list([counted(len(model.panel), "gene"), *(covariate.name for covariate in model.covariates)])
+        inputs = inputs_text(model)
         opening = (
             f"The model predicts {outcome.name} from {inputs}. It is now fitted to one "
             f"laboratory's {meaning(self.samples.scale)}, from {self._source}."

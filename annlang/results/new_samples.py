@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from annlang.blocks.wording import and_list
 from annlang.language.check import reporting_in
 from annlang.model.trained import TrainedModel
 from annlang.plugin import Dataset, Floats, Mask, Mistake, ReadOptions, Scale, counted, listing
@@ -171,6 +172,11 @@ def _gene_ids(dataset: Dataset, id_column: str | None) -> Sequence[str]:
 
 def outcome_of(model: TrainedModel) -> Outcome:
     return OUTCOMES[model.target](model.column, model.follow_up, model.classes)
+
+
+def inputs_text(model: TrainedModel) -> str:
+    """As in "10 genes, age and stage"."""
+    return and_list([counted(len(model.panel), "gene"), *(covariate.name for covariate in model.covariates)])
 
 
 def truth_of(model: TrainedModel, dataset: Dataset, request: Request) -> Truth:

@@ -11,12 +11,12 @@ import pandas as pd
 
 from annlang.blocks import Answer, Block, Heading, Method, Note, Paragraph, Picture, Report, methods_text
 from annlang.blocks.charts import Plot
-from annlang.blocks.wording import and_list, sentences
+from annlang.blocks.wording import sentences
 from annlang.language.vocabulary import annlang_version
 from annlang.model.trained import TrainedModel
 from annlang.plugin import counted, listing
 from annlang.results import accuracy, analyses, participants, transfer
-from annlang.results.new_samples import outcome_of
+from annlang.results.new_samples import inputs_text, outcome_of
 from annlang.results.panel_charts import MOST_EFFECTS, effects_chart
 from annlang.results.prediction import PredictedFile
 from annlang.results.provenance import origin_blocks, without_folders
@@ -74,7 +74,7 @@ class Validation:
     def report(self) -> Report:
         model, outcome, evaluations = self.model, self.outcome, self.evaluations
         paths = [path for one in self.files.values() for path in one.dataset.files]
-        inputs = and_list([counted(len(model.panel), "gene"), *(covariate.name for covariate in model.covariates)])
+        inputs = inputs_text(model)
         adapted = f" It had been adapted to the laboratory from {model.adapted_from}."
         results = [
             Method(
